@@ -1,0 +1,47 @@
+cmake_minimum_required(VERSION 3.22)
+project(k8slab VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+option(BUILD_TESTING "Build the unit tests" ON)
+option(K8SLAB_WERROR "Treat compiler warnings as errors" OFF)
+
+# k8slab waits for guests and libraries; optimising its own code further only slows the build.
+if(NOT CMAKE_BUILD_TYPE)
+  add_compile_options(-O1)
+endif()
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
+                    $<$<BOOL:${K8SLAB_WERROR}>:-Werror>)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+find_package(CLI11 REQUIRED)
+find_package(CURL REQUIRED)
+find_package(fmt REQUIRED)
+find_package(LibArchive REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(libssh REQUIRED IMPORTED_TARGET libssh)
+pkg_check_modules(libvirt REQUIRED IMPORTED_TARGET libvirt>=9.0)
+pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
+
+include(cmake/Module.cmake)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests/support)
+endif()
+
+foreach(folder core cluster kube guest virt images cloudinit bootstrap lifecycle cli)
+  add_subdirectory(${folder})
+endforeach()

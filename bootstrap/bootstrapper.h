@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+
+#include "bootstrap/context.h"
+#include "bootstrap/secrets.h"
+#include "cloudinit/seed.h"
+#include "images/fetcher.h"
+
+namespace k8slab {
+
+using Nodes = std::vector<Node>;
+
+/// How one distro turns machines into a cluster. Every step that acts on nodes is safe to repeat.
+class Bootstrapper {
+ public:
+  virtual ~Bootstrapper() = default;
+
+  /// The files on the node's seed ISO.
+  virtual Documents seed(const Node& node) const = 0;
+  /// What else `render` shows of the node.
+  virtual Documents explain(const Node& node) const = 0;
+  /// The files that the user reaches the cluster with, the kubeconfig apart.
+  virtual Documents client_files() const = 0;
+  virtual TlsCredentials admin() const = 0;
+
+  /// Fetches what the nodes cannot, and returns it as one ISO for them all.
+  virtual std::optional<Path> payload(Fetcher& fetcher) const = 0;
+
+  /// Returns when the nodes answer and have what they need to join.
+  virtual void prepare(const Context& context, const Nodes& nodes) = 0;
+  /// Returns when the Kubernetes API is up and the nodes have joined, or are on their way.
+  virtual void join(const Context& context, const Nodes& nodes) = 0;
+  /// Sets up the pod network, if the distro has its own part in that. The nodes have all joined.
+  virtual void connect_pods(const Context& context, const Nodes& nodes) = 0;
+  /// Puts the images on those nodes that cannot be left to pull them.
+  virtual void preload(const Context& context, const Nodes& nodes, Fetcher& fetcher, const Strings& images) = 0;
+  /// Takes a control plane out of etcd, by way of one that stays.
+  virtual void leave_etcd(const Context& context, const Node& leaving, const Node& staying) = 0;
+  /// Moves one node to the cluster's Kubernetes version; `is_first` also moves what the cluster shares.
+  virtual void upgrade(const Context& context, const Node& node, const Path& payload, bool is_first) = 0;
+};
+
+/// Makes whatever secrets the cluster lacks. It refers to `cluster` for as long as it lives.
+std::unique_ptr<Bootstrapper> make_bootstrapper(const Cluster& cluster, Secrets& secrets, bool emulated);
+
+/// The Kubernetes CA, and a certificate from it that may do anything.
+TlsCredentials obtain_admin(Secrets& secrets, const Identity& authority);
+
+}  // namespace k8slab

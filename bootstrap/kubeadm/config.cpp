@@ -1,0 +1,107 @@
+#include "bootstrap/kubeadm/config.h"
+
+#include <algorithm>
+
+#include "bootstrap/membership.h"
+#include "core/yaml.h"
+
+namespace k8slab {
+namespace {
+
+/// Kubernetes 1.30 knows only v1beta3, and 1.37 only v1beta4.
+bool uses_v1beta3(const Cluster& cluster) {
+  return cluster.kubernetes.version < Version{1, 31, 0};
+}
+
+Json document(const Cluster& cluster, const std::string& kind) {
+  return {{"apiVersion", uses_v1beta3(cluster) ? "kubeadm.k8s.io/v1beta3" : "kubeadm.k8s.io/v1beta4"}, {"kind", kind}};
+}
+
+Json argument(const Cluster& cluster, const std::string& name, const std::string& value) {
+  return uses_v1beta3(cluster) ? Json{{name, value}} : Json::array({{{"name", name}, {"value", value}}});
+}
+
+Json patched(const Cluster& cluster, Json config) {
+  for (const auto& patch : cluster.kubernetes.patches) {
+    if (patch["kind"] == config["kind"]) merge_tree(config, patch, Lists::append);
+  }
+  return config;
+}
+
+Json node_document(const Cluster& cluster, const Node& node, const std::string& kind, bool emulated) {
+  Strings addresses{node.address().str()};
+  if (cluster.kubernetes.dual_stack()) addresses.push_back(node.interfaces.front().address6->str());
+  // k8slab has warned about small nodes already, and no kubelet of these versions needs the conntrack program.
+  Strings ignored{"NumCPU", "Mem", "FileExisting-conntrack", "FileExisting-socat"};
+  if (cluster.kubernetes.vip) ignored.emplace_back("DirAvailable--etc-kubernetes-manifests");
+
+  Json config = document(cluster, kind);
+  config["nodeRegistration"] = {{"name", node.name},
+                                {"criSocket", "unix:///run/containerd/containerd.sock"},
+                                {"imagePullPolicy", "Never"},
+                                {"ignorePreflightErrors", ignored},
+                                {"kubeletExtraArgs", argument(cluster, "node-ip", join(addresses, ","))},
+                                {"taints", to_objects(taints_of(cluster, node))}};
+  if (emulated && !uses_v1beta3(cluster)) {
+    config["timeouts"] = {{"controlPlaneComponentHealthCheck", "15m"}, {"kubeletHealthCheck", "10m"},
+                          {"kubernetesAPICall", "5m"}, {"etcdAPICall", "10m"}, {"tlsBootstrap", "10m"}};
+  }
+  return config;
+}
+
+}  // namespace
+
+Json cluster_configuration(const Cluster& cluster) {
+  const auto& kubernetes = cluster.kubernetes;
+  Json config = document(cluster, "ClusterConfiguration");
+  config.update({{"clusterName", cluster.name},
+                 {"kubernetesVersion", "v" + kubernetes.version.str()},
+                 {"controlPlaneEndpoint", Endpoint{cluster.api_address().str(), api_port}.str()},
+                 {"networking",
+                  {{"podSubnet", join(texts_of(kubernetes.pod_subnets), ",")},
+                   {"serviceSubnet", join(texts_of(kubernetes.service_subnets), ",")}}},
+                 {"apiServer", {{"certSANs", Strings{"127.0.0.1", "localhost"}}}},
+                 {"etcd", {{"local", {{"imageTag", cluster.versions.at("etcd")}}}}},
+                 {"dns", {{"imageTag", cluster.versions.at("coredns")}}}});
+  if (!uses_v1beta3(cluster)) config["encryptionAlgorithm"] = "ECDSA-P256";
+  if (!kubernetes.vip) {
+    // With one control plane, an election only delays the start, and a busy node could lose it.
+    for (const char* component : {"controllerManager", "scheduler"}) config[component]["extraArgs"] = argument(cluster, "leader-elect", "false");
+  }
+  return patched(cluster, config);
+}
+
+std::string init_config(const Cluster& cluster, const Node& node, const std::string& token, bool emulated) {
+  Json init = node_document(cluster, node, "InitConfiguration", emulated);
+  init["localAPIEndpoint"] = {{"advertiseAddress", node.address().str()}};
+  init["bootstrapTokens"] = Json::array({{{"token", token}, {"ttl", "2h"}}});
+  const Json kubelet{{"apiVersion", "kubelet.config.k8s.io/v1beta1"}, {"kind", "KubeletConfiguration"}, {"cgroupDriver", "systemd"}, {"failSwapOn", false}};
+  const Json proxy{{"apiVersion", "kubeproxy.config.k8s.io/v1alpha1"}, {"kind", "KubeProxyConfiguration"}};
+  return to_yaml_documents({patched(cluster, init), cluster_configuration(cluster), patched(cluster, kubelet), patched(cluster, proxy)});
+}
+
+std::string join_config(const Cluster& cluster, const Node& node, const std::string& token, bool emulated) {
+  Json config = node_document(cluster, node, "JoinConfiguration", emulated);
+  config["discovery"] = {{"file", {{"kubeConfigPath", discovery_file}}}, {"tlsBootstrapToken", token}};
+  if (node.is_control_plane()) config["controlPlane"]["localAPIEndpoint"]["advertiseAddress"] = node.address().str();
+  return to_yaml(patched(cluster, config));
+}
+
+StringMap component_images(const Cluster& cluster) {
+  const Json config = cluster_configuration(cluster);
+  const auto setting = [&](const std::string& pointer, const std::string& fallback) {
+    return text_at(config, pointer).empty() ? fallback : text_at(config, pointer);
+  };
+  const std::string upstream = "registry.k8s.io";
+  const std::string registry = setting("/imageRepository", upstream);
+  const std::string dns_registry = setting("/dns/imageRepository", registry == upstream ? upstream + "/coredns" : registry);
+  StringMap images{{"pause", registry + "/pause:" + cluster.versions.at("pause")},
+                   {"etcd", setting("/etcd/local/imageRepository", registry) + "/etcd:" + text_at(config, "/etcd/local/imageTag")},
+                   {"coredns", dns_registry + "/coredns:" + text_at(config, "/dns/imageTag")}};
+  for (const char* name : {"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy"}) {
+    images[name] = join({registry, "/", name, ":v", cluster.kubernetes.version.str()}, "");
+  }
+  return images;
+}
+
+}  // namespace k8slab

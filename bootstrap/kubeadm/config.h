@@ -1,0 +1,19 @@
+#pragma once
+
+#include "cluster/cluster.h"
+
+namespace k8slab {
+
+inline constexpr const char* discovery_file = "/etc/k8slab/discovery.yaml";
+
+/// kubeadm's configuration files, with the user's patches merged in.
+std::string init_config(const Cluster& cluster, const Node& node, const std::string& token, bool emulated);
+std::string join_config(const Cluster& cluster, const Node& node, const std::string& token, bool emulated);
+
+/// The ClusterConfiguration within `init_config`.
+Json cluster_configuration(const Cluster& cluster);
+
+/// The images that this configuration makes kubeadm use, by component.
+StringMap component_images(const Cluster& cluster);
+
+}  // namespace k8slab

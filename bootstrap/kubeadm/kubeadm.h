@@ -1,0 +1,43 @@
+#pragma once
+
+#include <mutex>
+
+#include "bootstrap/kubeadm/credentials.h"
+
+namespace k8slab {
+
+/// Brings a cluster up by running the scripts in node/ over SSH.
+class Kubeadm : public Bootstrapper {
+ public:
+  Kubeadm(const Cluster& cluster, Secrets& secrets, bool emulated);
+
+  Documents seed(const Node& node) const override;
+  Documents explain(const Node& node) const override;
+  Documents client_files() const override;
+  TlsCredentials admin() const override { return credentials_.admin; }
+  std::optional<Path> payload(Fetcher& fetcher) const override;
+
+  void prepare(const Context& context, const Nodes& nodes) override;
+  void join(const Context& context, const Nodes& nodes) override;
+  void connect_pods(const Context& context, const Nodes& nodes) override;
+  void preload(const Context& context, const Nodes& nodes, Fetcher& fetcher, const Strings& images) override;
+  void leave_etcd(const Context& context, const Node& leaving, const Node& staying) override;
+  void upgrade(const Context& context, const Node& node, const Path& payload, bool is_first) override;
+
+ private:
+  SshSession& connect(const Context& context, const Node& node);
+  SshSession& session(const Node& node);
+  /// Runs the command as root. Its failure carries the end of its output.
+  std::string run(const Node& node, const Strings& command, Duration timeout, const SshSession::Input& input = {});
+  bool is_member(const Context& context, const Node& node);
+  void run_kubeadm(const Context& context, const Node& node, const std::string& verb);
+  void admit_token(const KubeClient& api) const;
+
+  const Cluster& cluster_;
+  KubeadmCredentials credentials_;
+  bool emulated_;
+  std::mutex mutex_;
+  std::map<std::string, SshSession> sessions_;
+};
+
+}  // namespace k8slab

@@ -1,0 +1,24 @@
+#!/bin/bash
+# install-payload ISO PART...: installs parts of a payload, in order: runtime, cni, images, or a program by its name.
+set -euo pipefail
+
+payload=$(mktemp -d)
+mount -t iso9660 -o ro "$1" "$payload"
+trap 'umount "$payload"; rmdir "$payload"' EXIT
+shift
+
+for part; do
+  case $part in
+    runtime)
+      install -D -t /usr/local/bin "$payload"/runtime/*
+      systemctl enable --now containerd
+      ;;
+    cni) install -D -t /opt/cni/bin "$payload"/cni/* ;;
+    images)
+      archives=("$payload"/images/all/*)
+      if [ -e /etc/k8slab/init.yaml ]; then archives+=("$payload"/images/control-plane/*); fi
+      printf '%s\n' "${archives[@]}" | xargs -n 1 -P "$(nproc)" ctr --namespace k8s.io images import
+      ;;
+    *) install "$payload/bin/$part" /usr/local/bin/ ;;
+  esac
+done

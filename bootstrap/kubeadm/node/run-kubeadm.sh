@@ -1,0 +1,27 @@
+#!/bin/bash
+# run-kubeadm init|join: makes this node a member of the cluster, once, clearing away an attempt that failed.
+set -euo pipefail
+state=/var/lib/k8slab
+# If k8slab goes away, the work goes on, and the next run waits here for it.
+exec 9> $state/lock
+flock 9
+[ ! -e $state/member ] || exit 0
+exec 3>&1 > /var/log/k8slab-kubeadm.log 2>&1
+trap 'cat /var/log/k8slab-kubeadm.log >&3' ERR
+
+if [ -e $state/attempted ]; then kubeadm reset --force; fi
+touch $state/attempted
+if [ -d /etc/k8slab/pki ]; then mkdir -p /etc/kubernetes && cp -a /etc/k8slab/pki /etc/kubernetes/; fi
+
+vip_pod=/etc/kubernetes/manifests/vip.yaml
+if [ -e /etc/k8slab/vip.yaml ]; then
+  install -D -m 600 /etc/k8slab/vip.yaml $vip_pod
+  # Early in init, admin.conf has no rights yet; kube-vip needs some to take the address.
+  if [ "$1" = init ]; then sed -i '/ path:/s/admin.conf/super-admin.conf/' $vip_pod; fi
+fi
+
+kubeadm "$1" --config "/etc/k8slab/$1.yaml" --v 1 | grep -v -e --token -e 'Using token'
+if [ -e /etc/k8slab/vip.yaml ]; then cmp -s /etc/k8slab/vip.yaml $vip_pod || cp /etc/k8slab/vip.yaml $vip_pod; fi
+sync
+touch $state/member
+sync $state

@@ -1,0 +1,23 @@
+#include "bootstrap/secrets.h"
+
+namespace k8slab {
+
+const std::string& Secrets::obtain(const std::string& name, const std::function<std::string()>& make) {
+  if (!values.contains(name)) values[name] = make();
+  return values.at(name);
+}
+
+Identity Secrets::obtain_identity(const std::string& name, const std::function<Identity()>& make) {
+  if (!values.contains(name + ".crt")) {
+    const Identity identity = make();
+    values[name + ".crt"] = identity.certificate;
+    values[name + ".key"] = identity.key;
+  }
+  return {values.at(name + ".crt"), values.at(name + ".key")};
+}
+
+Identity Secrets::obtain_authority(const std::string& name, const Subject& subject, KeyType type) {
+  return obtain_identity(name, [&] { return make_authority(subject, type); });
+}
+
+}  // namespace k8slab

@@ -1,0 +1,45 @@
+#include <algorithm>
+
+#include "cli/output.h"
+#include "cli/selection.h"
+
+namespace k8slab {
+namespace {
+
+Json summarise(const Target& target, Reporter& reporter) {
+  Strings uris;
+  for (const auto& host : target.hosts) uris.push_back(host.uri);
+  Json summary{{"name", target.name}, {"state", "unreachable"}, {"nodes", 0}, {"distro", ""}, {"kubernetes", ""}, {"uris", uris}};
+  try {
+    Sites sites = connect_to(target.hosts);
+    const auto members = members_of(sites, target.name);
+    const std::size_t running = std::ranges::count(members, Power::running, &Member::power);
+    summary["state"] = members.empty() ? "no machines" : running == members.size() ? "running" : running == 0 ? "stopped" : "partly running";
+    summary["nodes"] = members.size();
+    if (!members.empty()) summary.update({{"distro", members.front().owner.fact("distro")}, {"kubernetes", members.front().owner.fact("kubernetes.version")}});
+  } catch (const Error& error) {
+    reporter.warn(target.name + ": " + error.message);
+  }
+  return summary;
+}
+
+}  // namespace
+
+int list_command(const Options& options, Reporter& reporter) {
+  Json clusters = Json::array();
+  std::vector<Strings> rows{{"CLUSTER", "STATE", "NODES", "DISTRO", "KUBERNETES", "URI"}};
+  for (const auto& target : all_clusters(options)) {
+    const Json& it = clusters.emplace_back(summarise(target, reporter));
+    rows.push_back({it["name"], it["state"], it["nodes"].dump(), it["distro"], it["kubernetes"], join(it["uris"], " ")});
+  }
+  if (options.json) {
+    print_json(clusters);
+  } else if (clusters.empty()) {
+    print("there are no clusters; `k8slab up` makes one");
+  } else {
+    print_table(rows);
+  }
+  return 0;
+}
+
+}  // namespace k8slab

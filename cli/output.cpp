@@ -1,0 +1,59 @@
+#include "cli/output.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "core/log.h"
+
+namespace k8slab {
+
+void print(const std::string& line) {
+  std::puts(line.c_str());
+}
+
+void print_json(const Json& result) {
+  print(result.dump(2, ' ', false, Json::error_handler_t::replace));
+}
+
+void print_table(const std::vector<Strings>& rows) {
+  std::map<std::size_t, std::size_t> widths;
+  for (const auto& row : rows) {
+    for (std::size_t column = 0; column < row.size(); ++column) widths[column] = std::max(widths[column], row[column].size());
+  }
+  for (const auto& row : rows) {
+    std::string line;
+    for (std::size_t column = 0; column < row.size(); ++column) line += fmt::format("{:{}}", row[column], widths[column] + 2);
+    print(trim(line));
+  }
+}
+
+void print_nodes(const Cluster& cluster) {
+  std::vector<Strings> rows{{"NODE", "ROLE", "ADDRESS", "CPUS", "MEMORY", "DISK"}};
+  for (const auto& node : cluster.nodes) {
+    rows.push_back({node.name, to_string(node.role), node.address().str(), std::to_string(node.cpus), format_size(node.memory), format_size(node.disk)});
+  }
+  print_table(rows);
+}
+
+void print_error(const Error& error) {
+  log_debug("failed: " + error.message);
+  std::string text = coloured("error: ", Colour::red) + error.message + "\n";
+  if (!error.evidence.empty()) text += "  | " + replace_all(error.evidence, "\n", "\n  | ") + "\n";
+  if (!error.hint.empty()) text += error.hint + "\n";
+  std::fputs(text.c_str(), stderr);
+}
+
+bool stderr_is_terminal() {
+  return isatty(STDERR_FILENO) != 0 && environment("TERM").value_or("dumb") != "dumb";
+}
+
+std::string coloured(const std::string& text, Colour colour) {
+  if (!stderr_is_terminal() || environment("NO_COLOR")) return text;
+  return fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(colour), text);
+}
+
+std::string counted(std::size_t count, const std::string& noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace k8slab

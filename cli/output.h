@@ -1,0 +1,24 @@
+#pragma once
+
+#include "cluster/cluster.h"
+#include "core/error.h"
+
+namespace k8slab {
+
+/// Results go to stdout, and errors to stderr.
+void print(const std::string& line);
+void print_json(const Json& result);
+void print_table(const std::vector<Strings>& rows);
+void print_nodes(const Cluster& cluster);
+void print_error(const Error& error);
+
+enum class Colour { red = 31, green = 32, yellow = 33, blue = 36 };
+
+bool stderr_is_terminal();
+/// For stderr: coloured on a terminal, unless NO_COLOR is set.
+std::string coloured(const std::string& text, Colour colour);
+
+/// "1 node", "2 nodes".
+std::string counted(std::size_t count, const std::string& noun);
+
+}  // namespace k8slab

@@ -1,0 +1,99 @@
+#include "cli/selection.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace k8slab {
+namespace {
+
+namespace fs = std::filesystem;
+
+ClusterFile with_options(ClusterFile file, const Options& options) {
+  file.name = options.name;
+  file.uri = options.uri;
+  file.ignore_lock = options.lock;
+  for (const auto& assignment : options.variables) {
+    const auto equals = assignment.find('=');
+    if (equals == std::string::npos) throw UsageError(fmt::format("--var {0}: expected {0}=VALUE", assignment));
+    file.variables[assignment.substr(0, equals)] = assignment.substr(equals + 1);
+  }
+  return file;
+}
+
+/// A cluster is where its folder says that it is, unless --connect says otherwise.
+Target located(Target target, const Options& options) {
+  const ClusterFolder folder(target.name);
+  if (!options.uri.empty()) return target;
+  try {
+    if (const auto record = folder.record()) target.hosts = record->hosts;
+  } catch (const Error&) {
+    // `down` must work with a damaged folder; a command that needs the keys says what is wrong with it.
+    return target;
+  }
+  return target;
+}
+
+Target by_name(const std::string& name, const Options& options) {
+  return located({lower(name), {{"default", choose_uri(options.uri)}}}, options);
+}
+
+Target by_file(const Options& options) {
+  const Cluster cluster = identify(select_file(options));
+  return located({cluster.name, cluster.hosts}, options);
+}
+
+std::optional<std::string> cluster_of_node(const std::string& node) {
+  Strings owners;
+  for (const auto& name : ClusterFolder::list()) {
+    const auto is_it = [&](const Json& entry) { return entry["domain"] == node; };
+    if (node.starts_with(name + "-") && std::ranges::any_of(ClusterFolder(name).expect_record().cluster.at("nodes"), is_it)) owners.push_back(name);
+  }
+  return owners.size() == 1 ? std::optional(owners.front()) : std::nullopt;
+}
+
+}  // namespace
+
+ClusterFile select_file(const Options& options) {
+  return with_options(ClusterFile::read(options.cluster.empty() ? default_file : options.cluster), options);
+}
+
+ClusterFile select_file_or_default(const Options& options, Reporter& reporter) {
+  if (!options.cluster.empty() || fs::exists(default_file)) return select_file(options);
+  reporter.note("there is no cluster.yaml here, so this is the default cluster; `k8slab init` writes a file to edit");
+  return with_options({default_file, "name: lab\n"}, options);
+}
+
+Target select_cluster(const Options& options) {
+  const std::string& given = options.cluster;
+  // No cluster's name holds a dot or a slash.
+  if (given.find_first_of("./") != std::string::npos) return by_file(options);
+  if (!given.empty()) return fs::is_regular_file(given) && !fs::exists(ClusterFolder(lower(given)).path()) ? by_file(options) : by_name(given, options);
+  if (const auto owner = options.name.empty() ? cluster_of_node(options.node) : std::nullopt) return by_name(*owner, options);
+  if (fs::exists(default_file)) return by_file(options);
+  if (!options.name.empty()) return by_name(options.name, options);
+
+  const auto targets = all_clusters(options);
+  if (targets.size() == 1) return targets.front();
+  if (targets.empty()) throw Error("there is no cluster, and no cluster.yaml here", "`k8slab up` makes one.");
+  Strings names;
+  for (const auto& target : targets) names.push_back(target.name);
+  throw UsageError("there are several clusters: " + join(names, ", "), "Name one; `--help` shows where.");
+}
+
+std::vector<Target> all_clusters(const Options& options) {
+  std::set<std::string> names;
+  if (options.uri.empty()) std::ranges::copy(ClusterFolder::list(), std::inserter(names, names.end()));
+  try {
+    names.merge(clusters_on(Site({"default", choose_uri(options.uri)})));
+  } catch (const Error&) {
+    // A workstation may have no libvirt of its own, and all of its clusters elsewhere.
+    if (names.empty()) throw;
+  }
+  std::vector<Target> targets;
+  targets.reserve(names.size());
+  for (const auto& name : names) targets.push_back(by_name(name, options));
+  return targets;
+}
+
+}  // namespace k8slab

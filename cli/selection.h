@@ -1,0 +1,24 @@
+#pragma once
+
+#include "cli/commands.h"
+#include "cluster/cluster_file.h"
+#include "lifecycle/lab.h"
+
+// Which file or cluster a command line means.
+
+namespace k8slab {
+
+inline constexpr const char* default_file = "cluster.yaml";
+
+ClusterFile select_file(const Options& options);
+
+/// With no file named and none in the working folder, the built-in default cluster.
+ClusterFile select_file_or_default(const Options& options, Reporter& reporter);
+
+/// The cluster named; else that of the node named; else cluster.yaml's; else the only one.
+Target select_cluster(const Options& options);
+
+/// Every cluster on the chosen hypervisor and, without --connect, those that have a folder here.
+std::vector<Target> all_clusters(const Options& options);
+
+}  // namespace k8slab

@@ -1,0 +1,30 @@
+# `k8slab up` makes this cluster, and after an edit makes the difference. Only `name` is required.
+apiVersion: k8slab/v1
+name: @NAME@
+
+# distro: talos                # kubeadm by default
+# image: debian-13             # ubuntu-24.04 by default; or {url: ..., sha256: ...}, or a path
+
+# kubernetes:
+#   version: "1.36"            # a minor, or an exact release
+#   cni: bridge                # built in; or flannel, calico, cilium, none
+
+# networks:
+#   - name: main
+#     mode: route              # nat by default
+#     cidr: 10.17.3.0/24       # a free subnet by default
+
+nodes:
+  - role: control-plane
+    cpus: 2
+    memory: 2GiB
+  - role: worker
+    count: 1
+    cpus: 2
+    memory: 2GiB
+    disk: 20GiB
+
+# addons: [metrics-server, local-path]
+
+# ssh:
+#   authorizedKeys: [~/.ssh/id_ed25519.pub]

@@ -1,0 +1,21 @@
+#include <fmt/core.h>
+
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cluster/catalogue.h"
+
+namespace k8slab {
+
+int version_command(const Options& options, Reporter& /*reporter*/) {
+  const auto& image = catalogue().at("defaultImage").text;
+  const auto& kubernetes = catalogue().at("defaultKubernetes").text;
+  const auto& talos = catalogue().at("talos").at("default").text;
+  if (options.json) {
+    print_json({{"version", K8SLAB_VERSION}, {"defaults", {{"image", image}, {"kubernetes", kubernetes}, {"talos", talos}}}});
+  } else {
+    print(fmt::format("k8slab {} (defaults: {}, Kubernetes {}, Talos {})", K8SLAB_VERSION, image, kubernetes, talos));
+  }
+  return 0;
+}
+
+}  // namespace k8slab

@@ -1,0 +1,1 @@
+k8slab_module(cloudinit USES cluster EMBED mount-disk.sh)

@@ -1,0 +1,50 @@
+#include <fmt/core.h>
+
+#include "cloudinit/seed.h"
+#include "core/yaml.h"
+
+namespace k8slab {
+namespace {
+
+Json configure(const Network& network, const Interface& interface, std::size_t index) {
+  const bool first = index == 0;
+  Json config{{"match", {{"macaddress", interface.mac.str()}}}, {"set-name", interface_name(index)}};
+  if (network.has_dhcp()) {
+    // By MAC, a rebuilt node gets its lease back, and nodes from one image cannot share an identity.
+    config.update({{"dhcp4", true}, {"dhcp-identifier", "mac"}});
+    if (!first) config["dhcp4-overrides"] = {{"use-routes", false}, {"use-dns", false}};
+    if (first && !network.domain.empty()) config["nameservers"] = {{"search", Strings{network.domain}}};
+  } else {
+    config["addresses"].push_back(fmt::format("{}/{}", interface.address.str(), network.cidr.prefix));
+    if (first) config["nameservers"]["addresses"] = texts_of(network.dns.empty() ? std::vector{network.gateway} : network.dns);
+    if (first && !network.domain.empty()) config["nameservers"]["search"] = Strings{network.domain};
+  }
+  // An isolated network offers no default route, but a packet for a Service needs one before it is translated.
+  if (first && (!network.has_dhcp() || network.mode == NetworkMode::isolated)) {
+    config["routes"].push_back({{"to", "0.0.0.0/0"}, {"via", network.gateway.str()}, {"on-link", true}});
+  }
+  if (interface.address6) {
+    config["accept-ra"] = false;
+    config["addresses"].push_back(interface.address6->str() + "/64");
+    if (first) config["routes"].push_back({{"to", "::/0"}, {"via", network.gateway6().str()}});
+  }
+  if (network.mtu != 0) config["mtu"] = network.mtu;
+  return config;
+}
+
+}  // namespace
+
+std::string interface_name(std::size_t index) {
+  return "net" + std::to_string(index);
+}
+
+std::string network_config(const Cluster& cluster, const Node& node) {
+  Json ethernets;
+  for (std::size_t index = 0; index < node.interfaces.size(); ++index) {
+    const auto& interface = node.interfaces[index];
+    ethernets[interface_name(index)] = configure(cluster.network(interface.network), interface, index);
+  }
+  return to_yaml({{"version", 2}, {"ethernets", ethernets}});
+}
+
+}  // namespace k8slab

@@ -1,0 +1,83 @@
+#include "cloudinit/seed.h"
+
+#include <algorithm>
+
+#include "cloudinit/embedded.h"
+#include "core/archive.h"
+#include "core/digest.h"
+#include "core/yaml.h"
+
+namespace k8slab {
+namespace {
+
+Json file_entry(const CopiedFile& file) {
+  Json entry{{"path", file.path}, {"permissions", file.mode}};
+  // The owner may be a user that cloud-init has yet to make.
+  if (!file.owner.empty()) entry.update({{"owner", file.owner}, {"defer", true}});
+  const bool is_text = std::ranges::all_of(file.content, [](char c) { return c == '\n' || (c >= ' ' && c <= '~'); });
+  if (!is_text) entry["encoding"] = "b64";
+  entry["content"] = is_text ? file.content : base64(file.content);
+  return entry;
+}
+
+Json own_config(const Cluster& cluster, const Node& node, const RoleSetup& setup, const NodeKeys& keys) {
+  Strings authorized_keys{keys.login_public_key};
+  std::ranges::copy(cluster.authorized_keys, std::back_inserter(authorized_keys));
+  const Json user{{"name", cluster.ssh_user},
+                  {"shell", "/bin/bash"},
+                  {"sudo", "ALL=(ALL) NOPASSWD:ALL"},
+                  {"ssh_authorized_keys", authorized_keys}};
+  Json config{{"hostname", node.name},
+              {"manage_etc_hosts", "localhost"},
+              {"users", Json::array({user})},
+              {"ssh_keys", {{"ed25519_private", keys.host_private_key}, {"ed25519_public", keys.host_public_key}}},
+              // Each of these costs seconds of every first boot.
+              {"ssh", {{"emit_keys_to_console", false}}},
+              {"no_ssh_fingerprints", true},
+              {"locale", false}};
+  if (const auto& domain = cluster.network(node.interfaces.front().network).domain; !domain.empty()) {
+    config.update({{"fqdn", node.name + "." + domain}, {"prefer_fqdn_over_hostname", false}});
+  }
+  if (cluster.ssh_user == "root") config["disable_root"] = false;
+
+  // Unattended upgrades would take apt's lock and restart services under a cluster that is starting.
+  config["bootcmd"].push_back(Strings{"sh", "-c", "systemctl stop --no-block apt-daily.timer apt-daily-upgrade.timer 2> /dev/null || true"});
+  for (std::size_t index = 0; index < node.disks.size(); ++index) {
+    if (node.disks[index].mount.empty()) continue;
+    config["bootcmd"].push_back(Strings{"sh", "-c", std::string(embedded::mount_disk_sh), "mount-disk",
+                                        "/dev/disk/by-id/virtio-data" + std::to_string(index), node.disks[index].mount});
+  }
+  for (const auto& files : {setup.files, node.files}) {
+    for (const auto& file : files) config["write_files"].push_back(file_entry(file));
+  }
+  for (const auto& command : setup.commands) config["runcmd"].push_back(command);
+  return config;
+}
+
+/// The user's lists are appended to ours, and can neither replace nor remove them.
+void merge_users_config(Json& config, const std::vector<Json>& layers) {
+  Json theirs = Json::object();
+  for (const auto& layer : layers) merge_tree(theirs, layer, Lists::append);
+  for (const auto& [key, value] : theirs.items()) {
+    if (config.value(key, Json()).is_array() && !value.is_array()) value = Json::array({value});
+  }
+  merge_tree(config, theirs, Lists::append);
+}
+
+}  // namespace
+
+Documents cloud_init_seed(const Cluster& cluster, const Node& node, const RoleSetup& setup, const NodeKeys& keys) {
+  Json config = own_config(cluster, node, setup, keys);
+  merge_users_config(config, node.customisations);
+  return {{"user-data", "#cloud-config\n" + to_yaml(config)},
+          {"meta-data", to_yaml({{"instance-id", node.domain}, {"local-hostname", node.name}})},
+          {"network-config", network_config(cluster, node)}};
+}
+
+void write_seed_iso(const Documents& documents, const Path& path) {
+  auto iso = ArchiveWriter::iso(path, "CIDATA");
+  for (const auto& [name, content] : documents) iso.add_text(name, content);
+  iso.finish();
+}
+
+}  // namespace k8slab

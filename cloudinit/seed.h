@@ -1,0 +1,32 @@
+#pragma once
+
+#include "cluster/cluster.h"
+
+namespace k8slab {
+
+/// Files by name.
+using Documents = StringMap;
+
+/// What a role adds to the cloud-config that every node gets.
+struct RoleSetup {
+  std::vector<CopiedFile> files;
+  std::vector<Strings> commands;
+};
+
+struct NodeKeys {
+  std::string login_public_key;
+  std::string host_private_key;
+  std::string host_public_key;
+};
+
+/// user-data, meta-data and network-config for cloud-init's NoCloud source.
+Documents cloud_init_seed(const Cluster& cluster, const Node& node, const RoleSetup& setup, const NodeKeys& keys);
+
+std::string network_config(const Cluster& cluster, const Node& node);
+
+/// What network-config names the node's interface at this place in its list.
+std::string interface_name(std::size_t index);
+
+void write_seed_iso(const Documents& documents, const Path& path);
+
+}  // namespace k8slab

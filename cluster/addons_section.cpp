@@ -1,0 +1,101 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cluster/sections.h"
+#include "core/http.h"
+
+namespace k8slab {
+namespace {
+
+Addon read_manifest(const Field& field) {
+  field.allow_keys({"manifest", "sha256", "name"});
+  Addon addon{.manifest = read_source(field, "manifest")};
+  addon.name = field["name"].text(Path(printable_url(addon.manifest->location)).filename());
+  return addon;
+}
+
+std::optional<IpRange> parse_range(const std::string& text) {
+  if (const auto subnet = Cidr::parse(text)) return IpRange{subnet->base, subnet->last()};
+  const auto ends = split(text, '-');
+  const auto first = Ip::parse(trim(ends.front()));
+  const auto last = Ip::parse(trim(ends.back()));
+  if (ends.size() > 2 || !first || !last || first->v6 != last->v6 || *first > *last) return std::nullopt;
+  return IpRange{*first, *last};
+}
+
+void read_pool(const Field& field, const Network& network, Addon& addon) {
+  if (addon.name != "metallb") {
+    if (field) field.fail("only metallb takes addresses");
+    return;
+  }
+  if (!field) field.fail("metallb needs a pool, as in {name: metallb, addresses: 10.17.3.240-10.17.3.250}");
+  for (const auto& item : field.items()) {
+    const auto range = item.parsed(parse_range, "a subnet, or a range such as 10.17.3.240-10.17.3.250");
+    if (!range) continue;
+    const Cidr subnet = range->first.v6 ? network.cidr6.value_or(network.cidr) : network.cidr;
+    if (network.subnet_is_open && network.mode != NetworkMode::existing) {
+      item.fail("a pool needs a cidr on the first network");
+    } else if (!subnet.contains(range->first) || !subnet.contains(range->last)) {
+      item.fail("the pool must lie inside the first network, " + subnet.str());
+    } else if (range->contains(network.gateway) ||
+               (network.dhcp && (range->contains(network.dhcp->first) || network.dhcp->contains(range->first)))) {
+      item.fail("the pool must stay clear of the gateway and the DHCP range");
+    }
+    addon.addresses.push_back(*range);
+  }
+}
+
+Addon read_addon(const Field& field, const Network& network) {
+  if (field["manifest"]) return read_manifest(field);
+  if (field.is_map()) field.allow_keys({"name", "addresses", "manifest"});
+  Addon addon{(field.is_map() ? field.required("name") : field).choice({"metrics-server", "local-path", "metallb", "gateway"}, "")};
+  read_pool(field["addresses"], network, addon);
+  return addon;
+}
+
+}  // namespace
+
+Addon read_cni(const Field& field, Distro distro) {
+  if (field.is_map()) return read_manifest(field);
+  const Strings known{"bridge", "flannel", "calico", "cilium", "none"};
+  if (lower(field.text()).starts_with("weave")) {
+    field.fail("Weave Net is no longer maintained; use one of: " + join(known, ", "));
+    return {};
+  }
+  Addon cni{field.choice(known, distro == Distro::talos ? "flannel" : "bridge")};
+  if (distro == Distro::talos && cni.name == "bridge") {
+    field.fail("bridge is set up over SSH, which Talos lacks; leave cni out for Talos's own Flannel");
+  }
+  return cni;
+}
+
+void read_addons(const Field& root, Cluster& cluster) {
+  for (const auto& field : root["addons"].items()) {
+    const Addon addon = read_addon(field, cluster.networks.front());
+    if (!addon.name.empty() && std::ranges::count(cluster.addons, addon.name, &Addon::name) > 0) {
+      field.fail(fmt::format("a second add-on named {}; a manifest can be given its own `name`", addon.name));
+    }
+    cluster.addons.push_back(addon);
+  }
+}
+
+void read_playbooks(const Field& root, Cluster& cluster) {
+  for (const auto& field : root["playbooks"].items()) {
+    if (field.is_map()) field.allow_keys({"file", "builtin", "when", "vars"});
+    Playbook playbook{.variables = field["vars"].tree()};
+    if (field["vars"] && !field["vars"].is_map()) field["vars"].fail("expected keys with values");
+    playbook.before_bootstrap = field["when"].choice({"before-bootstrap", "after-bootstrap"}, "") == "before-bootstrap";
+    if (field["builtin"]) {
+      if (field["file"]) field.fail("give file or builtin, not both");
+      playbook.file = field["builtin"].choice({"rolling-reboot", "etcd-backup", "nfs-server"}, "");
+    } else if (const Source source = read_source(field, "file"); source.is_url() && !source.location.empty()) {
+      field.fail("expected the path of a playbook");
+    } else {
+      playbook.file = source.location;
+    }
+    cluster.playbooks.push_back(playbook);
+  }
+}
+
+}  // namespace k8slab

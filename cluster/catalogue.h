@@ -1,0 +1,16 @@
+#pragma once
+
+#include "cluster/cluster.h"
+#include "core/yaml_parser.h"
+
+namespace k8slab {
+
+/// catalogue.yaml, parsed.
+const YamlNode& catalogue();
+
+Strings keys_of(const YamlNode& map);
+
+/// Where to get a program of the catalogue, in the release that the cluster uses.
+Source program_source(const Cluster& cluster, const std::string& program);
+
+}  // namespace k8slab

@@ -1,0 +1,76 @@
+# What k8slab downloads. {arch} is amd64 or arm64; {version} has no leading v.
+
+defaultImage: ubuntu-24.04
+images:
+  ubuntu-22.04:
+    url: https://cloud-images.ubuntu.com/releases/jammy/release/ubuntu-22.04-server-cloudimg-{arch}.img
+    checksums: SHA256SUMS
+  ubuntu-24.04:
+    url: https://cloud-images.ubuntu.com/releases/noble/release/ubuntu-24.04-server-cloudimg-{arch}.img
+    checksums: SHA256SUMS
+  ubuntu-26.04:
+    url: https://cloud-images.ubuntu.com/releases/resolute/release/ubuntu-26.04-server-cloudimg-{arch}.img
+    checksums: SHA256SUMS
+  debian-12:
+    url: https://cloud.debian.org/images/cloud/bookworm/latest/debian-12-genericcloud-{arch}.qcow2
+    checksums: SHA512SUMS
+  debian-13:
+    url: https://cloud.debian.org/images/cloud/trixie/latest/debian-13-genericcloud-{arch}.qcow2
+    checksums: SHA512SUMS
+
+# A minor in the cluster file means the patch named here, so a file gives the same cluster on every day.
+# The tags are written into kubeadm's configuration, so the images that the host fetches are the ones it asks for.
+defaultKubernetes: "1.36"
+kubernetes:
+  "1.30": {patch: 14, etcd: 3.5.15-0, coredns: v1.11.3, pause: "3.9"}
+  "1.31": {patch: 14, etcd: 3.5.24-0, coredns: v1.11.3, pause: "3.10"}
+  "1.32": {patch: 13, etcd: 3.5.24-0, coredns: v1.11.3, pause: "3.10"}
+  "1.33": {patch: 13, etcd: 3.5.24-0, coredns: v1.12.0, pause: "3.10"}
+  "1.34": {patch: 11, etcd: 3.6.5-0, coredns: v1.12.1, pause: 3.10.1}
+  "1.35": {patch: 8, etcd: 3.6.6-0, coredns: v1.13.1, pause: 3.10.1}
+  "1.36": {patch: 4, etcd: 3.6.8-0, coredns: v1.14.2, pause: 3.10.2}
+  "1.37": {patch: 2, etcd: 3.7.0-0, coredns: v1.14.6, pause: 3.10.2}
+
+# `checksums` is a file beside the download; {file} is the download's own name.
+programs:
+  kubeadm:
+    url: https://dl.k8s.io/release/v{version}/bin/linux/{arch}/kubeadm
+    checksums: "{file}.sha256"
+  kubelet:
+    url: https://dl.k8s.io/release/v{version}/bin/linux/{arch}/kubelet
+    checksums: "{file}.sha256"
+  kubectl:
+    url: https://dl.k8s.io/release/v{version}/bin/linux/{arch}/kubectl
+    checksums: "{file}.sha256"
+  containerd:
+    version: 2.3.4
+    url: https://github.com/containerd/containerd/releases/download/v{version}/containerd-{version}-linux-{arch}.tar.gz
+    checksums: "{file}.sha256sum"
+  runc:
+    version: 1.4.3
+    url: https://github.com/opencontainers/runc/releases/download/v{version}/runc.{arch}
+    checksums: runc.sha256sum
+  cni-plugins:
+    version: 1.9.1
+    url: https://github.com/containernetworking/plugins/releases/download/v{version}/cni-plugins-linux-{arch}-v{version}.tgz
+    checksums: "{file}.sha256"
+  crictl:
+    version: 1.30.1
+    url: https://github.com/kubernetes-sigs/cri-tools/releases/download/v{version}/crictl-v{version}-linux-{arch}.tar.gz
+    checksums: "{file}.sha256"
+
+containerImages:
+  keepalived: docker.io/osixia/keepalived:2.0.20
+  kube-vip: ghcr.io/kube-vip/kube-vip:v1.2.3
+
+talos:
+  url: https://factory.talos.dev/image/{schematic}/v{version}/nocloud-{arch}.raw.xz
+  schematic: 376567988ad370138ad8b2698212367b8edcb69b5fd68c80be1f2ec7d603b4ba
+  default: "1.12"
+  releases:
+    "1.7": {patch: 7, oldestKubernetes: "1.25", newestKubernetes: "1.30", kubernetes: 1.30.3}
+    "1.8": {patch: 4, oldestKubernetes: "1.26", newestKubernetes: "1.31", kubernetes: 1.31.4}
+    "1.9": {patch: 6, oldestKubernetes: "1.27", newestKubernetes: "1.32", kubernetes: 1.32.4}
+    "1.10": {patch: 0, oldestKubernetes: "1.28", newestKubernetes: "1.33", kubernetes: 1.33.0}
+    "1.11": {patch: 6, oldestKubernetes: "1.29", newestKubernetes: "1.34", kubernetes: 1.34.0}
+    "1.12": {patch: 6, oldestKubernetes: "1.30", newestKubernetes: "1.35", kubernetes: 1.35.2}

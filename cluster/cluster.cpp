@@ -1,0 +1,93 @@
+#include "cluster/cluster.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/http.h"
+
+namespace k8slab {
+namespace {
+
+Json describe(const Network& network) {
+  Json json{{"name", network.name},       {"libvirtName", network.libvirt_name},
+            {"mode", to_string(network.mode)}, {"bridge", network.bridge},
+            {"cidr", network.cidr.str()}, {"gateway", network.gateway.str()}};
+  if (network.cidr6) json["cidr6"] = network.cidr6->str();
+  if (!network.domain.empty()) json["domain"] = network.domain;
+  return json;
+}
+
+Json describe(const Node& node) {
+  Json json{{"name", node.name},       {"domain", node.domain},      {"role", to_string(node.role)},
+            {"cpus", node.cpus},       {"memoryBytes", node.memory}, {"diskBytes", node.disk},
+            {"disks", Json::array()},  {"labels", node.labels}};
+  for (const auto& disk : node.disks) json["disks"].push_back({{"sizeBytes", disk.size}, {"mount", disk.mount}});
+  for (const auto& interface : node.interfaces) {
+    Json entry{{"network", interface.network}, {"address", interface.address.str()}, {"mac", interface.mac.str()}};
+    if (interface.address6) entry["address6"] = interface.address6->str();
+    json["interfaces"].push_back(entry);
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string to_string(Distro distro) {
+  return distro == Distro::talos ? "talos" : "kubeadm";
+}
+
+std::string to_string(Role role) {
+  return std::array{"control-plane", "worker", "machine"}.at(static_cast<std::size_t>(role));
+}
+
+std::string to_string(NetworkMode mode) {
+  return std::array{"nat", "route", "isolated", "bridge", "existing"}.at(static_cast<std::size_t>(mode));
+}
+
+const Network& Cluster::network(const std::string& network_name) const {
+  return *std::ranges::find(networks, network_name, &Network::name);
+}
+
+std::vector<Node> Cluster::nodes_with(Role role) const {
+  auto chosen = nodes;
+  std::erase_if(chosen, [&](const Node& node) { return node.role != role; });
+  return chosen;
+}
+
+std::vector<Node> Cluster::kubernetes_nodes() const {
+  auto chosen = nodes;
+  std::erase_if(chosen, [](const Node& node) { return !node.in_kubernetes(); });
+  return chosen;
+}
+
+Ip Cluster::api_address() const {
+  return kubernetes.vip.value_or(first_control_plane().address());
+}
+
+std::string Cluster::api_url() const {
+  return fmt::format("https://{}:{}", api_address().str(), api_port);
+}
+
+Json describe(const Cluster& cluster) {
+  const auto& kubernetes = cluster.kubernetes;
+  Json json{{"name", cluster.name},
+            {"distro", to_string(cluster.distro)},
+            {"image", printable_url(cluster.image_name)},
+            {"kubernetes",
+             {{"version", kubernetes.version.str()},
+              {"endpoint", cluster.api_url()},
+              {"podSubnet", join(texts_of(kubernetes.pod_subnets), ",")},
+              {"serviceSubnet", join(texts_of(kubernetes.service_subnets), ",")},
+              {"cni", kubernetes.cni.name}}}};
+  if (kubernetes.vip) json["kubernetes"]["vip"] = kubernetes.vip->str();
+  if (cluster.distro == Distro::talos) json["talos"] = {{"version", "v" + cluster.talos_version.str()}};
+  for (const auto& network : cluster.networks) json["networks"].push_back(describe(network));
+  for (const auto& node : cluster.nodes) json["nodes"].push_back(describe(node));
+  json["addons"] = Json::array();
+  for (const auto& addon : cluster.addons) json["addons"].push_back(addon.name);
+  return json;
+}
+
+}  // namespace k8slab

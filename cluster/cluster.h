@@ -1,0 +1,215 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/address.h"
+#include "core/files.h"
+#include "core/json.h"
+#include "core/text.h"
+#include "core/version.h"
+
+namespace k8slab {
+
+using StringMap = std::map<std::string, std::string>;
+
+enum class Distro { kubeadm, talos };
+enum class Role { control_plane, worker, machine };
+enum class NetworkMode { nat, route, isolated, bridge, existing };
+enum class Accel { automatic, kvm, tcg };
+
+std::string to_string(Distro distro);
+std::string to_string(Role role);
+std::string to_string(NetworkMode mode);
+
+/// A file to fetch, and how to know that it is the right one.
+struct Source {
+  /// An HTTP(S) URL or an absolute path. `{arch}` stands for the hypervisor's architecture.
+  std::string location;
+  /// The publisher's checksum file, beside the download. `{file}` stands for the download's name.
+  std::string checksums;
+  std::string sha256;
+
+  bool is_url() const { return !location.starts_with('/'); }
+};
+
+struct Host {
+  std::string name;
+  std::string uri;
+  std::string pool;
+  Accel accel = Accel::automatic;
+};
+
+struct AllowRule {
+  std::string protocol;
+  /// Both 0 for every port.
+  int first_port = 0;
+  int last_port = 0;
+  std::optional<Cidr> from;
+};
+
+struct Network {
+  std::string name;
+  std::string libvirt_name;
+  std::string bridge;
+  NetworkMode mode = NetworkMode::nat;
+  /// The file names no subnet, so `cidr` is provisional until the host has been asked.
+  bool subnet_is_open = false;
+  Cidr cidr;
+  std::optional<Cidr> cidr6;
+  Ip gateway;
+  std::string domain;
+  std::vector<Ip> dns;
+  int mtu = 0;
+  std::optional<IpRange> dhcp;
+  /// Where set, nodes accept from outside the cluster only what these rules allow.
+  std::optional<std::vector<AllowRule>> allow;
+
+  bool has_dhcp() const { return mode != NetworkMode::bridge; }
+  bool lacks_egress() const { return mode == NetworkMode::route || mode == NetworkMode::isolated; }
+  Ip gateway6() const { return cidr6->base + 1; }
+};
+
+struct Interface {
+  std::string network;
+  Ip address;
+  std::optional<Ip> address6;
+  Mac mac;
+};
+
+struct ExtraDisk {
+  Bytes size = 0;
+  /// Empty for a blank disk.
+  std::string mount;
+};
+
+struct Taint {
+  std::string key;
+  std::string value;
+  std::string effect;
+};
+
+struct VmSettings {
+  /// Empty for the architecture's default.
+  std::string machine;
+  std::string cpu_mode;
+  bool uefi = false;
+  /// Empty for no display.
+  std::string graphics;
+  /// Nothing for a display that listens nowhere.
+  std::optional<Ip> graphics_listen;
+  Strings boot;
+};
+
+struct CopiedFile {
+  std::string path;
+  std::string content;
+  std::string mode;
+  std::string owner;
+};
+
+struct Node {
+  std::string name;
+  /// libvirt's name for it, which always starts with the cluster's.
+  std::string domain;
+  Role role = Role::worker;
+  /// The hypervisor's name; empty until placed, unless the file pins it or there is only one.
+  std::string host;
+  int cpus = 0;
+  Bytes memory = 0;
+  Bytes disk = 0;
+  /// A machine with an empty disk, which k8slab starts and otherwise leaves alone.
+  bool blank = false;
+  bool wants_kubectl = false;
+  std::vector<ExtraDisk> disks;
+  std::vector<Interface> interfaces;
+  StringMap labels;
+  std::vector<Taint> taints;
+  VmSettings vm;
+  std::vector<CopiedFile> files;
+  /// The user's cloud-configs or Talos patches: the cluster's, then the group's.
+  std::vector<Json> customisations;
+
+  Ip address() const { return interfaces.front().address; }
+  bool in_kubernetes() const { return role != Role::machine; }
+  bool is_control_plane() const { return role == Role::control_plane; }
+};
+
+/// An add-on or a CNI: one from the catalogue, or the user's own manifest.
+struct Addon {
+  std::string name;
+  std::optional<Source> manifest;
+  /// MetalLB's pool.
+  std::vector<IpRange> addresses;
+};
+
+struct Kubernetes {
+  Version version;
+  /// IPv4 first, then IPv6 on a dual-stack cluster.
+  std::vector<Cidr> pod_subnets;
+  std::vector<Cidr> service_subnets;
+  Addon cni;
+  std::optional<Ip> vip;
+  std::string vip_holder;
+  std::vector<Json> patches;
+
+  bool dual_stack() const { return pod_subnets.size() > 1; }
+};
+
+struct Playbook {
+  /// An absolute path, or the name of a playbook that k8slab ships.
+  std::string file;
+  bool before_bootstrap = false;
+  Json variables;
+};
+
+/// The cluster file with every default applied and every node made concrete.
+struct Cluster {
+  std::string name;
+  Distro distro = Distro::kubeadm;
+  /// The catalogue's name for the image, or its location.
+  std::string image_name;
+  Source image;
+  bool autostart = false;
+  std::vector<Host> hosts;
+  StringMap mirrors;
+  Kubernetes kubernetes;
+  Version talos_version;
+  Strings time_servers;
+  /// The release of each program and container image, by its name in the catalogue.
+  StringMap versions;
+  /// From the lock file: the digest that each URL or image reference must have.
+  StringMap pinned_digests;
+  std::vector<Network> networks;
+  /// Control planes first.
+  std::vector<Node> nodes;
+  std::string ssh_user;
+  Strings authorized_keys;
+  std::vector<Addon> addons;
+  std::vector<Playbook> playbooks;
+  Strings warnings;
+
+  const Network& network(const std::string& network_name) const;
+  const Node& first_control_plane() const { return nodes.front(); }
+  std::vector<Node> nodes_with(Role role) const;
+  std::vector<Node> kubernetes_nodes() const;
+  /// Where clients reach the Kubernetes API: the VIP, or the only control plane.
+  Ip api_address() const;
+  std::string api_url() const;
+};
+
+inline constexpr int api_port = 6443;
+
+/// The resolved cluster as `validate --json` prints it; it holds no secrets and no file contents.
+Json describe(const Cluster& cluster);
+
+template <typename Values>
+Strings texts_of(const Values& values) {
+  Strings texts;
+  for (const auto& value : values) texts.push_back(value.str());
+  return texts;
+}
+
+}  // namespace k8slab

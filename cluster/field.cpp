@@ -1,0 +1,231 @@
+#include "cluster/field.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cluster/variables.h"
+#include "core/error.h"
+#include "core/yaml.h"
+
+namespace k8slab {
+
+bool is_dns_label(std::string_view text) {
+  return !text.empty() && text.size() <= 63 && text.front() != '-' && text.back() != '-' &&
+         text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string_view::npos;
+}
+
+void Reading::throw_problems() const {
+  constexpr std::size_t most_listed = 50;
+  Strings lines;
+  for (const auto& [file, line, column, problem] : problems) {
+    if (lines.size() == most_listed) {
+      lines.push_back(fmt::format("and {} more", problems.size() - most_listed));
+      break;
+    }
+    lines.push_back(fmt::format("{}:{}:{}: {}", file, line, column, problem));
+  }
+  if (!lines.empty()) throw UsageError(join(lines, "\n"));
+}
+
+Field::Field(Reading& reading, Reading::Document document)
+    : reading_(&reading),
+      document_(&reading.documents.emplace_back(std::move(document))),
+      node_(&document_->root),
+      place_(node_) {}
+
+Field Field::child(const YamlNode* node, std::string path) const {
+  Field field = *this;
+  field.node_ = node;
+  if (field) field.place_ = node;
+  field.path_ = std::move(path);
+  return field;
+}
+
+void Field::fail(const std::string& problem) const {
+  reading_->problems.emplace(document_->name, place_->line, place_->column,
+                             path_.empty() ? problem : path_ + ": " + problem);
+}
+
+void Field::warn(const std::string& warning) const {
+  reading_->warnings.push_back(fmt::format("{}:{}:{}: {}", document_->name, place_->line, place_->column, warning));
+}
+
+bool Field::expect_map() const {
+  if (*this && !is_map()) fail("expected keys with values, as in `key: value`");
+  return is_map();
+}
+
+Field Field::operator[](const std::string& key) const {
+  const std::string path = path_.empty() ? key : path_ + "." + key;
+  for (std::size_t i = 0; is_map() && i < node_->keys.size(); ++i) {
+    if (lower(node_->keys[i].text) == lower(key)) return child(&node_->items[i], path);
+  }
+  return child(nullptr, path);
+}
+
+Field Field::required(const std::string& key) const {
+  Field field = (*this)[key];
+  if (!field && (is_map() || !*this)) fail(fmt::format("the key \"{}\" is required", key));
+  return field;
+}
+
+void Field::allow_keys(const Strings& keys) const {
+  if (!expect_map()) return;
+  std::map<std::string, int> first_line;
+  for (const auto& key : node_->keys) {
+    const Field place = child(&key, path_);
+    if (std::ranges::none_of(keys, [&](const auto& known) { return lower(known) == lower(key.text); })) {
+      place.fail(fmt::format("unknown key \"{}\"; {}", key.text, suggest(key.text, keys)));
+    } else if (const auto [first, added] = first_line.emplace(lower(key.text), key.line); !added) {
+      place.fail(fmt::format("\"{}\" is given twice, on lines {} and {}", key.text, first->second, key.line));
+    }
+  }
+}
+
+std::vector<std::pair<std::string, Field>> Field::entries() const {
+  std::vector<std::pair<std::string, Field>> entries;
+  if (!expect_map()) return entries;
+  for (std::size_t i = 0; i < node_->keys.size(); ++i) {
+    const auto& key = node_->keys[i].text;
+    entries.emplace_back(key, child(&node_->items[i], path_.empty() ? key : path_ + "." + key));
+  }
+  return entries;
+}
+
+std::vector<Field> Field::items() const {
+  if (!*this) return {};
+  if (node_->kind != YamlNode::Kind::list) return {*this};
+  std::vector<Field> items;
+  for (const auto& item : node_->items) {
+    const Field field = child(&item, fmt::format("{}[{}]", path_, &item - node_->items.data()));
+    if (field) items.push_back(field);
+  }
+  return items;
+}
+
+std::optional<std::string> Field::scalar() const {
+  if (!*this) return std::nullopt;
+  if (node_->kind != YamlNode::Kind::scalar) {
+    fail(fmt::format("expected a single value, got a {}", is_map() ? "map" : "list"));
+    return std::nullopt;
+  }
+  try {
+    std::string text = trim(substitute(node_->text, reading_->variables));
+    if (std::ranges::none_of(text, [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; })) return text;
+    fail("the value holds a control character");
+  } catch (const UsageError& error) {
+    fail(error.message);
+  }
+  return std::nullopt;
+}
+
+std::string Field::text(const std::string& fallback) const {
+  return scalar().value_or(fallback);
+}
+
+std::string Field::label(const std::string& fallback) const {
+  const auto parse = [](const std::string& text) {
+    return is_dns_label(lower(text)) ? std::optional(lower(text)) : std::nullopt;
+  };
+  return parsed(parse, "a name of at most 63 letters, digits and inner hyphens").value_or(fallback);
+}
+
+std::string Field::choice(const Strings& options, const std::string& fallback) const {
+  const auto given = scalar();
+  if (!given) return fallback;
+  for (const auto& option : options) {
+    if (lower(option) == lower(*given)) return option;
+  }
+  fail(fmt::format("unknown value \"{}\"; {}", *given, suggest(*given, options)));
+  return fallback;
+}
+
+bool Field::boolean(bool fallback) const {
+  const auto parse = [](const std::string& text) -> std::optional<bool> {
+    const auto word = lower(text);
+    if (word == "true" || word == "yes" || word == "on") return true;
+    if (word == "false" || word == "no" || word == "off") return false;
+    return std::nullopt;
+  };
+  return parsed(parse, "true or false").value_or(fallback);
+}
+
+int Field::integer(int fallback, int least, int most) const {
+  const auto parse = [&](const std::string& text) -> std::optional<int> {
+    const auto number = parse_unsigned(text);
+    if (!number || std::cmp_less(*number, least) || std::cmp_greater(*number, most)) return std::nullopt;
+    return static_cast<int>(*number);
+  };
+  return parsed(parse, fmt::format("a whole number from {} to {}", least, most)).value_or(fallback);
+}
+
+Bytes Field::size(Bytes fallback, std::optional<Bytes> bare_unit) const {
+  const auto parse = [&](const std::string& text) { return parse_size(text, bare_unit); };
+  // libvirt and QEMU round sizes, and a rounded size would look like a change on the next run.
+  return (parsed(parse, "a size with a unit, such as 4GiB").value_or(fallback) + MiB - 1) / MiB * MiB;
+}
+
+std::optional<Ip> Field::ipv4() const {
+  const auto address = ip();
+  if (!address || !address->v6) return address;
+  fail("expected an IPv4 address; IPv6 addresses follow from it");
+  return std::nullopt;
+}
+
+Path Field::path() const {
+  return (document_->folder / expand_home(text())).lexically_normal();
+}
+
+std::string Field::file_content() const {
+  try {
+    return scalar() ? read_file(path(), 16 * MiB) : "";
+  } catch (const Error& error) {
+    fail(error.message);
+    return {};
+  }
+}
+
+std::vector<Field> Field::documents() const {
+  std::vector<Field> documents;
+  for (const auto& item : items()) {
+    if (item.is_map()) {
+      documents.push_back(item);
+      continue;
+    }
+    try {
+      const std::string content = item.file_content();
+      for (auto& root : parse_yaml_documents(content, item.path())) {
+        const Field document(*reading_, {item.path(), item.path().parent_path(), std::move(root)});
+        if (document.expect_map()) documents.push_back(document);
+      }
+    } catch (const UsageError& error) {
+      item.fail(error.message);
+    }
+  }
+  return documents;
+}
+
+Field Field::other_document(const Path& file) const {
+  return {*reading_, {file, file.parent_path(), parse_yaml(read_file(file), file)}};
+}
+
+void Field::substitute_within(YamlNode& node, const StringMap& variables) const {
+  try {
+    node.text = substitute(node.text, variables);
+  } catch (const UsageError& error) {
+    child(&node, path_).fail(error.message);
+  }
+  for (auto& item : node.items) substitute_within(item, variables);
+}
+
+Json Field::tree(const StringMap& more_variables) const {
+  if (!*this) return nullptr;
+  StringMap variables = more_variables;
+  variables.insert(reading_->variables.begin(), reading_->variables.end());
+  YamlNode copy = *node_;
+  substitute_within(copy, variables);
+  return to_tree(copy);
+}
+
+}  // namespace k8slab

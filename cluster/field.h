@@ -1,0 +1,96 @@
+#pragma once
+
+#include <deque>
+#include <set>
+#include <tuple>
+
+#include "cluster/cluster.h"
+#include "core/yaml_parser.h"
+
+namespace k8slab {
+
+/// What all fields of one cluster file share. Mistakes are gathered here, so that all can be reported at once.
+struct Reading {
+  struct Document {
+    std::string name;
+    Path folder;
+    YamlNode root;
+  };
+
+  std::deque<Document> documents;
+  StringMap variables;
+  std::set<std::tuple<std::string, int, int, std::string>> problems;
+  Strings warnings;
+
+  /// Throws a `UsageError` that lists the problems in file order, if there are any.
+  void throw_problems() const;
+};
+
+/// A value of the cluster file, present or not. A reader that finds a mistake records it and returns its fallback.
+class Field {
+ public:
+  /// The root of a document, which `reading` then keeps.
+  Field(Reading& reading, Reading::Document document);
+
+  explicit operator bool() const { return node_ != nullptr && node_->kind != YamlNode::Kind::null; }
+  bool is_map() const { return node_ != nullptr && node_->kind == YamlNode::Kind::map; }
+  void fail(const std::string& problem) const;
+  void warn(const std::string& warning) const;
+
+  /// Keys match in any letter case.
+  Field operator[](const std::string& key) const;
+  /// Like `[]`, but absence is a mistake.
+  Field required(const std::string& key) const;
+  void allow_keys(const Strings& keys) const;
+  std::vector<std::pair<std::string, Field>> entries() const;
+  /// A lone value counts as a list of one.
+  std::vector<Field> items() const;
+
+  std::string text(const std::string& fallback = {}) const;
+  /// A DNS label, in lower case.
+  std::string label(const std::string& fallback = {}) const;
+  /// One of the options, spelt as it is there.
+  std::string choice(const Strings& options, const std::string& fallback) const;
+  bool boolean(bool fallback) const;
+  int integer(int fallback, int least, int most) const;
+  Bytes size(Bytes fallback, std::optional<Bytes> bare_unit = std::nullopt) const;
+  /// Absolute, from a path relative to the file or to `~`.
+  Path path() const;
+  std::string file_content() const;
+
+  /// Reads the text through `parse`; `expected` completes "expected ...".
+  template <typename Parse>
+  auto parsed(const Parse& parse, const std::string& expected) const -> decltype(parse(std::string())) {
+    const auto given = scalar();
+    if (!given) return std::nullopt;
+    auto value = parse(*given);
+    if (!value) fail("expected " + expected + ", got \"" + *given + "\"");
+    return value;
+  }
+  std::optional<Ip> ip() const { return parsed(Ip::parse, "an address such as 10.17.3.200"); }
+  std::optional<Ip> ipv4() const;
+
+  /// The maps that the field holds inline, or the documents of the file that it names.
+  std::vector<Field> documents() const;
+  /// The root of another YAML file, whose mistakes are reported with this one's.
+  Field other_document(const Path& file) const;
+  /// The whole value as a tree, with these variables available besides the file's.
+  Json tree(const StringMap& more_variables = {}) const;
+
+ private:
+  Field child(const YamlNode* node, std::string path) const;
+  std::optional<std::string> scalar() const;
+  bool expect_map() const;
+  void substitute_within(YamlNode& node, const StringMap& variables) const;
+
+  Reading* reading_;
+  const Reading::Document* document_;
+  const YamlNode* node_;
+  /// The nearest value that exists, for a mistake about one that does not.
+  const YamlNode* place_;
+  std::string path_;
+};
+
+bool is_dns_label(std::string_view text);
+
+}  // namespace k8slab

@@ -1,0 +1,152 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cluster/group.h"
+
+namespace k8slab {
+namespace {
+
+bool is_label_value(const std::string& text) {
+  const auto is_edge = [](unsigned char letter) { return std::isalnum(letter) != 0; };
+  return text.empty() ||
+         (text.size() <= 63 && is_edge(text.front()) && is_edge(text.back()) &&
+          std::ranges::all_of(text, [&](char c) { return is_edge(c) || c == '-' || c == '_' || c == '.'; }));
+}
+
+void check_label(const Field& field, const std::string& key, const std::string& value) {
+  const auto parts = split(key, '/');
+  const bool valid_prefix = parts.size() == 1 || (parts.size() == 2 && std::ranges::all_of(split(parts[0], '.'), is_dns_label));
+  if (!valid_prefix || parts.back().empty() || !is_label_value(parts.back())) {
+    field.fail(fmt::format("\"{}\" is not a valid key; expected one such as tier or example.com/tier", key));
+  }
+  if (!is_label_value(value)) {
+    field.fail(fmt::format("\"{}\" is not a valid value; expected at most 63 letters, digits and inner - _ .", value));
+  }
+}
+
+Taint read_taint(const Field& field) {
+  const Strings effects{"NoSchedule", "PreferNoSchedule", "NoExecute"};
+  Taint taint;
+  if (field.is_map()) {
+    field.allow_keys({"key", "value", "effect"});
+    taint = {field.required("key").text("key"), field["value"].text(), field.required("effect").choice(effects, "")};
+  } else {
+    const auto parts = split(field.text(), ':');
+    const auto pair = split(parts.front(), '=');
+    const auto effect = std::ranges::find(effects, lower(parts.back()), lower);
+    if (parts.size() != 2 || pair.size() > 2 || effect == effects.end()) {
+      field.fail("expected key=value:Effect, where the effect is " + join(effects, ", "));
+      return taint;
+    }
+    taint = {pair.front(), pair.size() == 2 ? pair.back() : "", *effect};
+  }
+  check_label(field, taint.key, taint.value);
+  return taint;
+}
+
+std::string read_guest_path(const Field& field) {
+  const auto parse = [](const std::string& text) {
+    return text.size() > 1 && text.starts_with('/') && !contains(text, "\n") ? std::optional(text) : std::nullopt;
+  };
+  return field.parsed(parse, "an absolute path on the node").value_or("");
+}
+
+ExtraDisk read_disk(const Field& field, Distro distro) {
+  if (!field.is_map()) return {field.size(GiB)};
+  field.allow_keys({"size", "mount"});
+  ExtraDisk disk{field.required("size").size(GiB), read_guest_path(field["mount"])};
+  if (disk.mount.find_first_of(" \t") != std::string::npos) field["mount"].fail("a mount point cannot hold spaces");
+  if (distro == Distro::talos && !disk.mount.empty() && !disk.mount.starts_with("/var/")) {
+    field["mount"].fail("Talos mounts disks under /var only, as in /var/mnt/data");
+  }
+  return disk;
+}
+
+CopiedFile read_copied_file(const Field& field) {
+  field.allow_keys({"source", "path", "mode", "owner"});
+  const auto parse_mode = [](const std::string& text) {
+    const auto bits = parse_unsigned(replace_all(text, "0o", ""), 8);
+    return bits && *bits <= 07777 ? std::optional(fmt::format("{:04o}", *bits)) : std::nullopt;
+  };
+  return {read_guest_path(field.required("path")), field.required("source").file_content(),
+          field["mode"].parsed(parse_mode, "an octal mode such as \"0644\"").value_or("0644"), field["owner"].text()};
+}
+
+VmSettings read_vm(const Field& field, const Node& node, Distro distro) {
+  field.allow_keys({"machine", "cpuMode", "firmware", "graphics", "boot"});
+  VmSettings vm{.machine = lower(field["machine"].text()), .cpu_mode = field["cpuMode"].text()};
+  for (const char* mode : {"host-passthrough", "host-model", "maximum"}) {
+    if (lower(vm.cpu_mode) == mode) vm.cpu_mode = mode;
+  }
+  const Strings below_v2{"qemu64", "qemu32", "kvm64", "kvm32", "core2duo", "conroe", "penryn", "opteron_g1", "opteron_g2", "opteron_g3"};
+  if (distro == Distro::talos && std::ranges::count(below_v2, lower(vm.cpu_mode)) > 0) {
+    field["cpuMode"].fail("Talos needs an x86-64-v2 CPU; leave cpuMode out, or name Nehalem or later");
+  }
+  vm.uefi = field["firmware"].choice({"bios", "uefi", "efi"}, "bios") != "bios";
+
+  const Field graphics = field["graphics"];
+  if (graphics.is_map()) graphics.allow_keys({"type", "listen"});
+  vm.graphics = (graphics.is_map() ? graphics.required("type") : graphics).choice({"vnc", "spice", "none"}, "none");
+  if (vm.graphics == "none") vm.graphics.clear();
+  if (lower(graphics["listen"].text()) != "none") {
+    vm.graphics_listen = graphics["listen"].ip().value_or(*Ip::parse("127.0.0.1"));
+  }
+
+  for (const auto& device : field["boot"].items()) vm.boot.push_back(device.choice({"hd", "network"}, "hd"));
+  if (vm.boot.empty()) vm.boot = node.blank ? Strings{"hd", "network"} : Strings{"hd"};
+  if (!node.blank && std::ranges::count(vm.boot, "hd") == 0) field["boot"].fail("must list hd, where the image is");
+  return vm;
+}
+
+void read_sizes(const Field& field, Node& node) {
+  node.cpus = field["cpus"].integer(2, 1, 255);
+  node.memory = field["memory"].size(2 * GiB, MiB);
+  node.disk = field["disk"].size(20 * GiB);
+  const Bytes least = node.is_control_plane() ? GiB : node.in_kubernetes() ? 512 * MiB : 64 * MiB;
+  if (node.memory < least) {
+    field["memory"].fail(fmt::format("{} is too little for a {}, which needs {}; a bare number counts in MiB",
+                                     format_size(node.memory), to_string(node.role), format_size(least)));
+  } else if (node.is_control_plane() && (node.cpus < 2 || node.memory < 2 * GiB)) {
+    field.warn("a control plane with less than 2 CPUs and 2 GiB is slow, and may run out of memory");
+  }
+}
+
+std::string read_host_name(const Field& field, const Cluster& cluster) {
+  Strings names;
+  for (const auto& host : cluster.hosts) names.push_back(host.name);
+  return field.choice(names, names.size() == 1 ? names.front() : "");
+}
+
+void check_keys_suit_role(const Field& field, const Node& node) {
+  const auto refuse_if = [&](bool unsuited, const Strings& keys, const std::string& reason) {
+    for (const auto& key : keys) {
+      if (unsuited && field[key]) field[key].fail(reason);
+    }
+  };
+  refuse_if(node.in_kubernetes(), {"image", "kubectl"}, "only for `role: machine`");
+  refuse_if(!node.in_kubernetes(), {"labels", "taints"}, "a machine is not part of Kubernetes");
+  refuse_if(node.blank, {"cloudInit", "files", "kubectl"}, "a machine with `image: none` runs nothing of k8slab's");
+}
+
+}  // namespace
+
+Node read_node_settings(const Field& field, Role role, const Cluster& cluster) {
+  Node node{.role = role, .host = read_host_name(field["host"], cluster)};
+  node.blank = field["image"].choice({"none"}, "") == "none";
+  node.wants_kubectl = field["kubectl"].boolean(false);
+  check_keys_suit_role(field, node);
+  if (role == Role::machine && !node.blank && cluster.distro == Distro::talos) {
+    field["role"].fail("Talos cannot be a machine outside Kubernetes; only one with `image: none` fits this cluster");
+  }
+  read_sizes(field, node);
+  for (const auto& disk : field["disks"].items()) node.disks.push_back(read_disk(disk, cluster.distro));
+  if (node.disks.size() > 16) field["disks"].fail("more than the limit of 16 extra disks");
+  for (const auto& [key, value] : field["labels"].entries()) check_label(value, key, node.labels[key] = value.text());
+  for (const auto& taint : field["taints"].items()) node.taints.push_back(read_taint(taint));
+  for (const auto& file : field["files"].items()) node.files.push_back(read_copied_file(file));
+  node.vm = read_vm(field["vm"], node, cluster.distro);
+  return node;
+}
+
+}  // namespace k8slab

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "cluster/cluster_file.h"
+#include "cluster/field.h"
+
+// The readers of the cluster file's sections, in the order that `resolve` calls them.
+
+namespace k8slab {
+
+/// Versions, the image and the mirrors. `locked` holds the lock file's versions.
+void read_software(const Field& root, const StringMap& locked, const std::optional<Version>& running, Cluster& cluster);
+void read_kubernetes(const Field& root, Cluster& cluster);
+void read_networks(const Field& root, const HostFacts& facts, Cluster& cluster);
+void read_nodes(const Field& root, const HostFacts& facts, Cluster& cluster);
+void read_addons(const Field& root, Cluster& cluster);
+void read_playbooks(const Field& root, Cluster& cluster);
+
+/// A URL or a path, or a map of either with `sha256`.
+Source read_source(const Field& field, const std::string& location_key);
+Addon read_cni(const Field& field, Distro distro);
+
+/// One IPv4 subnet, and perhaps an IPv6 one after it; as a list or separated by a comma.
+std::vector<Cidr> read_subnets(const Field& field);
+
+/// Refuses the keys of this map that mean nothing with the distro, and says what to use instead.
+void refuse_keys_of_other_distro(const Field& map, Distro distro);
+
+}  // namespace k8slab

@@ -1,0 +1,156 @@
+#include <fmt/core.h>
+
+#include "cluster/catalogue.h"
+#include "cluster/sections.h"
+#include "core/error.h"
+
+namespace k8slab {
+namespace {
+
+bool is_http_url(const std::string& text) {
+  return lower(text).starts_with("http://") || lower(text).starts_with("https://");
+}
+
+std::string read_sha256(const Field& field) {
+  const auto parse = [](const std::string& text) {
+    const std::string hex = replace_all(lower(text), "sha256:", "");
+    const bool valid = hex.size() == 64 && hex.find_first_not_of("0123456789abcdef") == std::string::npos;
+    return valid ? std::optional(hex) : std::nullopt;
+  };
+  return field.parsed(parse, "64 hexadecimal digits").value_or("");
+}
+
+/// An exact release is taken as it is. A minor, or none, means the locked release, else the running one, else the
+/// catalogue's.
+Version read_release(const Field& field, const YamlNode& releases, const std::string& fallback,
+                     const std::optional<Version>& locked, const std::optional<Version>& running = {}) {
+  const std::string given = field.text(locked ? locked->str() : running ? running->str() : fallback);
+  const auto exact = Version::parse(given);
+  auto version = exact ? exact : Version::parse(given + ".0");
+  const auto* entry = version ? releases.find(version->minor_str()) : nullptr;
+  if (entry == nullptr) {
+    field.fail(fmt::format("\"{}\" is not supported; expected a release from {} to {}, such as {}", given,
+                           releases.keys.front().text, releases.keys.back().text, fallback));
+    return *Version::parse(releases.keys.back().text + ".0");
+  }
+  if (!exact) version->patch = std::stoi(entry->at("patch").text);
+  if (!exact && running && version->minor_str() == running->minor_str()) version = running;
+  if (!locked || *version == *locked) return *version;
+  if (!exact && version->minor_str() == locked->minor_str()) return *locked;
+  field.fail(fmt::format("k8slab.lock pins {}; run `k8slab up --lock` to move it to {}", locked->str(), given));
+  return *version;
+}
+
+std::optional<Version> locked_release(const StringMap& locked, const std::string& name) {
+  return locked.contains(name) ? Version::parse(locked.at(name)) : std::nullopt;
+}
+
+void read_kubeadm_versions(const Field& root, const StringMap& locked, const std::optional<Version>& running, Cluster& cluster) {
+  const auto& releases = catalogue().at("kubernetes");
+  cluster.kubernetes.version = read_release(root["kubernetes"]["version"], releases,
+                                            catalogue().at("defaultKubernetes").text, locked_release(locked, "kubernetes"), running);
+  cluster.versions = locked;
+  for (const char* image : {"etcd", "coredns", "pause"}) {
+    cluster.versions.emplace(image, releases.at(cluster.kubernetes.version.minor_str()).at(image).text);
+  }
+  for (const auto& program : keys_of(catalogue().at("programs"))) {
+    if (const auto* version = catalogue().at("programs").at(program).find("version")) {
+      cluster.versions.emplace(program, version->text);
+    }
+  }
+}
+
+void read_talos_versions(const Field& root, const StringMap& locked, const std::optional<Version>& running, Cluster& cluster) {
+  const auto& talos = catalogue().at("talos");
+  cluster.talos_version =
+      read_release(root["talos"]["version"], talos.at("releases"), talos.at("default").text, locked_release(locked, "talos"));
+  cluster.versions["talos"] = cluster.talos_version.str();
+
+  const auto& release = talos.at("releases").at(cluster.talos_version.minor_str());
+  const Field field = root["kubernetes"]["version"];
+  const auto& oldest = release.at("oldestKubernetes").text;
+  const auto& newest = release.at("newestKubernetes").text;
+  const auto exact = Version::parse(field.text());
+  const auto asked = exact ? exact : Version::parse(field.text() + ".0");
+  if (asked && (*asked < Version::parse(oldest + ".0") || *asked > Version::parse(newest + ".9999"))) {
+    field.fail(fmt::format("Talos {} runs Kubernetes {} to {}, not {}; change kubernetes.version or talos.version",
+                           cluster.talos_version.minor_str(), oldest, newest, asked->minor_str()));
+    return;
+  }
+  if (exact && catalogue().at("kubernetes").find(exact->minor_str()) == nullptr) {
+    // Older than kubeadm's part of the catalogue, but Talos needs nothing from there.
+    cluster.kubernetes.version = *exact;
+    return;
+  }
+  if (asked && catalogue().at("kubernetes").find(asked->minor_str()) == nullptr) {
+    return field.fail(fmt::format("name an exact release of {0}, such as {0}.0", asked->minor_str()));
+  }
+  cluster.kubernetes.version =
+      read_release(field, catalogue().at("kubernetes"), release.at("kubernetes").text, locked_release(locked, "kubernetes"), running);
+}
+
+void read_image(const Field& root, Cluster& cluster) {
+  const Field field = root["image"];
+  const bool talos = cluster.distro == Distro::talos;
+  const auto& images = catalogue().at("images");
+  if (field.is_map() || field.text().find_first_of("/~") != std::string::npos ||
+      (field && std::filesystem::is_regular_file(field.path()))) {
+    if (field.is_map()) field.allow_keys({"url", "path", "sha256"});
+    if (field["url"] && field["path"]) field.fail("give url or path, not both");
+    cluster.image = read_source(field, field["path"] ? "path" : "url");
+    cluster.image_name = cluster.image.location;
+    if (root["talos"]["schematic"]) root["talos"]["schematic"].fail("has no effect beside image; leave one out");
+  } else if (talos) {
+    if (field) field.fail("the catalogue's images are for kubeadm; leave image out, or give a Talos image's URL or path");
+    const auto& entry = catalogue().at("talos");
+    const Field schematic = root["talos"]["schematic"];
+    const std::string id = schematic.text().empty() ? entry.at("schematic").text : read_sha256(schematic);
+    cluster.image_name = "talos-v" + cluster.talos_version.str();
+    cluster.image.location =
+        replace_all(replace_all(entry.at("url").text, "{schematic}", id), "{version}", cluster.talos_version.str());
+  } else {
+    cluster.image_name = field.choice(keys_of(images), catalogue().at("defaultImage").text);
+    cluster.image = {images.at(cluster.image_name).at("url").text, images.at(cluster.image_name).at("checksums").text};
+  }
+}
+
+void read_mirror_map(const Field& map, StringMap& mirrors) {
+  const auto without_slash = [](const std::string& url) { return url.substr(0, url.find_last_not_of('/') + 1); };
+  for (const auto& [origin, field] : map.entries()) {
+    if (!is_http_url(field.text())) field.fail("expected a URL that starts with http:// or https://");
+    mirrors.emplace(without_slash(is_http_url(origin) ? origin : lower(origin)), without_slash(field.text()));
+  }
+}
+
+}  // namespace
+
+Source read_source(const Field& field, const std::string& location_key) {
+  const Field location = field.is_map() ? field.required(location_key) : field;
+  Source source{.location = location.text(), .sha256 = read_sha256(field["sha256"])};
+  if (is_http_url(source.location) || !location) return source;
+  if (contains(source.location, "://")) {
+    location.fail("expected a path, or a URL that starts with http:// or https://");
+  } else if (source.location = location.path(); !std::filesystem::is_regular_file(source.location)) {
+    location.fail("there is no file " + source.location);
+  }
+  return source;
+}
+
+void read_software(const Field& root, const StringMap& locked, const std::optional<Version>& running, Cluster& cluster) {
+  root["talos"].allow_keys({"version", "schematic", "patches", "timeServers"});
+  (cluster.distro == Distro::talos ? read_talos_versions : read_kubeadm_versions)(root, locked, running, cluster);
+  cluster.versions["kubernetes"] = cluster.kubernetes.version.str();
+  for (const auto& server : root["talos"]["timeServers"].items()) cluster.time_servers.push_back(server.text());
+  read_image(root, cluster);
+
+  read_mirror_map(root["mirrors"], cluster.mirrors);
+  if (const auto path = environment("K8SLAB_MIRRORS")) {
+    try {
+      read_mirror_map(root.other_document(expand_home(*path)), cluster.mirrors);
+    } catch (const Error& error) {
+      throw UsageError("K8SLAB_MIRRORS: " + error.message, "It names a YAML file that maps URL prefixes to mirrors.");
+    }
+  }
+}
+
+}  // namespace k8slab

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "cluster/cluster.h"
+
+namespace k8slab {
+
+/// Replaces each `${name}` by its value, and `$${` by `${`. Values are not scanned again.
+/// Throws `UsageError` for a name that has no value.
+std::string substitute(std::string_view text, const StringMap& variables);
+
+}  // namespace k8slab

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "core/files.h"
+
+struct archive;
+
+namespace k8slab {
+
+/// Streams the regular files of a tar archive, or one bare file; either may be compressed with gzip, xz, zstd or bzip2.
+class ArchiveReader {
+ public:
+  enum class Content { tar_or_file, file };
+
+  ArchiveReader(Path path, Content content);
+  /// Moves to the next file and returns its name.
+  std::optional<std::string> next();
+  void read(const ChunkSink& sink);
+  /// Whether the input is neither compressed nor an archive. Known after `next`.
+  bool is_plain() const;
+  bool is_tar() const;
+  Bytes input_consumed() const;
+
+ private:
+  [[noreturn]] void fail() const;
+
+  Path path_;
+  std::unique_ptr<archive, int (*)(archive*)> archive_;
+};
+
+class ArchiveWriter {
+ public:
+  static ArchiveWriter tar(const Path& path);
+  static ArchiveWriter iso(const Path& path, const std::string& label);
+
+  void add_text(const std::string& name, std::string_view content);
+  void add_file(const std::string& name, const Path& source);
+  void finish();
+
+ private:
+  explicit ArchiveWriter(Path path);
+  void check(bool succeeded) const;
+  void begin_entry(const std::string& name, Bytes size);
+  void write(std::string_view data);
+
+  Path path_;
+  std::unique_ptr<archive, int (*)(archive*)> archive_;
+};
+
+}  // namespace k8slab

@@ -1,0 +1,53 @@
+#include "core/digest.h"
+
+#include <fmt/format.h>
+#include <openssl/evp.h>
+#include <openssl/rand.h>
+
+#include <array>
+
+#include "core/error.h"
+
+namespace k8slab {
+
+Hasher::Hasher(Algorithm algorithm) : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  EVP_DigestInit(context_.get(), algorithm == Algorithm::sha256 ? EVP_sha256() : EVP_sha512());
+}
+
+void Hasher::update(std::string_view data) {
+  EVP_DigestUpdate(context_.get(), data.data(), data.size());
+}
+
+std::string Hasher::hex() {
+  std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
+  unsigned size = 0;
+  EVP_DigestFinal(context_.get(), digest.data(), &size);
+  return fmt::format("{:02x}", fmt::join(digest.begin(), digest.begin() + size, ""));
+}
+
+std::string sha256(std::string_view data) {
+  Hasher hasher;
+  hasher.update(data);
+  return hasher.hex();
+}
+
+std::uint64_t stable_hash(std::string_view text) {
+  return std::stoull(sha256(text).substr(0, 16), nullptr, 16);
+}
+
+std::string base64(std::string_view data) {
+  std::string text(4 * ((data.size() + 2) / 3), '\0');
+  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()), reinterpret_cast<const unsigned char*>(data.data()),
+                  static_cast<int>(data.size()));
+  return text;
+}
+
+std::string random_bytes(std::size_t count) {
+  std::string bytes(count, '\0');
+  if (RAND_bytes(reinterpret_cast<unsigned char*>(bytes.data()), static_cast<int>(count)) != 1) {
+    throw Error("OpenSSL could not produce random bytes");
+  }
+  return bytes;
+}
+
+}  // namespace k8slab

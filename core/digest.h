@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+struct evp_md_ctx_st;
+
+namespace k8slab {
+
+enum class Algorithm { sha256, sha512 };
+
+/// Hashes data that arrives in pieces.
+class Hasher {
+ public:
+  explicit Hasher(Algorithm algorithm = Algorithm::sha256);
+  void update(std::string_view data);
+  std::string hex();
+
+ private:
+  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
+};
+
+std::string sha256(std::string_view data);
+
+/// A number that depends on the text alone, on every machine and in every release.
+std::uint64_t stable_hash(std::string_view text);
+
+std::string base64(std::string_view data);
+std::string random_bytes(std::size_t count);
+
+}  // namespace k8slab

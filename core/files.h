@@ -1,0 +1,87 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/units.h"
+
+namespace k8slab {
+
+using Path = std::filesystem::path;
+using ChunkSink = std::function<void(std::string_view)>;
+
+/// An open file whose errors name it.
+class File {
+ public:
+  /// Takes the flags of open(2). A new file is readable by its owner alone.
+  File(Path path, int flags);
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File();
+
+  int descriptor() const { return descriptor_; }
+  /// Passes the rest of the file on, a piece at a time.
+  void read(const ChunkSink& sink);
+  void write(std::string_view data);
+  /// Like `write`, but leaves holes in place of blocks of zeros. `truncate` to the full size afterwards.
+  void write_sparse(std::string_view data);
+  void truncate(Bytes size);
+  void sync();
+
+ private:
+  void check(bool succeeded, std::string_view verb) const;
+
+  Path path_;
+  int descriptor_;
+};
+
+std::string read_file(const Path& path, Bytes limit = 64 * MiB);
+
+/// Replaces the file in one step, with mode 0600, making its folder if need be. A symbolic link is followed.
+void write_file(const Path& path, std::string_view content);
+
+/// Makes the folder and its parents; the folder itself is for its owner alone.
+void make_private_folder(const Path& path);
+
+/// For a file that holds no secret and is meant to be shared.
+void make_readable_by_all(const Path& path);
+
+/// Replaces a leading `~` by the home folder.
+Path expand_home(std::string_view path);
+
+/// These follow XDG, unless K8SLAB_HOME moves both.
+Path cache_folder();
+Path state_folder();
+
+/// A new folder that is removed with its contents.
+class TemporaryFolder {
+ public:
+  explicit TemporaryFolder(const Path& parent = std::filesystem::temp_directory_path());
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const Path& path() const { return path_; }
+
+ private:
+  Path path_;
+};
+
+/// Excludes other threads and processes. The kernel releases it if the holder dies.
+class FileLock {
+ public:
+  /// Waits for the lock; `on_wait` is told the holder's process id, once, if there is one.
+  explicit FileLock(Path path, const std::function<void(const std::string&)>& on_wait = {});
+  FileLock(const FileLock&) = delete;
+  FileLock& operator=(const FileLock&) = delete;
+  ~FileLock();
+
+ private:
+  Path path_;
+  std::optional<File> file_;
+};
+
+}  // namespace k8slab

@@ -1,0 +1,163 @@
+#include "core/http.h"
+
+#include <curl/curl.h>
+#include <fmt/core.h>
+
+#include <array>
+
+#include "core/error.h"
+#include "core/handle.h"
+#include "core/tasks.h"
+
+namespace k8slab {
+namespace {
+
+constexpr Bytes largest_body_in_memory = 64 * MiB;
+
+struct Exchange {
+  CURL* curl;
+  const HttpRequest& request;
+  HttpResponse response;
+  std::exception_ptr failure;
+
+  /// Exceptions must not cross libcurl's frames.
+  template <typename Work>
+  bool guard(const Work& work) {
+    try {
+      work();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    return !failure;
+  }
+};
+
+std::size_t receive_header(char* data, std::size_t /*one*/, std::size_t size, Exchange* exchange) {
+  const std::string_view line(data, size);
+  if (line.starts_with("HTTP/")) {
+    exchange->response.headers.clear();
+  } else if (const auto colon = line.find(':'); colon != std::string_view::npos) {
+    exchange->response.headers[lower(line.substr(0, colon))] = trim(line.substr(colon + 1));
+  }
+  return size;
+}
+
+std::size_t receive_body(char* data, std::size_t /*one*/, std::size_t size, Exchange* exchange) {
+  const bool taken = exchange->guard([&] {
+    auto& response = exchange->response;
+    curl_easy_getinfo(exchange->curl, CURLINFO_RESPONSE_CODE, &response.status);
+    if (exchange->request.on_data && response.ok()) return exchange->request.on_data(response, {data, size});
+    response.body.append(data, size);
+    if (response.body.size() > largest_body_in_memory) {
+      throw Error(fmt::format("{} answered with more than {}", printable_url(exchange->request.url),
+                              format_size(largest_body_in_memory)));
+    }
+  });
+  return taken ? size : 0;
+}
+
+int abort_if_cancelled(Exchange* exchange, curl_off_t /*unused*/, curl_off_t /*unused*/, curl_off_t /*unused*/,
+                       curl_off_t /*unused*/) {
+  return exchange->guard(check_cancelled) ? 0 : 1;
+}
+
+void set_blob(CURL* curl, CURLoption option, std::string pem) {
+  curl_blob blob{pem.data(), pem.size(), CURL_BLOB_COPY};
+  curl_easy_setopt(curl, option, &blob);
+}
+
+void configure(CURL* curl, const HttpRequest& request) {
+  const bool stay_on_https = request.url.starts_with("https:") && !request.allow_downgrade;
+  curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
+  curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method.c_str());
+  curl_easy_setopt(curl, CURLOPT_USERAGENT, "k8slab/" K8SLAB_VERSION);
+  curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+  curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS_STR, stay_on_https ? "https" : "http,https");
+  curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
+  curl_easy_setopt(curl, CURLOPT_MAXREDIRS, 10L);
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, static_cast<long>(256 * KiB));
+  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 20L);
+  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, 60L);
+  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, static_cast<long>(request.timeout.count()));
+  if (request.body) {
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, static_cast<long>(request.body->size()));
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body->data());
+  }
+  if (request.tls) {
+    curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
+    curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
+    set_blob(curl, CURLOPT_CAINFO_BLOB, request.tls->ca);
+    set_blob(curl, CURLOPT_SSLCERT_BLOB, request.tls->certificate);
+    set_blob(curl, CURLOPT_SSLKEY_BLOB, request.tls->key);
+  }
+}
+
+}  // namespace
+
+std::string HttpResponse::header(const std::string& name) const {
+  const auto found = headers.find(name);
+  return found == headers.end() ? "" : found->second;
+}
+
+HttpResponse send(const HttpRequest& request) {
+  const Handle<CURL, curl_easy_cleanup> handle(curl_easy_init());
+  CURL* curl = handle.get();
+  Handle<curl_slist, curl_slist_free_all> headers;
+  for (const auto& header : request.headers) {
+    if (header.find_first_of("\r\n") != std::string::npos) throw Error("refusing to send a header with a line break");
+    headers.reset(curl_slist_append(headers.release(), header.c_str()));
+  }
+
+  const Handle<curl_slist, curl_slist_free_all> redirection(
+      request.connect_to ? curl_slist_append(nullptr, ("::" + request.connect_to->str()).c_str()) : nullptr);
+
+  Exchange exchange{curl, request};
+  std::array<char, CURL_ERROR_SIZE> reason{};
+  configure(curl, request);
+  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
+  curl_easy_setopt(curl, CURLOPT_CONNECT_TO, redirection.get());
+  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, reason.data());
+  curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, receive_header);
+  curl_easy_setopt(curl, CURLOPT_HEADERDATA, &exchange);
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive_body);
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &exchange);
+  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, abort_if_cancelled);
+  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &exchange);
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+
+  const CURLcode code = curl_easy_perform(curl);
+  if (exchange.failure) std::rethrow_exception(exchange.failure);
+  if (code != CURLE_OK) {
+    const auto message =
+        fmt::format("{}: {}", printable_url(request.url), reason[0] != '\0' ? reason.data() : curl_easy_strerror(code));
+    if (code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_URL_MALFORMAT || code == CURLE_TOO_MANY_REDIRECTS) {
+      throw Error(message);
+    }
+    throw ConnectionError(message);
+  }
+  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &exchange.response.status);
+  return std::move(exchange.response);
+}
+
+std::string url_encode(std::string_view text) {
+  if (text.empty()) return {};
+  return Handle<char, curl_free>(curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size()))).get();
+}
+
+std::string url_decode(std::string_view text) {
+  if (text.empty()) return {};
+  return Handle<char, curl_free>(curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), nullptr)).get();
+}
+
+std::string printable_url(const std::string& url) {
+  std::string printable = url.substr(0, url.find('?'));
+  const auto scheme_end = printable.find("://");
+  if (scheme_end == std::string::npos) return printable;
+  const auto host = scheme_end + 3;
+  const auto at = printable.rfind('@', printable.find('/', host));
+  return at == std::string::npos || at < host ? printable : printable.erase(host, at + 1 - host);
+}
+
+}  // namespace k8slab

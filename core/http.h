@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "core/endpoint.h"
+#include "core/text.h"
+#include "core/units.h"
+
+namespace k8slab {
+
+/// PEM texts for mutual TLS.
+struct TlsCredentials {
+  std::string ca;
+  std::string certificate;
+  std::string key;
+};
+
+struct HttpResponse {
+  long status = 0;
+  /// Headers and trailers of the last response in a chain of redirects, with names in lower case.
+  std::map<std::string, std::string> headers;
+  std::string body;
+
+  bool ok() const { return status >= 200 && status < 300; }
+  std::string header(const std::string& name) const;
+};
+
+struct HttpRequest {
+  std::string url;
+  std::string method = "GET";
+  Strings headers;
+  std::optional<std::string> body;
+  /// Set for a node's API, which is never reached through a proxy.
+  std::optional<TlsCredentials> tls;
+  /// Connects here instead, while the URL's host is still the name that the certificate must have.
+  std::optional<Endpoint> connect_to;
+  /// Lets a redirect leave HTTPS; for content whose digest is already known.
+  bool allow_downgrade = false;
+  /// The limit on the whole exchange, if any. A transfer that stalls for a minute always fails.
+  Duration timeout{0};
+  /// Takes the body of a successful response piece by piece, in place of `HttpResponse::body`.
+  std::function<void(const HttpResponse&, std::string_view)> on_data;
+};
+
+/// Returns any status. Throws `ConnectionError` where another attempt may succeed.
+HttpResponse send(const HttpRequest& request);
+
+std::string url_encode(std::string_view text);
+std::string url_decode(std::string_view text);
+
+/// The URL without its password and query, for messages and logs.
+std::string printable_url(const std::string& url);
+
+}  // namespace k8slab

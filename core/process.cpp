@@ -1,0 +1,74 @@
+#include "core/process.h"
+
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+
+#include "core/error.h"
+#include "core/tasks.h"
+
+namespace k8slab {
+namespace {
+
+std::vector<char*> null_terminated(Strings& words) {
+  std::vector<char*> pointers;
+  for (auto& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+Strings environment_with(const std::map<std::string, std::string>& added) {
+  Strings entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (!added.contains(split(*entry, '=').front())) entries.emplace_back(*entry);
+  }
+  for (const auto& [name, value] : added) entries.push_back(fmt::format("{}={}", name, value));
+  return entries;
+}
+
+}  // namespace
+
+Process::Process(const Strings& command, const Options& options) {
+  Strings words = command;
+  Strings variables = environment_with(options.environment);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, options.input, STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, options.output, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, options.errors, STDERR_FILENO);
+  const int error = posix_spawnp(&id_, words.front().c_str(), &actions, nullptr, null_terminated(words).data(),
+                                 null_terminated(variables).data());
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) {
+    throw Error(fmt::format("cannot run {}: {}", words.front(), std::strerror(error)), "Install it, or put it on PATH.");
+  }
+}
+
+Process::~Process() {
+  if (poll()) return;
+  kill(id_, SIGTERM);
+  waitpid(id_, nullptr, 0);
+}
+
+std::optional<int> Process::poll() {
+  if (int status = 0; !exit_code_ && waitpid(id_, &status, WNOHANG) == id_) {
+    exit_code_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  }
+  return exit_code_;
+}
+
+int Process::wait() {
+  while (!poll()) sleep_for(Duration(10));
+  return *exit_code_;
+}
+
+bool is_on_path(const std::string& program) {
+  return std::ranges::any_of(split(environment("PATH").value_or(""), ':'),
+                             [&](const auto& folder) { return access((folder + "/" + program).c_str(), X_OK) == 0; });
+}
+
+}  // namespace k8slab

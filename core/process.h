@@ -1,0 +1,39 @@
+#pragma once
+
+#include <unistd.h>
+
+#include <map>
+#include <optional>
+
+#include "core/text.h"
+
+namespace k8slab {
+
+/// A child process, found on PATH. It is stopped if it still runs when this object goes.
+class Process {
+ public:
+  struct Options {
+    int input = STDIN_FILENO;
+    int output = STDOUT_FILENO;
+    int errors = STDERR_FILENO;
+    /// Added to this process's environment.
+    std::map<std::string, std::string> environment;
+  };
+
+  Process(const Strings& command, const Options& options);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  /// The exit code as a shell gives it, once the process has ended.
+  std::optional<int> poll();
+  int wait();
+
+ private:
+  pid_t id_ = 0;
+  std::optional<int> exit_code_;
+};
+
+bool is_on_path(const std::string& program);
+
+}  // namespace k8slab

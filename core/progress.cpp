@@ -1,0 +1,43 @@
+#include "core/progress.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/log.h"
+
+namespace k8slab {
+
+void run_transfer(Reporter& reporter, const std::string& subject, const std::string& action,
+                  const std::function<void(const TransferProgress&)>& work) {
+  const Step step{subject, action};
+  reporter.begin(step);
+  try {
+    work([&](Bytes done, Bytes total) { reporter.transferred(step, done, total); });
+  } catch (Error& error) {
+    reporter.end(step, false);
+    error.message = fmt::format("{}: {}: {}", subject, action, error.message);
+    throw;
+  } catch (...) {
+    reporter.end(step, false);
+    throw;
+  }
+  reporter.end(step, true);
+  log_debug(fmt::format("{}: {}: took {}", subject, action, format_duration(since(step.start))));
+}
+
+void run_step(Reporter& reporter, const std::string& subject, const std::string& action,
+              const std::function<void()>& work) {
+  run_transfer(reporter, subject, action, [&](const TransferProgress&) { work(); });
+}
+
+void Phases::run(const std::string& name, const std::function<void()>& work) {
+  const auto start = Clock::now();
+  work();
+  auto timing = std::ranges::find(timings_, name, &Timing::name);
+  if (timing == timings_.end()) timing = timings_.insert(timing, {name, Duration(0)});
+  timing->took += since(start);
+}
+
+}  // namespace k8slab

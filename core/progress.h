@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/units.h"
+
+namespace k8slab {
+
+/// One thing being done to one subject, such as a node or a download.
+struct Step {
+  std::string subject;
+  std::string action;
+  Clock::time_point start = Clock::now();
+};
+
+/// Shows progress to the user. Any thread may call it.
+class Reporter {
+ public:
+  virtual ~Reporter() = default;
+  virtual void begin(const Step& step) = 0;
+  /// `total` is 0 where it is not known.
+  virtual void transferred(const Step& step, Bytes done, Bytes total) = 0;
+  virtual void end(const Step& step, bool succeeded) = 0;
+  virtual void note(const std::string& message) = 0;
+  virtual void warn(const std::string& message) = 0;
+};
+
+using TransferProgress = std::function<void(Bytes done, Bytes total)>;
+
+/// Reports the work as a step, and names the subject and the action in its error.
+void run_step(Reporter& reporter, const std::string& subject, const std::string& action,
+              const std::function<void()>& work);
+void run_transfer(Reporter& reporter, const std::string& subject, const std::string& action,
+                  const std::function<void(const TransferProgress&)>& work);
+
+/// The consecutive phases of a command, with the time that each took. A phase may be entered again.
+class Phases {
+ public:
+  struct Timing {
+    std::string name;
+    Duration took;
+  };
+
+  void run(const std::string& name, const std::function<void()>& work);
+  const std::vector<Timing>& timings() const { return timings_; }
+
+ private:
+  std::vector<Timing> timings_;
+};
+
+}  // namespace k8slab

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/address.h"
+
+namespace k8slab {
+
+struct Route {
+  Cidr destination;
+  std::string device;
+};
+
+/// This machine's routes, without those that only say "everything else goes here".
+std::vector<Route> local_routes();
+
+/// Reads the formats of /proc/net/route and /proc/net/ipv6_route.
+std::vector<Route> parse_routes(const std::string& ipv4_table, const std::string& ipv6_table);
+
+}  // namespace k8slab

@@ -1,0 +1,95 @@
+#include "core/tasks.h"
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <csignal>
+#include <thread>
+
+#include "core/error.h"
+#include "core/log.h"
+
+namespace k8slab {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Tasks that fail together. Groups nest, and cancelling one cancels those inside it.
+struct Group {
+  const Group* outer = nullptr;
+  std::atomic<bool> failed = false;
+};
+
+std::atomic<bool> signalled = false;
+thread_local const Group* current_group = nullptr;
+
+}  // namespace
+
+void cancel_on_signals() {
+  struct sigaction action {};
+  action.sa_handler = [](int) { signalled = true; };
+  action.sa_flags = static_cast<int>(SA_RESETHAND);
+  for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
+  // Under nohup a hang-up must stay ignored.
+  struct sigaction before {};
+  if (sigaction(SIGHUP, nullptr, &before) == 0 && before.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
+}
+
+void check_cancelled() {
+  if (signalled) throw Cancelled();
+  for (const Group* group = current_group; group != nullptr; group = group->outer) {
+    if (group->failed) throw Cancelled();
+  }
+}
+
+void sleep_for(Duration duration) {
+  for (const auto end = Clock::now() + duration; Clock::now() < end;) {
+    check_cancelled();
+    std::this_thread::sleep_until(std::min(end, Clock::now() + 50ms));
+  }
+}
+
+void run_parallel(const std::vector<Task>& tasks, std::size_t at_once) {
+  Group group{.outer = current_group};
+  std::exception_ptr first_failure;
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    current_group = &group;
+    try {
+      for (std::size_t index = next++; index < tasks.size(); index = next++) {
+        check_cancelled();
+        tasks[index]();
+      }
+    } catch (...) {
+      if (!group.failed.exchange(true)) first_failure = std::current_exception();
+    }
+  };
+  {
+    std::vector<std::jthread> workers;
+    while (workers.size() < std::min(at_once, tasks.size())) workers.emplace_back(work);
+  }
+  if (first_failure) std::rethrow_exception(first_failure);
+}
+
+void wait_until(const std::string& what, Duration timeout, const std::function<Pending()>& probe) {
+  const auto start = Clock::now();
+  Pending previous;
+  for (Duration pause = 20ms;; pause = std::min<Duration>(pause * 2, 1s)) {
+    check_cancelled();
+    Pending pending;
+    try {
+      pending = probe();
+    } catch (const ConnectionError& error) {
+      pending = error.message;
+    }
+    if (!pending) return;
+    if (pending != previous) log_debug(fmt::format("waiting for {}: {}", what, *pending));
+    if (since(start) >= timeout) {
+      throw Error(fmt::format("gave up waiting for {} after {}: {}", what, format_duration(timeout), *pending));
+    }
+    previous = pending;
+    sleep_for(pause);
+  }
+}
+
+}  // namespace k8slab

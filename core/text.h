@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace k8slab {
+
+using Strings = std::vector<std::string>;
+
+std::string trim(std::string_view text);
+std::string lower(std::string_view text);
+Strings split(std::string_view text, char separator);
+std::string join(const Strings& parts, std::string_view separator);
+std::string replace_all(std::string text, std::string_view from, std::string_view to);
+bool contains(std::string_view text, std::string_view part);
+
+/// The whole text as a number without sign, or nothing.
+std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base = 10);
+
+/// The last lines of a log, without blank ones and without terminal control codes.
+std::string tail(std::string_view log, std::size_t lines = 20);
+
+/// One word for a POSIX shell, whatever the text holds.
+std::string shell_quote(std::string_view word);
+std::string shell_command(const Strings& words);
+
+/// The candidate that a mistyped word most likely meant.
+std::optional<std::string> nearest(std::string_view word, const Strings& candidates);
+
+/// `did you mean "x"?` where a candidate is near, else the list of candidates.
+std::string suggest(std::string_view word, const Strings& candidates);
+
+/// An environment variable; empty counts as unset.
+std::optional<std::string> environment(const char* name);
+
+}  // namespace k8slab

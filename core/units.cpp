@@ -1,0 +1,58 @@
+#include "core/units.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "core/text.h"
+
+namespace k8slab {
+namespace {
+
+std::optional<Bytes> parse_unit(std::string_view unit) {
+  if (unit == "b") return 1;
+  const auto power = std::string_view("kmgt").find(unit.front());
+  const auto suffix = unit.substr(1);
+  if (power == std::string_view::npos || !(suffix.empty() || suffix == "i" || suffix == "b" || suffix == "ib")) {
+    return std::nullopt;
+  }
+  return KiB << (10 * power);
+}
+
+}  // namespace
+
+std::optional<Bytes> parse_size(std::string_view text, std::optional<Bytes> bare_unit) {
+  constexpr double largest = 1ULL << 53;
+  const std::string size = lower(trim(text));
+  double number = 0;
+  const auto [end, error] = std::from_chars(size.data(), size.data() + size.size(), number, std::chars_format::fixed);
+  if (error != std::errc() || !std::isfinite(number) || number <= 0) return std::nullopt;
+
+  const std::string unit_name = trim(end);
+  const auto unit = unit_name.empty() ? bare_unit : parse_unit(unit_name);
+  if (!unit || number * static_cast<double>(*unit) > largest) return std::nullopt;
+  return static_cast<Bytes>(std::ceil(number * static_cast<double>(*unit)));
+}
+
+std::string format_size(Bytes size) {
+  constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB"};
+  auto number = static_cast<double>(size);
+  std::size_t unit = 0;
+  for (; number >= 1024 && unit + 1 < units.size(); ++unit) number /= 1024;
+  return fmt::format("{:.{}f} {}", number, number == std::floor(number) || number >= 100 ? 0 : 1, units[unit]);
+}
+
+std::string format_duration(Duration duration) {
+  const auto seconds = duration.count() / 1000;
+  if (seconds < 10) return fmt::format("{:.1f}s", static_cast<double>(duration.count()) / 1000);
+  if (seconds < 60) return fmt::format("{}s", seconds);
+  return fmt::format("{}m{:02}s", seconds / 60, seconds % 60);
+}
+
+Duration since(Clock::time_point start) {
+  return std::chrono::duration_cast<Duration>(Clock::now() - start);
+}
+
+}  // namespace k8slab

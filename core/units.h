@@ -1,0 +1,27 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace k8slab {
+
+using Bytes = std::uint64_t;
+inline constexpr Bytes KiB = 1024;
+inline constexpr Bytes MiB = 1024 * KiB;
+inline constexpr Bytes GiB = 1024 * MiB;
+
+using Clock = std::chrono::steady_clock;
+using Duration = std::chrono::milliseconds;
+
+/// Reads "2GiB", "1.5 g" or "512M"; every unit is a power of two. A bare number counts in `bare_unit`, if given.
+std::optional<Bytes> parse_size(std::string_view text, std::optional<Bytes> bare_unit = std::nullopt);
+std::string format_size(Bytes size);
+
+/// "0.4s", "12s" or "3m05s".
+std::string format_duration(Duration duration);
+Duration since(Clock::time_point start);
+
+}  // namespace k8slab

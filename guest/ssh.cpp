@@ -1,0 +1,151 @@
+#include "guest/ssh.h"
+
+#include <fmt/core.h>
+#include <libssh/libssh.h>
+#include <poll.h>
+
+#include <array>
+
+#include "core/error.h"
+#include "core/handle.h"
+#include "core/tasks.h"
+#include "core/text.h"
+
+namespace k8slab {
+namespace {
+
+using Key = Handle<ssh_key_struct, ssh_key_free>;
+using Text = Handle<char, ssh_string_free_char>;
+
+constexpr Bytes kept_output = 4 * MiB;
+
+Key read_private_key(const std::string& text) {
+  ssh_key key = nullptr;
+  if (ssh_pki_import_privkey_base64(text.c_str(), nullptr, nullptr, nullptr, &key) != SSH_OK) {
+    throw Error("cannot read one of the cluster's SSH keys");
+  }
+  return Key(key);
+}
+
+std::string public_line(const Key& key) {
+  char* text = nullptr;
+  if (ssh_pki_export_pubkey_base64(key.get(), &text) != SSH_OK) throw Error("cannot export an SSH public key");
+  return fmt::format("{} {}", ssh_key_type_to_char(ssh_key_type(key.get())), Text(text).get());
+}
+
+/// The session never blocks, so that a wait can be cancelled and has a deadline.
+class Waiter {
+ public:
+  Waiter(ssh_session session, Duration timeout) : session_(session), timeout_(timeout) {}
+
+  [[noreturn]] void fail() const { throw ConnectionError(fmt::format("SSH: {}", ssh_get_error(session_))); }
+
+  void pause() const {
+    check_cancelled();
+    if (since(start_) > timeout_) throw ConnectionError("SSH: no result after " + format_duration(timeout_));
+    const bool writing = (ssh_get_poll_flags(session_) & SSH_WRITE_PENDING) != 0;
+    pollfd socket{ssh_get_fd(session_), static_cast<short>(POLLIN | (writing ? POLLOUT : 0))};
+    poll(&socket, 1, 50);
+  }
+
+  template <typename Call>
+  void complete(const Call& call, int again = SSH_AGAIN) const {
+    for (int status = call(); status != SSH_OK; status = call()) {
+      if (status != again) fail();
+      pause();
+    }
+  }
+
+ private:
+  ssh_session session_;
+  Duration timeout_;
+  Clock::time_point start_ = Clock::now();
+};
+
+/// Returns whether anything arrived.
+bool collect_output(ssh_channel channel, std::string& output) {
+  bool received = false;
+  std::array<char, 16 * KiB> buffer{};
+  for (const int is_stderr : {0, 1}) {
+    const int count = ssh_channel_read_nonblocking(channel, buffer.data(), buffer.size(), is_stderr);
+    if (count > 0) output.append(buffer.data(), count);
+    received = received || count > 0;
+  }
+  if (output.size() > 2 * kept_output) output.erase(0, output.size() - kept_output);
+  return received;
+}
+
+}  // namespace
+
+std::string generate_ssh_key() {
+  ssh_key generated = nullptr;
+  char* text = nullptr;
+  if (ssh_pki_generate(SSH_KEYTYPE_ED25519, 0, &generated) != SSH_OK ||
+      ssh_pki_export_privkey_base64(Key(generated).get(), nullptr, nullptr, nullptr, &text) != SSH_OK) {
+    throw Error("cannot generate an SSH key");
+  }
+  return Text(text).get();
+}
+
+std::string ssh_public_key_of(const std::string& private_key) {
+  return public_line(read_private_key(private_key));
+}
+
+SshSession::SshSession(const Endpoint& endpoint, const SshLogin& login, Duration timeout)
+    : session_(ssh_new(), ssh_free) {
+  ssh_session session = session_.get();
+  const bool read_config = false;
+  const int no_delay = 1;
+  ssh_options_set(session, SSH_OPTIONS_PROCESS_CONFIG, &read_config);
+  ssh_options_set(session, SSH_OPTIONS_HOST, endpoint.host.c_str());
+  ssh_options_set(session, SSH_OPTIONS_PORT, &endpoint.port);
+  ssh_options_set(session, SSH_OPTIONS_USER, login.user.c_str());
+  ssh_options_set(session, SSH_OPTIONS_NODELAY, &no_delay);
+  ssh_options_set(session, SSH_OPTIONS_HOSTKEYS, "ssh-ed25519");
+  ssh_options_set(session, SSH_OPTIONS_KNOWNHOSTS, "/dev/null");
+  ssh_options_set(session, SSH_OPTIONS_GLOBAL_KNOWNHOSTS, "/dev/null");
+  ssh_set_blocking(session, 0);
+
+  const Waiter waiter(session, timeout);
+  waiter.complete([&] { return ssh_connect(session); });
+  ssh_key presented = nullptr;
+  if (ssh_get_server_publickey(session, &presented) != SSH_OK) waiter.fail();
+  if (public_line(Key(presented)) != login.host_key) {
+    throw ConnectionError("SSH: the server's host key is not the one that k8slab gave the node");
+  }
+  const Key key = read_private_key(login.private_key);
+  waiter.complete([&] { return ssh_userauth_publickey(session, nullptr, key.get()); }, SSH_AUTH_AGAIN);
+}
+
+CommandResult SshSession::run(const std::string& command, Duration timeout, const Input& input) {
+  ssh_session session = session_.get();
+  const Waiter waiter(session, timeout);
+  const Handle<ssh_channel_struct, ssh_channel_free> owner(ssh_channel_new(session));
+  ssh_channel channel = owner.get();
+  if (channel == nullptr) waiter.fail();
+  waiter.complete([&] { return ssh_channel_open_session(channel); });
+  waiter.complete([&] { return ssh_channel_request_exec(channel, command.c_str()); });
+
+  CommandResult result;
+  const auto ended = [&] { return ssh_channel_is_closed(channel) != 0 || ssh_is_connected(session) == 0; };
+  const auto send_input = [&](std::string_view data) {
+    while (!data.empty() && !ended()) {
+      const int count = ssh_channel_write(channel, data.data(), std::min<Bytes>(data.size(), ssh_channel_window_size(channel)));
+      if (count > 0) data.remove_prefix(count);
+      if (!collect_output(channel, result.output) && count <= 0) waiter.pause();
+    }
+  };
+  if (input) input(send_input);
+  ssh_channel_send_eof(channel);
+
+  while (true) {
+    if (collect_output(channel, result.output)) continue;
+    if (ended()) break;
+    waiter.pause();
+  }
+  result.exit_code = ssh_channel_get_exit_status(channel);
+  if (result.exit_code < 0) throw ConnectionError("SSH: the connection ended before the command did", "", tail(result.output));
+  return result;
+}
+
+}  // namespace k8slab

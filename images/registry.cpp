@@ -1,0 +1,182 @@
+#include "images/registry.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "images/download.h"
+#include "images/mirrors.h"
+
+namespace k8slab {
+namespace {
+
+constexpr const char* accept_manifests =
+    "Accept: application/vnd.oci.image.index.v1+json, application/vnd.oci.image.manifest.v1+json, "
+    "application/vnd.docker.distribution.manifest.list.v2+json, application/vnd.docker.distribution.manifest.v2+json";
+
+/// Digests become file names, so nothing else may pass for one.
+std::string hex_of(const std::string& digest) {
+  const auto checksum = digest.starts_with("sha256:") ? find_checksum(digest.substr(7), "") : std::nullopt;
+  if (!checksum || checksum->hex != digest.substr(7) || checksum->algorithm != Algorithm::sha256) {
+    throw Error(fmt::format("\"{}\" is not a SHA-256 digest", digest));
+  }
+  return checksum->hex;
+}
+
+std::string challenge_parameter(const std::string& challenge, const std::string& name) {
+  const auto start = lower(challenge).find(name + "=\"");
+  if (start == std::string::npos) return {};
+  return split(challenge.substr(start + name.size() + 2), '"').front();
+}
+
+class Repository {
+ public:
+  Repository(const Cache& cache, const StringMap& mirrors, const ImageReference& reference)
+      : cache_(cache), name_(reference.repository), url_(registry_api(mirrors, reference.registry) + "/" + name_) {}
+
+  std::string manifest_url(const std::string& tag_or_digest) const { return url_ + "/manifests/" + tag_or_digest; }
+
+  Blob manifest_by_tag(const std::string& tag) {
+    const auto known = cache_.digest_of(manifest_url(tag));
+    if (const auto blob = known ? cache_.blob(*known) : std::nullopt) return *blob;
+    const auto response = get(manifest_url(tag));
+    const auto promised = response.header("docker-content-digest");
+    Blob blob = store_manifest(response.body, promised.empty() ? sha256(response.body) : hex_of(promised));
+    cache_.remember(manifest_url(tag), blob.sha256);
+    return blob;
+  }
+
+  Blob manifest_by_digest(const std::string& digest) {
+    if (const auto blob = cache_.blob(hex_of(digest))) return *blob;
+    return store_manifest(get(manifest_url(digest)).body, hex_of(digest));
+  }
+
+  Blob blob(const std::string& digest, const TransferProgress& progress) {
+    const FileLock lock(cache_.lock_path(digest));
+    if (const auto cached = cache_.blob(hex_of(digest))) return *cached;
+    // Tokens are short-lived, and manifests may have come from the cache with none.
+    if (!authorised_at_ || since(*authorised_at_) > std::chrono::seconds(45)) get(manifest_url(manifest_digest));
+    return download(cache_, digest, {.url = url_ + "/blobs/" + digest, .headers = authorisation_},
+                    Checksum{.hex = hex_of(digest)}, progress);
+  }
+
+  std::string manifest_digest;
+
+ private:
+  Blob store_manifest(const std::string& content, const std::string& hex) const {
+    if (sha256(content) != hex) {
+      throw ChecksumMismatch(fmt::format("{} sent a manifest that does not match its digest", printable_url(url_)),
+                             "Nothing was cached. Check the mirror or the proxy.");
+    }
+    if (!Json::accept(content)) throw Error(printable_url(url_) + " does not answer as a registry does", "Check `mirrors`.");
+    return cache_.add_text(content);
+  }
+
+  HttpResponse get(const std::string& url) {
+    const auto request = [&] {
+      Strings headers = authorisation_;
+      headers.emplace_back(accept_manifests);
+      return get_with_retries({.url = url, .headers = headers});
+    };
+    authorisation_.clear();
+    auto response = request();
+    if (response.status == 401 && lower(response.header("www-authenticate")).starts_with("bearer")) {
+      authorise(response.header("www-authenticate"));
+      response = request();
+    }
+    expect_success(response, url);
+    authorised_at_ = Clock::now();
+    return response;
+  }
+
+  void authorise(const std::string& challenge) {
+    const auto realm = challenge_parameter(challenge, "realm");
+    const auto scope = challenge_parameter(challenge, "scope");
+    const auto url = fmt::format("{}{}service={}&scope={}", realm, contains(realm, "?") ? '&' : '?',
+                                 url_encode(challenge_parameter(challenge, "service")),
+                                 url_encode(scope.empty() ? "repository:" + name_ + ":pull" : scope));
+    const auto response = get_with_retries({url});
+    expect_success(response, url);
+    // The parser's own message would quote the token.
+    const Json answer = Json::parse(response.body, nullptr, false);
+    if (!answer.is_object()) throw Error(printable_url(url) + " did not answer with a token");
+    authorisation_ = {"Authorization: Bearer " + answer.value("token", answer.value("access_token", ""))};
+  }
+
+  const Cache& cache_;
+  std::string name_;
+  std::string url_;
+  Strings authorisation_;
+  std::optional<Clock::time_point> authorised_at_;
+};
+
+Blob manifest_for(Repository& repository, const Blob& root, const std::string& arch) {
+  const Json index = Json::parse(read_file(root.path));
+  if (!index.contains("manifests")) return root;
+  for (const auto& entry : index["manifests"]) {
+    const Json platform = entry.value("platform", Json::object());
+    if (platform.value("os", "") == "linux" && platform.value("architecture", "") == arch) {
+      return repository.manifest_by_digest(entry.at("digest"));
+    }
+  }
+  throw Error("the image has no build for linux/" + arch);
+}
+
+}  // namespace
+
+ImageReference ImageReference::parse(const std::string& text) {
+  ImageReference reference{.registry = "docker.io"};
+  const auto at = text.find('@');
+  if (at != std::string::npos) reference.digest = text.substr(at + 1);
+  std::string name = text.substr(0, at);
+  if (const auto first = split(name, '/').front(); first != name && (first == "localhost" || first.find_first_of(".:") != std::string::npos)) {
+    reference.registry = first;
+    name.erase(0, first.size() + 1);
+  }
+  const auto colon = name.find(':');
+  reference.tag = colon == std::string::npos ? "latest" : name.substr(colon + 1);
+  reference.repository = name.substr(0, colon);
+  if (reference.registry == "docker.io" && !contains(name, "/")) reference.repository.insert(0, "library/");
+  return reference;
+}
+
+std::string ImageReference::str() const {
+  return registry + "/" + repository + (digest.empty() ? ":" + tag : "@" + digest);
+}
+
+ContainerImage pull_image(const Cache& cache, const StringMap& mirrors, const ImageReference& reference,
+                          const std::string& pinned, const std::string& arch, Reporter& reporter) {
+  Repository repository(cache, mirrors, reference);
+  ContainerImage image{reference};
+  const std::string digest = reference.digest.empty() && !pinned.empty() ? "sha256:" + pinned : reference.digest;
+  try {
+    image.root = digest.empty() ? repository.manifest_by_tag(reference.tag) : repository.manifest_by_digest(digest);
+    image.manifest = manifest_for(repository, image.root, arch);
+    repository.manifest_digest = "sha256:" + image.manifest.sha256;
+
+    const Json manifest = Json::parse(read_file(image.manifest.path));
+    Json parts = manifest.at("layers");
+    parts.push_back(manifest.at("config"));
+    const auto fetch_parts = [&](const TransferProgress& progress) {
+      Bytes total = 0;
+      Bytes done = 0;
+      for (const auto& part : parts) total += part.value("size", Bytes{0});
+      for (const auto& part : parts) {
+        image.layers.push_back(repository.blob(part.at("digest"), [&](Bytes got, Bytes) { progress(done + got, total); }));
+        done += part.value("size", Bytes{0});
+      }
+    };
+    if (std::ranges::all_of(parts, [&](const Json& part) { return cache.blob(hex_of(part.at("digest"))).has_value(); })) {
+      fetch_parts([](Bytes, Bytes) {});
+    } else {
+      run_transfer(reporter, Path(reference.repository).filename().string() + ":" + reference.tag, "pull", fetch_parts);
+    }
+  } catch (const Json::exception& error) {
+    throw Error(fmt::format("{} has a manifest that k8slab cannot read: {}", reference.str(), error.what()));
+  }
+  image.config = image.layers.back();
+  image.layers.pop_back();
+  return image;
+}
+
+}  // namespace k8slab

@@ -1,0 +1,1 @@
+k8slab_module(kube USES core LIBRARIES OpenSSL::Crypto)

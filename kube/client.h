@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+
+#include "core/error.h"
+#include "core/http.h"
+#include "core/json.h"
+
+namespace k8slab {
+
+/// The Kubernetes API said no.
+struct ApiError : Error {
+  ApiError(long http_status, std::string what_failed) : Error(std::move(what_failed)), status(http_status) {}
+  long status;
+};
+
+/// A client of the Kubernetes API. It retries an API that is unreachable or overloaded for as long as `patience`.
+class KubeClient {
+ public:
+  KubeClient(std::string url, Endpoint endpoint, TlsCredentials credentials, Duration patience);
+
+  /// Nothing where the object does not exist.
+  std::optional<Json> get(const std::string& path) const;
+  /// The items of a collection.
+  Json list(const std::string& path) const;
+  /// Server-side apply: creates or updates the object at `path`.
+  void apply(const std::string& path, const Json& object) const;
+  void merge_patch(const std::string& path, const Json& patch) const;
+  /// An object that is already gone is no error.
+  void remove(const std::string& path) const;
+
+  /// One attempt. Throws `ConnectionError` where another may succeed, and otherwise `ApiError`.
+  std::string call(const std::string& method, const std::string& path, const std::string& content_type = {},
+                   const std::optional<std::string>& body = {}) const;
+
+ private:
+  std::string call_patiently(const std::string& method, const std::string& path, const std::string& content_type = {},
+                             const std::optional<std::string>& body = {}) const;
+
+  std::string url_;
+  Endpoint endpoint_;
+  TlsCredentials credentials_;
+  Duration patience_;
+};
+
+/// The value at a JSON pointer such as "/status/conditions", or null.
+Json field_at(const Json& object, const std::string& pointer);
+std::string text_at(const Json& object, const std::string& pointer);
+
+}  // namespace k8slab

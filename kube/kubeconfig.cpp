@@ -1,0 +1,65 @@
+#include "kube/kubeconfig.h"
+
+#include <algorithm>
+
+#include "core/digest.h"
+#include "core/yaml.h"
+
+namespace k8slab {
+namespace {
+
+constexpr std::array sections{"clusters", "users", "contexts"};
+
+bool is_named(const Json& entry, const std::string& name) {
+  return entry.contains("name") && scalar_text(entry["name"]) == name;
+}
+
+void remove_entries(Json& config, const std::string& name) {
+  for (const char* section : sections) {
+    if (!config.contains(section) || config[section].is_null()) continue;
+    std::erase_if(config[section].get_ref<Json::array_t&>(), [&](const Json& entry) { return is_named(entry, name); });
+  }
+}
+
+}  // namespace
+
+std::string context_name(const std::string& cluster) {
+  return "k8slab-" + cluster;
+}
+
+Json make_kubeconfig(const std::string& name, const std::string& server, const TlsCredentials& credentials) {
+  Json user = Json::object();
+  if (!credentials.key.empty()) {
+    user = {{"client-certificate-data", base64(credentials.certificate)}, {"client-key-data", base64(credentials.key)}};
+  }
+  const Json cluster{{"server", server}, {"certificate-authority-data", base64(credentials.ca)}};
+  return {{"apiVersion", "v1"},
+          {"kind", "Config"},
+          {"clusters", {{{"name", name}, {"cluster", cluster}}}},
+          {"users", {{{"name", name}, {"user", user}}}},
+          {"contexts", {{{"name", name}, {"context", {{"cluster", name}, {"user", name}}}}}},
+          {"current-context", name}};
+}
+
+Path user_kubeconfig_path() {
+  for (const auto& path : split(environment("KUBECONFIG").value_or(""), ':')) {
+    if (!path.empty()) return expand_home(path);
+  }
+  return expand_home("~/.kube/config");
+}
+
+void merge_kubeconfig(Json& theirs, const Json& ours) {
+  if (theirs.is_null()) theirs = {{"apiVersion", "v1"}, {"kind", "Config"}};
+  remove_entries(theirs, ours["current-context"]);
+  for (const char* section : sections) theirs[section].push_back(ours[section][0]);
+  theirs["current-context"] = ours["current-context"];
+}
+
+void unmerge_kubeconfig(Json& theirs, const std::string& name, const std::string& previous) {
+  remove_entries(theirs, name);
+  if (scalar_text(theirs.value("current-context", Json())) != name) return;
+  const bool still_there = std::ranges::any_of(theirs.value("contexts", Json()), [&](const Json& entry) { return is_named(entry, previous); });
+  theirs["current-context"] = still_there ? previous : "";
+}
+
+}  // namespace k8slab

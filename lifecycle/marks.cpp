@@ -1,0 +1,121 @@
+#include "lifecycle/marks.h"
+
+#include <fmt/core.h>
+
+#include "core/digest.h"
+#include "core/http.h"
+#include "virt/filters.h"
+#include "virt/network_xml.h"
+#include "virt/volume_names.h"
+
+namespace k8slab {
+namespace {
+
+/// Stands for settings that may be long or secret. The order of keys plays no part.
+std::string fingerprint(const Json& settings) {
+  const auto bytes = nlohmann::json::to_cbor(nlohmann::json(settings));
+  return settings.empty() ? "" : "#" + sha256(std::string(bytes.begin(), bytes.end())).substr(0, 12);
+}
+
+std::set<std::string> filters_of(const Cluster& cluster, const Node& node) {
+  std::set<std::string> filters;
+  for (const auto& interface : node.interfaces) {
+    if (const auto& network = cluster.network(interface.network); network.allow) filters.insert(filter_name(cluster, network));
+  }
+  return filters;
+}
+
+}  // namespace
+
+StringMap cluster_facts(const Cluster& cluster, const std::string& pool) {
+  const auto& kubernetes = cluster.kubernetes;
+  const bool has_holder = kubernetes.vip && cluster.distro == Distro::kubeadm;
+  return {{"distro", to_string(cluster.distro)},
+          {"libvirt.pool", pool},
+          {"kubernetes.podSubnet", join(texts_of(kubernetes.pod_subnets), ",")},
+          {"kubernetes.serviceSubnet", join(texts_of(kubernetes.service_subnets), ",")},
+          {"kubernetes.cni", kubernetes.cni.manifest ? "manifest" : kubernetes.cni.name},
+          {"kubernetes.vip", kubernetes.vip ? kubernetes.vip->str() : ""},
+          {"kubernetes.vipHolder", has_holder ? kubernetes.vip_holder : ""},
+          {"kubernetes.patches", fingerprint(kubernetes.patches)},
+          {"ssh.user", cluster.ssh_user}};
+}
+
+StringMap identity_facts(const Node& node) {
+  Strings interfaces;
+  for (const auto& interface : node.interfaces) interfaces.push_back(join({interface.network, interface.address.str(), interface.mac.str()}, " "));
+  return {{"role", to_string(node.role)}, {"interfaces", join(interfaces, ", ")}};
+}
+
+StringMap first_boot_facts(const Cluster& cluster, const Node& node) {
+  Json files = Json::array();
+  for (const auto& file : node.files) files.push_back({file.path, sha256(file.content), file.mode, file.owner});
+  StringMap facts{{"image", node.blank ? "none" : printable_url(cluster.image_name)},
+                  {"vm.firmware", node.vm.uefi ? "uefi" : "bios"},
+                  {"kubectl", node.wants_kubectl ? "true" : ""},
+                  {"files", fingerprint(files)},
+                  {"ssh.authorizedKeys", fingerprint(cluster.authorized_keys)},
+                  {cluster.distro == Distro::talos ? "talos.patches" : "cloudInit", fingerprint(node.customisations)}};
+  if (cluster.distro == Distro::talos) {
+    // Talos reads its configuration from the seed once, and these are part of it.
+    Strings mounts;
+    for (const auto& disk : node.disks) {
+      if (!disk.mount.empty()) mounts.push_back(disk.mount);
+    }
+    facts.insert({{"mounts", join(mounts, " ")}, {"talos.timeServers", join(cluster.time_servers, " ")}});
+  }
+  return facts;
+}
+
+StringMap hardware_facts(const Cluster& cluster, const Node& node, const Platform& platform) {
+  const auto& vm = node.vm;
+  const auto filters = filters_of(cluster, node);
+  StringMap facts{{"cpus", std::to_string(node.cpus)},
+                  {"memory", fmt::format("{}MiB", node.memory / MiB)},
+                  {"disk", fmt::format("{}MiB", node.disk / MiB)},
+                  {"libvirt.accel", platform.kvm ? "kvm" : "tcg"},
+                  {"vm.machine", vm.machine},
+                  {"vm.cpuMode", vm.cpu_mode},
+                  {"vm.graphics", trim(vm.graphics + " " + (!vm.graphics.empty() && vm.graphics_listen ? vm.graphics_listen->str() : ""))},
+                  {"vm.boot", join(vm.boot, " ")},
+                  {"filters", join({filters.begin(), filters.end()}, " ")}};
+  Strings disks;
+  for (const auto& disk : node.disks) disks.push_back(trim(fmt::format("{}MiB {}", disk.size / MiB, disk.mount)));
+  facts["disks"] = join(disks, "; ");
+  return facts;
+}
+
+Owner node_mark(const Cluster& cluster, const Node& node, const Platform& platform, const std::string& pool, const std::string& id) {
+  const Strings volumes = NodeVolumes(cluster, node).all();
+  Owner mark{cluster.name, id, pool, {volumes.begin(), volumes.end()}, filters_of(cluster, node), reservations_of(cluster, node)};
+  mark.facts = {{"node", node.name},
+                {"domain", node.domain},
+                {"address", node.address().str()},
+                {"api", cluster.api_address().str()},
+                {"kubernetes.version", cluster.kubernetes.version.str()}};
+  for (auto facts : {cluster_facts(cluster, pool), identity_facts(node), first_boot_facts(cluster, node), hardware_facts(cluster, node, platform)}) {
+    mark.facts.merge(facts);
+  }
+  std::erase_if(mark.facts, [](const auto& fact) { return fact.second.empty(); });
+  return mark;
+}
+
+Owner network_mark(const Cluster& cluster, const Network& network, const std::string& pool, const std::string& id) {
+  Owner mark{cluster.name, id, pool};
+  mark.facts = {{"network", network.libvirt_name},
+                {"mode", to_string(network.mode)},
+                {"bridge", network.bridge},
+                {"cidr", network.cidr.str() + (network.cidr6 ? "," + network.cidr6->str() : "")},
+                {"gateway", network.gateway.str()},
+                {"domain", network.domain},
+                {"dns", join(texts_of(network.dns), " ")},
+                {"mtu", network.mtu == 0 ? "" : std::to_string(network.mtu)},
+                {"dhcp", network.dhcp ? network.dhcp->first.str() + "-" + network.dhcp->last.str() : ""}};
+  for (const auto& node : cluster.nodes) {
+    for (const auto& volume : NodeVolumes(cluster, node).all()) mark.volumes.insert(volume);
+    mark.filters.merge(filters_of(cluster, node));
+  }
+  return mark;
+}
+
+}  // namespace k8slab

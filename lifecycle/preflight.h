@@ -1,0 +1,14 @@
+#pragma once
+
+#include "images/disk_image.h"
+#include "lifecycle/plan.h"
+
+namespace k8slab {
+
+/// Throws, with every reason, if the hypervisors cannot take the plan. Returns what the user should know. Changes nothing.
+Strings check_hosts(const Cluster& cluster, const Sites& sites, const Plan& plan);
+
+/// The checks that need the image. `payload_size` is 0 where there is none.
+void check_disks(const Sites& sites, const Plan& plan, const DiskImage& image, Bytes payload_size);
+
+}  // namespace k8slab

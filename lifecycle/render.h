@@ -1,0 +1,11 @@
+#pragma once
+
+#include "bootstrap/bootstrapper.h"
+#include "virt/connection.h"
+
+namespace k8slab {
+
+/// Every document that `up` would generate, by relative path. Touches neither libvirt nor the network.
+Documents render(const Cluster& cluster, Secrets& secrets, const Platform& platform, const std::string& id);
+
+}  // namespace k8slab

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "lifecycle/cluster_folder.h"
+#include "lifecycle/site.h"
+
+namespace k8slab {
+
+/// Options for OpenSSH's programs that use the cluster's keys alone, and go through the hypervisor where they must.
+Strings ssh_options(const ClusterFolder& folder, const Member& member);
+
+}  // namespace k8slab

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "cluster/cluster_file.h"
+#include "core/progress.h"
+#include "lifecycle/plan.h"
+
+namespace k8slab {
+
+struct UpOptions {
+  std::optional<Duration> timeout;
+  Strings rebuild;
+  bool write_lock = false;
+  /// Asked before anything is changed, if the plan destroys data. It throws to say no.
+  std::function<void(const std::vector<Change>&)> confirm;
+};
+
+struct UpResult {
+  Cluster cluster;
+  std::vector<Change> changes;
+  Phases phases;
+  /// The API is reached only through the hypervisor.
+  bool tunnelled = false;
+};
+
+/// Makes the cluster match the file, and returns when it is Ready.
+UpResult up(const ClusterFile& file, const UpOptions& options, Reporter& reporter);
+
+/// What `up` would do. Changes nothing.
+UpResult plan_up(const ClusterFile& file, const UpOptions& options, Reporter& reporter);
+
+}  // namespace k8slab

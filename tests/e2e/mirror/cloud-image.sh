@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# A Debian 13 cloud image that boots by BIOS or UEFI, with nothing of Kubernetes on it.
+
+debian_root() { # FOLDER PACKAGE...
+  local folder=$1 IFS=,
+  shift
+  [ -d "$folder" ] && return
+  rm -rf "$folder.part"
+  mmdebstrap --quiet --variant=apt --include="$*" trixie "$folder.part"
+  mv "$folder.part" "$folder"
+}
+
+build_cloud_image() { # OUTPUT
+  # Like Debian's own cloud images it has no iptables. The tiny initramfs saves a minute of emulated udev.
+  debian_root guest systemd-sysv systemd-resolved udev dbus tiny-initramfs linux-image-cloud-amd64 cloud-init \
+    cloud-guest-utils netplan.io openssh-server sudo iproute2 kmod e2fsprogs fdisk ca-certificates curl procps python3
+  rm -f guest/etc/ssh/ssh_host_* guest/var/lib/dbus/machine-id guest/etc/hostname
+  : > guest/etc/machine-id
+  ln -sf ../run/systemd/resolve/stub-resolv.conf guest/etc/resolv.conf
+  echo '/dev/vda1 / ext4 defaults 0 0' > guest/etc/fstab
+  echo 'datasource_list: [NoCloud, None]' > guest/etc/cloud/cloud.cfg.d/90-datasource.cfg
+  chroot guest systemctl --quiet enable systemd-networkd
+  local kernel
+  kernel=$(basename guest/lib/modules/*)
+  chroot guest mktirfs -o "/boot/initrd.img-$kernel" -m no -M no --include-modules=virtio_pci,virtio_blk,ext4 "$kernel"
+
+  cat > grub.cfg <<GRUB
+set root=(hd0,msdos1)
+linux /boot/vmlinuz-$kernel root=/dev/vda1 rootfstype=ext4 rw console=ttyS0 mitigations=off quiet
+initrd /boot/initrd.img-$kernel
+boot
+GRUB
+  local modules=(part_msdos ext2 linux boot)
+  grub-mkimage --format i386-pc --output core.img --prefix / --config grub.cfg biosdisk "${modules[@]}"
+  grub-mkimage --format x86_64-efi --output bootx64.efi --prefix / --config grub.cfg "${modules[@]}"
+
+  # The root partition lies last so that it can grow. No loop device is needed: each part is written at its offset.
+  rm -f disk.raw && truncate --size 2G disk.raw
+  printf '%s\n' 'start=32768, type=83, bootable' 'start=2048, size=30720, type=ef' | sfdisk --quiet disk.raw
+  mke2fs -q -t ext4 -L root -d guest -E offset=$((16 << 20)) disk.raw 2032M
+  mformat -i disk.raw@@1M -T 30720 ::
+  mmd -i disk.raw@@1M ::EFI ::EFI/BOOT
+  mcopy -i disk.raw@@1M bootx64.efi ::EFI/BOOT/BOOTX64.EFI
+  dd status=none conv=notrunc of=disk.raw if=/usr/lib/grub/i386-pc/boot.img bs=440 count=1
+  dd status=none conv=notrunc of=disk.raw if=core.img bs=512 seek=1
+  qemu-img convert -O qcow2 disk.raw "$1"
+  rm disk.raw core.img bootx64.efi grub.cfg
+}

@@ -1,0 +1,1 @@
+k8slab_module(virt USES cluster LIBRARIES PkgConfig::libvirt pugixml::pugixml)

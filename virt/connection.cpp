@@ -1,0 +1,76 @@
+#include "virt/connection.h"
+
+#include <fmt/core.h>
+#include <sys/utsname.h>
+
+#include "core/http.h"
+#include "virt/internal.h"
+
+namespace k8slab {
+namespace {
+
+std::string arch_name(const std::string& machine) {
+  if (machine != "x86_64" && machine != "aarch64") throw Error("k8slab runs guests on x86_64 and aarch64, not on " + machine);
+  return machine == "x86_64" ? "amd64" : "arm64";
+}
+
+virConnectPtr open(const LibvirtUri& uri) {
+  // Without a handler libvirt prints every error, even an expected "not found".
+  virInitialize();
+  virSetErrorFunc(nullptr, [](void* /*data*/, virErrorPtr /*error*/) {});
+  if (auto* connection = virConnectOpenAuth(uri.str().c_str(), virConnectAuthPtrDefault, 0)) return connection;
+
+  Error error = libvirt_error("be reached at " + printable_url(uri.str()));
+  const std::string reason = lower(error.message);
+  if (!uri.ssh_command().empty()) {
+    error.hint = fmt::format("Check that `{} virsh version` works.", shell_command(uri.ssh_command()));
+  } else if (contains(reason, "permission denied") || contains(reason, "authentication")) {
+    error.hint = "Join the libvirt group with `sudo usermod -aG libvirt $USER`, then log in again.";
+  } else {
+    error.hint = "Install and start it (`sudo apt install libvirt-daemon-system qemu-system-x86`, then `sudo systemctl "
+                 "start libvirtd`), or name another hypervisor with --connect.";
+  }
+  throw Error(error);
+}
+
+}  // namespace
+
+Connection::Connection(const std::string& uri) : uri_(LibvirtUri::parse(uri)), handle_(open(uri_), virConnectClose) {}
+
+Platform Connection::platform() const {
+  const auto capabilities = take_xml(virConnectGetCapabilities(get()), "describe the host");
+  const std::string machine = capabilities.select_node("/capabilities/host/cpu/arch").node().text().get();
+  Platform platform{arch_name(machine)};
+  const auto guest = capabilities.select_node(fmt::format("/capabilities/guest/arch[@name='{}']", machine).c_str()).node();
+  if (guest.empty()) {
+    throw Error("libvirt finds no QEMU for " + machine, "Install qemu-system-x86 (qemu-system-arm on arm64) on the hypervisor.");
+  }
+  // libvirt offers KVM wherever the device exists, even on a CPU where a guest would hang.
+  platform.kvm = !guest.find_child_by_attribute("domain", "type", "kvm").empty() && (!uri_.is_local() || local_platform().kvm);
+  return platform;
+}
+
+Bytes Connection::available_memory() const {
+  int count = 0;
+  check(virNodeGetMemoryStats(get(), VIR_NODE_MEMORY_STATS_ALL_CELLS, nullptr, &count, 0), "read the host's memory");
+  std::vector<virNodeMemoryStats> figures(count);
+  check(virNodeGetMemoryStats(get(), VIR_NODE_MEMORY_STATS_ALL_CELLS, figures.data(), &count, 0), "read the host's memory");
+  Bytes available = 0;
+  for (const auto& figure : figures) {
+    if (std::string_view(figure.field) != VIR_NODE_MEMORY_STATS_TOTAL) available += figure.value * KiB;
+  }
+  return available;
+}
+
+Platform local_platform() {
+  utsname system{};
+  uname(&system);
+  Platform platform{arch_name(system.machine), std::filesystem::exists("/dev/kvm")};
+  if (platform.kvm && platform.arch == "amd64") {
+    const std::string flags = replace_all(read_file("/proc/cpuinfo"), "\n", " ");
+    platform.kvm = contains(flags, " vmx ") || contains(flags, " svm ");
+  }
+  return platform;
+}
+
+}  // namespace k8slab

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+
+#include "virt/uri.h"
+
+struct _virConnect;  // NOLINT(bugprone-reserved-identifier): libvirt's name
+
+namespace k8slab {
+
+/// What a hypervisor offers its guests.
+struct Platform {
+  /// "amd64" or "arm64".
+  std::string arch = "amd64";
+  bool kvm = true;
+};
+
+/// A connection to libvirt, which threads may share.
+class Connection {
+ public:
+  explicit Connection(const std::string& uri);
+
+  const LibvirtUri& uri() const { return uri_; }
+  _virConnect* get() const { return handle_.get(); }
+
+  Platform platform() const;
+  /// Free memory, with what the kernel would give up on demand.
+  Bytes available_memory() const;
+
+ private:
+  LibvirtUri uri_;
+  std::unique_ptr<_virConnect, int (*)(_virConnect*)> handle_;
+};
+
+/// This machine's own platform, as far as it can be told without libvirt.
+Platform local_platform();
+
+}  // namespace k8slab

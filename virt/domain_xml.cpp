@@ -1,0 +1,108 @@
+#include "virt/domain_xml.h"
+
+#include <algorithm>
+
+#include "virt/filters.h"
+#include "virt/internal.h"
+#include "virt/volume_names.h"
+
+namespace k8slab {
+namespace {
+
+void add_os(pugi::xml_node domain, const VmSettings& vm, const Platform& platform) {
+  const bool arm = platform.arch == "arm64";
+  auto os = add(domain, "os");
+  add_text(os, "type", "hvm", {{"arch", arm ? "aarch64" : "x86_64"}, {"machine", !vm.machine.empty() ? vm.machine : arm ? "virt" : "q35"}});
+  if (vm.uefi || arm) {
+    os.append_attribute("firmware") = "efi";
+    auto firmware = add(os, "firmware");
+    for (const char* feature : {"enrolled-keys", "secure-boot"}) add(firmware, "feature", {{"enabled", "no"}, {"name", feature}});
+  }
+  for (const auto& device : vm.boot) add(os, "boot", {{"dev", device}});
+  add(add(domain, "features"), "acpi");
+}
+
+void add_cpu(pugi::xml_node domain, const VmSettings& vm, const Platform& platform) {
+  std::string mode = vm.cpu_mode.empty() ? "host-passthrough" : vm.cpu_mode;
+  // Emulation cannot offer the host's CPU. Westmere has x86-64-v2, and boots much faster than `maximum`.
+  if (!platform.kvm && mode.starts_with("host-")) mode = platform.arch == "arm64" ? "cortex-a72" : "Westmere";
+  if (mode.starts_with("host-") || mode == "maximum") {
+    add(domain, "cpu", {{"mode", mode}});
+  } else {
+    add_text(add(domain, "cpu", {{"mode", "custom"}}), "model", mode);
+  }
+}
+
+/// By path rather than by volume, which AppArmor's helper cannot resolve; and all on virtio, which every image sees.
+void add_disks(pugi::xml_node devices, const NodeVolumes& volumes, const Path& pool_folder) {
+  char letter = 'a';
+  const auto add_disk = [&](const std::string& volume, const std::string& serial) {
+    if (volume.empty()) return;
+    const bool iso = volume.ends_with(".iso");
+    auto disk = add(devices, "disk", {{"type", "file"}, {"device", "disk"}});
+    auto driver = add(disk, "driver", {{"name", "qemu"}, {"type", iso ? "raw" : "qcow2"}});
+    if (!iso) driver.append_attribute("discard") = "unmap";
+    add(disk, "source", {{"file", pool_folder / volume}});
+    add(disk, "target", {{"dev", std::string("vd") + letter++}, {"bus", "virtio"}});
+    add_text(disk, "serial", serial);
+    if (iso) add(disk, "readonly");
+  };
+  add_disk(volumes.root, "root");
+  for (std::size_t index = 0; index < volumes.extra.size(); ++index) add_disk(volumes.extra[index], "data" + std::to_string(index));
+  add_disk(volumes.seed, "seed");
+  add_disk(volumes.payload, "payload");
+}
+
+void add_interfaces(pugi::xml_node devices, const Cluster& cluster, const Node& node) {
+  for (const auto& interface : node.interfaces) {
+    const auto& network = cluster.network(interface.network);
+    auto element = add(devices, "interface", {{"type", "network"}});
+    add(element, "source", {{"network", network.libvirt_name}});
+    add(element, "mac", {{"address", interface.mac.str()}});
+    add(element, "model", {{"type", "virtio"}});
+    if (network.mtu != 0) add(element, "mtu", {{"size", std::to_string(network.mtu)}});
+    if (network.allow) add(element, "filterref", {{"filter", filter_name(cluster, network)}});
+    if (std::ranges::count(node.vm.boot, "network") == 0) add(element, "rom", {{"enabled", "no"}});
+  }
+}
+
+void add_display(pugi::xml_node devices, const VmSettings& vm) {
+  if (vm.graphics.empty()) return;
+  auto graphics = add(devices, "graphics", {{"type", vm.graphics}});
+  if (vm.graphics_listen) {
+    graphics.append_attribute("autoport") = "yes";
+    add(graphics, "listen", {{"type", "address"}, {"address", vm.graphics_listen->str()}});
+  } else {
+    add(graphics, "listen", {{"type", "none"}});
+  }
+  add(add(devices, "video"), "model", {{"type", "virtio"}});
+}
+
+}  // namespace
+
+std::string domain_xml(const Cluster& cluster, const Node& node, const Platform& platform, const Path& pool_folder,
+                       const Owner& owner) {
+  const NodeVolumes volumes(cluster, node);
+  pugi::xml_document document;
+  auto domain = add(document, "domain", {{"type", platform.kvm ? "kvm" : "qemu"}});
+  add_text(domain, "name", node.domain);
+  write_owner(domain, owner);
+  add_text(domain, "memory", std::to_string(node.memory / MiB), {{"unit", "MiB"}});
+  add_text(domain, "vcpu", std::to_string(node.cpus));
+  add_os(domain, node.vm, platform);
+  add_cpu(domain, node.vm, platform);
+  add(domain, "clock", {{"offset", "utc"}});
+
+  auto devices = add(domain, "devices");
+  add_disks(devices, volumes, pool_folder);
+  add_interfaces(devices, cluster, node);
+  // In the pool, the log can be read through libvirt: from afar, and without being root.
+  add(add(devices, "serial", {{"type", "pty"}}), "log", {{"file", pool_folder / volumes.console}, {"append", "on"}});
+  add_display(devices, node.vm);
+  add(devices, "controller", {{"type", "usb"}, {"model", "none"}});
+  add_text(add(devices, "rng", {{"model", "virtio"}}), "backend", "/dev/urandom", {{"model", "random"}});
+  add(devices, "memballoon", {{"model", "virtio"}, {"freePageReporting", "on"}});
+  return to_text(document);
+}
+
+}  // namespace k8slab

@@ -1,0 +1,129 @@
+#include "virt/domains.h"
+
+#include <array>
+
+#include "core/tasks.h"
+#include "virt/internal.h"
+
+namespace k8slab {
+namespace {
+
+DomainHandle existing_domain(const Connection& connection, const std::string& name) {
+  return DomainHandle(check(virDomainLookupByName(connection.get(), name.c_str()), "find the domain " + name));
+}
+
+Power power_of(const DomainHandle& domain) {
+  int state = VIR_DOMAIN_SHUTOFF;
+  if (domain) check(virDomainGetState(domain.get(), &state, nullptr, 0), "read a domain's state");
+  if (state == VIR_DOMAIN_SHUTOFF) return Power::off;
+  return state == VIR_DOMAIN_PAUSED ? Power::paused : Power::running;
+}
+
+DomainInfo describe(const DomainHandle& domain) {
+  DomainInfo info{virDomainGetName(domain.get()), power_of(domain)};
+  const auto document = take_xml(virDomainGetXMLDesc(domain.get(), 0), "read the domain " + info.name);
+  info.owner = read_owner(document.document_element());
+  // A clone made with virt-clone or by hand inherits the mark, but is the user's.
+  if (info.owner && info.owner->fact("domain") != info.name) info.owner.reset();
+  for (const auto& mac : document.select_nodes("/domain/devices/interface/mac/@address")) {
+    if (const auto parsed = Mac::parse(mac.attribute().value())) info.macs.push_back(*parsed);
+  }
+  int autostart = 0;
+  info.autostart = virDomainGetAutostart(domain.get(), &autostart) == 0 && autostart != 0;
+  return info;
+}
+
+}  // namespace
+
+std::string to_string(Power power) {
+  return power == Power::off ? "stopped" : power == Power::paused ? "paused" : "running";
+}
+
+std::vector<DomainInfo> list_domains(const Connection& connection) {
+  virDomainPtr* array = nullptr;
+  const int count = virConnectListAllDomains(connection.get(), &array, 0);
+  check(count, "list domains");
+  std::vector<DomainInfo> domains;
+  for (const auto& domain : take_all<DomainHandle>(array, count)) {
+    try {
+      domains.push_back(describe(domain));
+    } catch (const Error&) {
+      // Somebody else may have removed it meanwhile.
+      if (virGetLastErrorCode() != VIR_ERR_NO_DOMAIN) throw;
+    }
+  }
+  return domains;
+}
+
+Power power_of(const Connection& connection, const std::string& name) {
+  return power_of(find_domain(connection, name));
+}
+
+void define_domain(const Connection& connection, const std::string& name, const std::string& xml) {
+  pugi::xml_document document;
+  document.load_string(xml.c_str());
+  if (const auto earlier = find_domain(connection, name)) {
+    std::array<char, VIR_UUID_STRING_BUFLEN> uuid{};
+    check(virDomainGetUUIDString(earlier.get(), uuid.data()), "read the domain " + name);
+    add_text(document.document_element(), "uuid", uuid.data());
+  }
+  const DomainHandle domain(check(virDomainDefineXML(connection.get(), to_text(document).c_str()), "define the domain " + name));
+}
+
+void set_domain_owner(const Connection& connection, const std::string& name, const Owner& owner) {
+  const auto domain = existing_domain(connection, name);
+  pugi::xml_document document;
+  write_owner_content(add(document, "owner"), owner);
+  const unsigned scope = VIR_DOMAIN_AFFECT_CONFIG | (power_of(domain) == Power::off ? 0 : VIR_DOMAIN_AFFECT_LIVE);
+  check(virDomainSetMetadata(domain.get(), VIR_DOMAIN_METADATA_ELEMENT, to_text(document).c_str(), "k8slab", owner_namespace, scope),
+        "mark the domain " + name);
+}
+
+void set_domain_autostart(const Connection& connection, const std::string& name, bool autostart) {
+  check(virDomainSetAutostart(existing_domain(connection, name).get(), autostart ? 1 : 0), "set autostart on " + name);
+}
+
+void start_domain(const Connection& connection, const std::string& name) {
+  const auto domain = existing_domain(connection, name);
+  const Power power = power_of(domain);
+  if (power == Power::paused) check(virDomainResume(domain.get()), "resume " + name);
+  if (power != Power::off || virDomainCreate(domain.get()) == 0) return;
+
+  Error error = libvirt_error("start " + name);
+  if (contains(error.message, "Permission denied") || contains(error.message, "Cannot access")) {
+    error.hint = "QEMU's user needs search (x) permission on the pool's folder and on every folder above it, which a "
+                 "home folder denies. Grant it, or name a pool under /var/lib/libvirt in libvirt.pool.";
+  }
+  throw Error(error);
+}
+
+bool shut_down_domain(const Connection& connection, const std::string& name, Duration grace) {
+  const auto domain = find_domain(connection, name);
+  if (power_of(domain) == Power::paused) virDomainResume(domain.get());
+  const auto start = Clock::now();
+  for (int round = 0; power_of(domain) != Power::off; ++round) {
+    if (since(start) >= grace) {
+      power_off_domain(connection, name);
+      return false;
+    }
+    // A guest that is still booting misses the power button.
+    if (round % 25 == 0) virDomainShutdown(domain.get());
+    sleep_for(Duration(200));
+  }
+  return true;
+}
+
+void power_off_domain(const Connection& connection, const std::string& name) {
+  const auto domain = find_domain(connection, name);
+  if (domain && virDomainDestroy(domain.get()) < 0 && virGetLastErrorCode() != VIR_ERR_OPERATION_INVALID) {
+    throw libvirt_error("power off " + name);
+  }
+}
+
+void undefine_domain(const Connection& connection, const std::string& name) {
+  constexpr unsigned everything = VIR_DOMAIN_UNDEFINE_MANAGED_SAVE | VIR_DOMAIN_UNDEFINE_SNAPSHOTS_METADATA |
+                                  VIR_DOMAIN_UNDEFINE_CHECKPOINTS_METADATA | VIR_DOMAIN_UNDEFINE_NVRAM;
+  if (const auto domain = find_domain(connection, name)) check(virDomainUndefineFlags(domain.get(), everything), "undefine " + name);
+}
+
+}  // namespace k8slab

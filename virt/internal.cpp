@@ -1,0 +1,44 @@
+#include "virt/internal.h"
+
+#include <sstream>
+
+namespace k8slab {
+
+Error libvirt_error(const std::string& action) {
+  return Error("libvirt could not " + action + ": " + trim(virGetLastErrorMessage()));
+}
+
+pugi::xml_document take_xml(char* text, const std::string& action) {
+  const Handle<char, std::free> owner(check(text, action));
+  pugi::xml_document document;
+  document.load_string(owner.get());
+  return document;
+}
+
+std::string to_text(const pugi::xml_node& node) {
+  std::ostringstream text;
+  node.print(text, "  ");
+  return text.str();
+}
+
+pugi::xml_node add(pugi::xml_node parent, const char* name, const Attributes& attributes) {
+  auto element = parent.append_child(name);
+  for (const auto& [key, value] : attributes) element.append_attribute(key) = value.c_str();
+  return element;
+}
+
+pugi::xml_node add_text(pugi::xml_node parent, const char* name, const std::string& text, const Attributes& attributes) {
+  auto element = add(parent, name, attributes);
+  element.text() = text.c_str();
+  return element;
+}
+
+DomainHandle find_domain(const Connection& connection, const std::string& name) {
+  return DomainHandle(check_lookup(virDomainLookupByName(connection.get(), name.c_str()), VIR_ERR_NO_DOMAIN, "look up the domain " + name));
+}
+
+NetworkHandle find_network(const Connection& connection, const std::string& name) {
+  return NetworkHandle(check_lookup(virNetworkLookupByName(connection.get(), name.c_str()), VIR_ERR_NO_NETWORK, "look up the network " + name));
+}
+
+}  // namespace k8slab

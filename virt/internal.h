@@ -1,0 +1,68 @@
+#pragma once
+
+// For this folder only: libvirt's and pugixml's types stay inside it.
+
+#include <libvirt/libvirt.h>
+#include <libvirt/virterror.h>
+
+#include <cstdlib>
+#include <pugixml.hpp>
+
+#include "core/error.h"
+#include "core/handle.h"
+#include "virt/connection.h"
+#include "virt/owner.h"
+
+namespace k8slab {
+
+using DomainHandle = Handle<virDomain, virDomainFree>;
+using NetworkHandle = Handle<virNetwork, virNetworkFree>;
+
+/// The calling thread's last libvirt error, as the failure to do `action`.
+Error libvirt_error(const std::string& action);
+
+inline void check(int status, const std::string& action) {
+  if (status < 0) throw libvirt_error(action);
+}
+
+template <typename T>
+T* check(T* result, const std::string& action) {
+  if (result == nullptr) throw libvirt_error(action);
+  return result;
+}
+
+/// Lets a lookup fail with the code that means "there is none".
+template <typename T>
+T* check_lookup(T* result, virErrorNumber absent, const std::string& action) {
+  return result == nullptr && virGetLastErrorCode() == absent ? nullptr : check(result, action);
+}
+
+/// Takes over each element of an array that libvirt allocated, and frees the array.
+template <typename Owned, typename T>
+std::vector<Owned> take_all(T** array, int count) {
+  const Handle<T*, std::free> owner(array);
+  return std::vector<Owned>(array, array + count);
+}
+
+/// Parses and frees a document that libvirt returned.
+pugi::xml_document take_xml(char* text, const std::string& action);
+std::string to_text(const pugi::xml_node& node);
+
+using Attributes = std::vector<std::pair<const char*, std::string>>;
+pugi::xml_node add(pugi::xml_node parent, const char* name, const Attributes& attributes = {});
+pugi::xml_node add_text(pugi::xml_node parent, const char* name, const std::string& text, const Attributes& attributes = {});
+
+inline constexpr const char* owner_namespace = "urn:k8slab";
+
+/// Writes or reads the mark in the <metadata> of a domain's or a network's root element.
+void write_owner(pugi::xml_node root, const Owner& owner);
+void write_owner_content(pugi::xml_node element, const Owner& owner);
+std::optional<Owner> read_owner(pugi::xml_node root);
+
+pugi::xml_node add_dhcp_host(pugi::xml_node parent, const Reservation& entry);
+pugi::xml_node add_dns_host(pugi::xml_node parent, const Reservation& entry);
+
+DomainHandle find_domain(const Connection& connection, const std::string& name);
+NetworkHandle find_network(const Connection& connection, const std::string& name);
+
+}  // namespace k8slab

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/progress.h"
+#include "virt/connection.h"
+
+struct _virStoragePool;  // NOLINT(bugprone-reserved-identifier): libvirt's name
+
+namespace k8slab {
+
+/// Where a pool of this name is made if there is none.
+Path default_pool_folder(const std::string& name);
+
+/// A storage pool that keeps its volumes as files in one folder.
+class Pool {
+ public:
+  struct Backing {
+    std::string volume;
+    std::string format;
+  };
+
+  /// Finds the pool of this name, else the one that owns the folder it would get. Changes nothing.
+  Pool(const Connection& connection, std::string name);
+
+  const std::string& name() const { return name_; }
+  const Path& folder() const { return folder_; }
+  bool exists() const { return handle_ != nullptr; }
+  bool is_active() const;
+  /// Makes and starts the pool, as far as that is needed.
+  void activate();
+  /// Makes libvirt see files that were added or removed behind its back.
+  void refresh() const;
+  Bytes available() const;
+
+  bool has(const std::string& volume) const;
+  /// False also for a volume whose upload was cut short.
+  bool has_whole(const std::string& volume) const;
+  void create_disk(const std::string& volume, Bytes size, const std::optional<Backing>& backing = {}) const;
+  void create_empty(const std::string& volume) const;
+  /// Replaces the volume by the file's content, leaving its holes as holes.
+  void upload(const std::string& volume, const Path& file, const TransferProgress& progress) const;
+  /// Does nothing to a disk that is at least this large. Its domain must be off.
+  void grow(const std::string& volume, Bytes size) const;
+  std::string read(const std::string& volume) const;
+  void remove(const std::string& volume) const;
+
+ private:
+  void create(const std::string& volume, const std::string& xml) const;
+
+  const Connection& connection_;
+  std::string name_;
+  Path folder_;
+  std::unique_ptr<_virStoragePool, int (*)(_virStoragePool*)> handle_;
+};
+
+}  // namespace k8slab

@@ -1,0 +1,33 @@
+#include "virt/volume_names.h"
+
+#include <fmt/core.h>
+
+namespace k8slab {
+
+// No domain's name holds a dot, so no two nodes' volumes can have the same name.
+NodeVolumes::NodeVolumes(const Cluster& cluster, const Node& node) : root(node.domain + ".qcow2"), console(console_volume(node.domain)) {
+  for (std::size_t index = 0; index < node.disks.size(); ++index) extra.push_back(extra_volume(node.domain, index));
+  if (!node.blank) seed = node.domain + ".seed.iso";
+  if (cluster.distro == Distro::kubeadm && (node.in_kubernetes() || node.wants_kubectl)) payload = cluster.name + ".payload.iso";
+}
+
+Strings NodeVolumes::all() const {
+  Strings names = extra;
+  names.insert(names.end(), {root, seed, payload, console});
+  std::erase(names, "");
+  return names;
+}
+
+std::string console_volume(const std::string& domain) {
+  return domain + ".console.log";
+}
+
+std::string extra_volume(const std::string& domain, std::size_t index) {
+  return fmt::format("{}.data{}.qcow2", domain, index);
+}
+
+std::string base_volume(const std::string& sha256, const std::string& format) {
+  return fmt::format("k8slab-base.{}.{}", sha256.substr(0, 16), format);
+}
+
+}  // namespace k8slab

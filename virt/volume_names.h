@@ -1,0 +1,27 @@
+#pragma once
+
+#include "cluster/cluster.h"
+
+namespace k8slab {
+
+/// The names of one node's volumes. A name is empty where the node has no such volume.
+struct NodeVolumes {
+  NodeVolumes(const Cluster& cluster, const Node& node);
+
+  std::string root;
+  Strings extra;
+  std::string seed;
+  /// Shared by the cluster's nodes.
+  std::string payload;
+  std::string console;
+
+  Strings all() const;
+};
+
+std::string console_volume(const std::string& domain);
+std::string extra_volume(const std::string& domain, std::size_t index);
+
+/// Base volumes are shared by all clusters, and named by their image's digest.
+std::string base_volume(const std::string& sha256, const std::string& format);
+
+}  // namespace k8slab
