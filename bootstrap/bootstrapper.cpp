@@ -1,10 +1,12 @@
 #include "bootstrap/bootstrapper.h"
 
 #include "bootstrap/kubeadm/kubeadm.h"
+#include "bootstrap/talos/talos.h"
 
 namespace k8slab {
 
 std::unique_ptr<Bootstrapper> make_bootstrapper(const Cluster& cluster, Secrets& secrets, bool emulated) {
+  if (cluster.distro == Distro::talos) return std::make_unique<Talos>(cluster, secrets);
   return std::make_unique<Kubeadm>(cluster, secrets, emulated);
 }
 

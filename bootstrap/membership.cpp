@@ -41,7 +41,7 @@ Json settings_patch(const Json& object, const Json& wanted) {
 std::vector<Taint> taints_of(const Cluster& cluster, const Node& node) {
   auto taints = node.taints;
   // Talos manages this one itself.
-  if (cluster.distro == Distro::kubeadm && node.is_control_plane() && std::ranges::count(cluster.nodes, Role::worker, &Node::role) > 0) {
+  if (cluster.distro == Distro::kubeadm && node.is_control_plane() && cluster.has_workers()) {
     taints.push_back({"node-role.kubernetes.io/control-plane", "", "NoSchedule"});
   }
   return taints;

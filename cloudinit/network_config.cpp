@@ -13,14 +13,12 @@ Json configure(const Network& network, const Interface& interface, std::size_t i
     // By MAC, a rebuilt node gets its lease back, and nodes from one image cannot share an identity.
     config.update({{"dhcp4", true}, {"dhcp-identifier", "mac"}});
     if (!first) config["dhcp4-overrides"] = {{"use-routes", false}, {"use-dns", false}};
-    if (first && !network.domain.empty()) config["nameservers"] = {{"search", Strings{network.domain}}};
   } else {
     config["addresses"].push_back(fmt::format("{}/{}", interface.address.str(), network.cidr.prefix));
-    if (first) config["nameservers"]["addresses"] = texts_of(network.dns.empty() ? std::vector{network.gateway} : network.dns);
-    if (first && !network.domain.empty()) config["nameservers"]["search"] = Strings{network.domain};
+    if (first) config["nameservers"]["addresses"] = texts_of(network.name_servers());
   }
-  // An isolated network offers no default route, but a packet for a Service needs one before it is translated.
-  if (first && (!network.has_dhcp() || network.mode == NetworkMode::isolated)) {
+  if (first && !network.domain.empty()) config["nameservers"]["search"] = Strings{network.domain};
+  if (first && !network.offers_default_route()) {
     config["routes"].push_back({{"to", "0.0.0.0/0"}, {"via", network.gateway.str()}, {"on-link", true}});
   }
   if (interface.address6) {

@@ -68,9 +68,9 @@ talos:
   schematic: 376567988ad370138ad8b2698212367b8edcb69b5fd68c80be1f2ec7d603b4ba
   default: "1.12"
   releases:
-    "1.7": {patch: 7, oldestKubernetes: "1.25", newestKubernetes: "1.30", kubernetes: 1.30.3}
+    "1.7": {patch: 7, oldestKubernetes: "1.25", newestKubernetes: "1.30", kubernetes: 1.30.5}
     "1.8": {patch: 4, oldestKubernetes: "1.26", newestKubernetes: "1.31", kubernetes: 1.31.4}
     "1.9": {patch: 6, oldestKubernetes: "1.27", newestKubernetes: "1.32", kubernetes: 1.32.4}
-    "1.10": {patch: 0, oldestKubernetes: "1.28", newestKubernetes: "1.33", kubernetes: 1.33.0}
-    "1.11": {patch: 6, oldestKubernetes: "1.29", newestKubernetes: "1.34", kubernetes: 1.34.0}
+    "1.10": {patch: 9, oldestKubernetes: "1.28", newestKubernetes: "1.33", kubernetes: 1.33.6}
+    "1.11": {patch: 6, oldestKubernetes: "1.29", newestKubernetes: "1.34", kubernetes: 1.34.1}
     "1.12": {patch: 6, oldestKubernetes: "1.30", newestKubernetes: "1.35", kubernetes: 1.35.2}

@@ -62,6 +62,10 @@ std::vector<Node> Cluster::kubernetes_nodes() const {
   return chosen;
 }
 
+bool Cluster::has_workers() const {
+  return std::ranges::count(nodes, Role::worker, &Node::role) > 0;
+}
+
 Ip Cluster::api_address() const {
   return kubernetes.vip.value_or(first_control_plane().address());
 }

@@ -68,6 +68,9 @@ struct Network {
   std::optional<std::vector<AllowRule>> allow;
 
   bool has_dhcp() const { return mode != NetworkMode::bridge; }
+  /// Without a default route, a packet for a Service is refused before it can be translated.
+  bool offers_default_route() const { return has_dhcp() && mode != NetworkMode::isolated; }
+  std::vector<Ip> name_servers() const { return dns.empty() ? std::vector{gateway} : dns; }
   bool lacks_egress() const { return mode == NetworkMode::route || mode == NetworkMode::isolated; }
   Ip gateway6() const { return cidr6->base + 1; }
 };
@@ -195,6 +198,7 @@ struct Cluster {
   const Node& first_control_plane() const { return nodes.front(); }
   std::vector<Node> nodes_with(Role role) const;
   std::vector<Node> kubernetes_nodes() const;
+  bool has_workers() const;
   /// Where clients reach the Kubernetes API: the VIP, or the only control plane.
   Ip api_address() const;
   std::string api_url() const;

@@ -127,7 +127,10 @@ CommandResult SshSession::run(const std::string& command, Duration timeout, cons
   waiter.complete([&] { return ssh_channel_request_exec(channel, command.c_str()); });
 
   CommandResult result;
-  const auto ended = [&] { return ssh_channel_is_closed(channel) != 0 || ssh_is_connected(session) == 0; };
+  // Once the output has ended, only asking for the status makes libssh read further packets.
+  const auto ended = [&] {
+    return (ssh_channel_is_eof(channel) != 0 && ssh_channel_get_exit_status(channel) >= 0) || ssh_channel_is_closed(channel) != 0 || ssh_is_connected(session) == 0;
+  };
   const auto send_input = [&](std::string_view data) {
     while (!data.empty() && !ended()) {
       const int count = ssh_channel_write(channel, data.data(), std::min<Bytes>(data.size(), ssh_channel_window_size(channel)));
@@ -139,9 +142,10 @@ CommandResult SshSession::run(const std::string& command, Duration timeout, cons
   ssh_channel_send_eof(channel);
 
   while (true) {
+    const bool was_over = ended();
     if (collect_output(channel, result.output)) continue;
-    if (ended()) break;
-    waiter.pause();
+    if (was_over) break;
+    if (!ended()) waiter.pause();
   }
   result.exit_code = ssh_channel_get_exit_status(channel);
   if (result.exit_code < 0) throw ConnectionError("SSH: the connection ended before the command did", "", tail(result.output));

@@ -63,6 +63,7 @@ StringMap first_boot_facts(const Cluster& cluster, const Node& node) {
       if (!disk.mount.empty()) mounts.push_back(disk.mount);
     }
     facts.insert({{"mounts", join(mounts, " ")}, {"talos.timeServers", join(cluster.time_servers, " ")}});
+    if (node.is_control_plane()) facts["scheduling on control planes"] = cluster.has_workers() ? "off" : "on";
   }
   return facts;
 }

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "bootstrap/talos/protobuf.h"
+#include "core/address.h"
+#include "core/error.h"
+#include "core/http.h"
+
+namespace k8slab {
+
+inline constexpr int talos_port = 50000;
+
+enum class GrpcStatus { unknown = 2, not_found = 5, already_exists = 6, failed_precondition = 9, unimplemented = 12 };
+
+struct GrpcError : Error {
+  GrpcError(GrpcStatus code, std::string what_failed) : Error(std::move(what_failed)), status(code) {}
+  GrpcStatus status;
+};
+
+struct TalosService {
+  std::string id;
+  std::string state;
+  bool healthy = false;
+  std::string last_event;
+};
+
+struct EtcdMember {
+  std::uint64_t id = 0;
+  std::string hostname;
+  bool is_learner = false;
+};
+
+/// Talos's machine API on one node. A call is one attempt, and throws `ConnectionError` where another may succeed.
+class TalosClient {
+ public:
+  TalosClient(Ip node, Endpoint endpoint, TlsCredentials credentials, Duration timeout);
+
+  std::string version() const;
+  /// Tells the node to found etcd. A node that has done so before counts as done.
+  void bootstrap() const;
+  std::vector<TalosService> services() const;
+  std::vector<EtcdMember> etcd_members() const;
+  /// A member that is already gone counts as done.
+  void remove_etcd_member(std::uint64_t id) const;
+  std::string service_log(const std::string& service, int lines) const;
+
+ private:
+  std::vector<Message> stream(const std::string& method, const Message& request) const;
+  /// The one node's part of a reply.
+  Message call(const std::string& method, const Message& request = {}) const;
+
+  Ip node_;
+  Endpoint endpoint_;
+  TlsCredentials credentials_;
+  Duration timeout_;
+};
+
+}  // namespace k8slab

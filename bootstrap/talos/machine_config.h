@@ -1,0 +1,12 @@
+#pragma once
+
+#include "bootstrap/talos/credentials.h"
+
+namespace k8slab {
+
+/// The node's machine configuration with the user's patches applied. k8slab's own keys all exist in Talos 1.7.
+std::string machine_config(const Cluster& cluster, const Node& node, const TalosCredentials& credentials);
+
+std::string talosconfig(const Cluster& cluster, const TalosCredentials& credentials);
+
+}  // namespace k8slab

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "bootstrap/talos/client.h"
+#include "bootstrap/talos/credentials.h"
+
+namespace k8slab {
+
+/// Brings a cluster up through Talos's API. Nodes configure themselves from their seeds, and pull their own images.
+class Talos : public Bootstrapper {
+ public:
+  Talos(const Cluster& cluster, Secrets& secrets) : cluster_(cluster), credentials_(secrets) {}
+
+  Documents seed(const Node& node) const override;
+  Documents explain(const Node& /*node*/) const override { return {}; }
+  Documents client_files() const override;
+  TlsCredentials admin() const override { return credentials_.kubernetes_admin; }
+  std::optional<Path> payload(Fetcher& /*fetcher*/) const override { return std::nullopt; }
+
+  void prepare(const Context& context, const Nodes& nodes) override;
+  void join(const Context& context, const Nodes& nodes) override;
+  void connect_pods(const Context& /*context*/, const Nodes& /*nodes*/) override {}
+  void preload(const Context& /*context*/, const Nodes& /*nodes*/, Fetcher& /*fetcher*/, const Strings& /*images*/) override {}
+  void leave_etcd(const Context& context, const Node& leaving, const Node& staying) override;
+  void upgrade(const Context& context, const Node& node, const Path& payload, bool is_first) override;
+
+ private:
+  TalosClient client(const Context& context, const Node& node) const;
+  void wait_for_talos(const Context& context, const Node& node) const;
+  void wait_for_service(const Context& context, const Node& node, const std::string& service) const;
+  void bootstrap_once(const Context& context, const Nodes& control_planes) const;
+  void wait_for_etcd_members(const Context& context, const Nodes& control_planes) const;
+
+  const Cluster& cluster_;
+  TalosCredentials credentials_;
+};
+
+}  // namespace k8slab
