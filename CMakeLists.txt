@@ -42,6 +42,6 @@ if(BUILD_TESTING)
   add_subdirectory(tests/support)
 endif()
 
-foreach(folder core cluster kube guest virt images cloudinit bootstrap lifecycle cli)
+foreach(folder core cluster kube guest virt images cloudinit addons playbooks bootstrap lifecycle cli)
   add_subdirectory(${folder})
 endforeach()

@@ -13,13 +13,15 @@ using namespace std::chrono_literals;
 constexpr const char* settings_note = "k8slab/settings";
 
 bool has_taint_like(const Json& taints, const Json& taint) {
-  return std::ranges::any_of(taints, [&](const Json& other) { return other["key"] == taint["key"] && other["effect"] == taint["effect"]; });
+  return std::ranges::any_of(
+      taints, [&](const Json& other) { return other["key"] == taint["key"] && other["effect"] == taint["effect"]; });
 }
 
 /// Null if the node needs none. An annotation remembers what k8slab set, so that the user's own are left alone.
 Json settings_patch(const Json& object, const Json& wanted) {
   const Json noted = Json::parse(field_at(object, "/metadata/annotations").is_object()
-                                     ? object["metadata"]["annotations"].value(settings_note, "{}") : "{}");
+                                     ? object["metadata"]["annotations"].value(settings_note, "{}")
+                                     : "{}");
   if (noted == wanted) return nullptr;
 
   Json labels = wanted["labels"];
@@ -27,7 +29,8 @@ Json settings_patch(const Json& object, const Json& wanted) {
   for (const auto& [key, value] : earlier_labels.items()) labels.emplace(key, nullptr);
   Json taints = wanted["taints"];
   for (const auto& taint : field_at(object, "/spec/taints")) {
-    if (!has_taint_like(field_at(noted, "/taints"), taint) && !has_taint_like(wanted["taints"], taint)) taints.push_back(taint);
+    if (!has_taint_like(field_at(noted, "/taints"), taint) && !has_taint_like(wanted["taints"], taint))
+      taints.push_back(taint);
   }
   return {{"metadata",
            {{"resourceVersion", text_at(object, "/metadata/resourceVersion")},
@@ -75,7 +78,8 @@ void register_node(const Context& context, const Cluster& cluster, const Node& n
     const auto object = context.api.get(node_path(node.name));
     if (!object) return "the kubelet has not registered";
     try {
-      if (const Json patch = settings_patch(*object, wanted); !patch.is_null()) context.api.merge_patch(node_path(node.name), patch);
+      if (const Json patch = settings_patch(*object, wanted); !patch.is_null())
+        context.api.merge_patch(node_path(node.name), patch);
       return {};
     } catch (const ApiError& error) {
       if (error.status != 409) throw;
@@ -102,13 +106,15 @@ void wait_for_system_pods(const Context& context) {
   const std::string apps = "/apis/apps/v1/namespaces/kube-system";
   const auto wait_for = [&](const std::string& name, const std::string& path) {
     if (!context.api.get(path)) return;
-    run_step(context.reporter, name, "wait until available", [&] { wait_until_ready(context.api, "its pods", path, context.deadline(5min)); });
+    run_step(context.reporter, name, "wait until available",
+             [&] { wait_until_ready(context.api, "its pods", path, context.deadline(5min)); });
   };
   run_parallel({[&] { wait_for("kube-proxy", apps + "/daemonsets/kube-proxy"); },
                 [&] { wait_for("CoreDNS", apps + "/deployments/coredns"); },
                 [&] {
                   // Until it exists, the API refuses the user's first pod.
-                  wait_until_ready(context.api, "the default service account", "/api/v1/namespaces/default/serviceaccounts/default", context.deadline(2min));
+                  wait_until_ready(context.api, "the default service account",
+                                   "/api/v1/namespaces/default/serviceaccounts/default", context.deadline(2min));
                 }});
 }
 

@@ -29,7 +29,8 @@ int export_config(const Options& options, ClientConfig kind) {
   if (options.json) {
     print_json(files.empty() ? to_tree(parse_yaml(config, context)) : Json{{"context", context}, {"files", files}});
   } else {
-    print(files.empty() ? trim(config) : fmt::format("{} is now the current context in {}", context, join(files, " and ")));
+    print(files.empty() ? trim(config)
+                        : fmt::format("{} is now the current context in {}", context, join(files, " and ")));
   }
   return 0;
 }

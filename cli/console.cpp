@@ -10,7 +10,8 @@ int console_command(const Options& options, Reporter& reporter) {
   {
     const Lab lab(select_cluster(options));
     const Member& member = lab.member(lower(options.node));
-    if (member.power == Power::off) throw Error(member.node.name + " is stopped", "Start it with `k8slab start " + lab.folder.cluster() + "`.");
+    if (member.power == Power::off)
+      throw Error(member.node.name + " is stopped", "Start it with `k8slab start " + lab.folder.cluster() + "`.");
     uri = member.site->host.uri;
     domain = member.node.domain;
   }

@@ -11,7 +11,10 @@ int down_command(const Options& options, Reporter& reporter) {
   const Target target = select_cluster(options);
   const Removed removed = down(target, reporter);
   if (options.json) {
-    print_json({{"name", target.name}, {"domains", removed.domains}, {"networks", removed.networks}, {"volumes", removed.volumes}});
+    print_json({{"name", target.name},
+                {"domains", removed.domains},
+                {"networks", removed.networks},
+                {"volumes", removed.volumes}});
   } else if (removed.domains.empty() && removed.networks.empty()) {
     print(fmt::format("{} has nothing of a cluster named {}", target.hosts.front().uri, target.name));
   } else {

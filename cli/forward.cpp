@@ -16,7 +16,9 @@ struct Forwarding {
 };
 
 Forwarding parse_forwarding(const std::string& text, const Lab& lab) {
-  const auto malformed = [&] { return UsageError(fmt::format("\"{}\": expected [LOCAL_PORT:]api or [LOCAL_PORT:]NODE:PORT", text)); };
+  const auto malformed = [&] {
+    return UsageError(fmt::format("\"{}\": expected [LOCAL_PORT:]api or [LOCAL_PORT:]NODE:PORT", text));
+  };
   const auto port = [&](const std::string& word) {
     const auto number = parse_unsigned(word);
     if (!number || *number > 65535) throw malformed();
@@ -26,7 +28,8 @@ Forwarding parse_forwarding(const std::string& text, const Lab& lab) {
   if (parts.back() == "api") parts.push_back(std::to_string(api_port));
   if (parts.size() == 2) parts.insert(parts.begin(), parts.back());
   if (parts.size() != 3) throw malformed();
-  if (parts[1] == "api") return {"the API", port(parts[0]), lab.api_address(), port(parts[2]), lab.members.front().site};
+  if (parts[1] == "api")
+    return {"the API", port(parts[0]), lab.api_address(), port(parts[2]), lab.members.front().site};
   const Member& member = lab.member(parts[1]);
   return {member.node.name, port(parts[0]), member.node.address(), port(parts[2]), member.site};
 }
@@ -40,11 +43,15 @@ int forward_command(const Options& options, Reporter& reporter) {
   for (const auto& text : options.rest.empty() ? Strings{"api"} : options.rest) {
     const Forwarding wanted = parse_forwarding(text, lab);
     const Endpoint target{wanted.address.str(), wanted.port};
-    const Endpoint local = forwarders.emplace_back(Endpoint{options.address, wanted.local_port}, target, wanted.site->router.jump_for(wanted.address)).local();
+    const Endpoint local = forwarders
+                               .emplace_back(Endpoint{options.address, wanted.local_port}, target,
+                                             wanted.site->router.jump_for(wanted.address))
+                               .local();
     opened.push_back({{"address", local.host}, {"port", local.port}, {"target", target.str()}});
     if (!options.json) print(fmt::format("{} -> {} ({})", local.str(), target.str(), wanted.name));
     if (wanted.address == lab.api_address() && wanted.port == api_port) {
-      reporter.note(fmt::format("for kubectl: k8slab kubeconfig {} --server https://{} --merge", lab.folder.cluster(), local.str()));
+      reporter.note(fmt::format("for kubectl: k8slab kubeconfig {} --server https://{} --merge", lab.folder.cluster(),
+                                local.str()));
     }
   }
   if (options.json) print(opened.dump());

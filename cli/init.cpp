@@ -13,13 +13,15 @@ int init_command(const Options& options, Reporter& /*reporter*/) {
     print(trim(text));
     return 0;
   }
-  if (std::filesystem::exists(path) && !options.force) throw Error(path + " exists", "Name another file, or pass --force to replace it.");
+  if (std::filesystem::exists(path) && !options.force)
+    throw Error(path + " exists", "Name another file, or pass --force to replace it.");
   write_file(path, text);
   make_readable_by_all(path);
   if (options.json) {
     print_json({{"file", path}});
   } else {
-    print("wrote " + path + "; edit it if you like, then run `k8slab up" + (path == default_file ? "" : " " + shell_quote(path)) + "`");
+    print("wrote " + path + "; edit it if you like, then run `k8slab up" +
+          (path == default_file ? "" : " " + shell_quote(path)) + "`");
   }
   return 0;
 }

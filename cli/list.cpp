@@ -9,14 +9,20 @@ namespace {
 Json summarise(const Target& target, Reporter& reporter) {
   Strings uris;
   for (const auto& host : target.hosts) uris.push_back(host.uri);
-  Json summary{{"name", target.name}, {"state", "unreachable"}, {"nodes", 0}, {"distro", ""}, {"kubernetes", ""}, {"uris", uris}};
+  Json summary{{"name", target.name}, {"state", "unreachable"}, {"nodes", 0},
+               {"distro", ""},        {"kubernetes", ""},       {"uris", uris}};
   try {
     Sites sites = connect_to(target.hosts);
     const auto members = members_of(sites, target.name);
     const std::size_t running = std::ranges::count(members, Power::running, &Member::power);
-    summary["state"] = members.empty() ? "no machines" : running == members.size() ? "running" : running == 0 ? "stopped" : "partly running";
+    summary["state"] = members.empty()             ? "no machines"
+                       : running == members.size() ? "running"
+                       : running == 0              ? "stopped"
+                                                   : "partly running";
     summary["nodes"] = members.size();
-    if (!members.empty()) summary.update({{"distro", members.front().owner.fact("distro")}, {"kubernetes", members.front().owner.fact("kubernetes.version")}});
+    if (!members.empty())
+      summary.update({{"distro", members.front().owner.fact("distro")},
+                      {"kubernetes", members.front().owner.fact("kubernetes.version")}});
   } catch (const Error& error) {
     reporter.warn(target.name + ": " + error.message);
   }
@@ -30,7 +36,8 @@ int list_command(const Options& options, Reporter& reporter) {
   std::vector<Strings> rows{{"CLUSTER", "STATE", "NODES", "DISTRO", "KUBERNETES", "URI"}};
   for (const auto& target : all_clusters(options)) {
     const Json& it = clusters.emplace_back(summarise(target, reporter));
-    rows.push_back({it["name"], it["state"], it["nodes"].dump(), it["distro"], it["kubernetes"], join(it["uris"], " ")});
+    rows.push_back(
+        {it["name"], it["state"], it["nodes"].dump(), it["distro"], it["kubernetes"], join(it["uris"], " ")});
   }
   if (options.json) {
     print_json(clusters);

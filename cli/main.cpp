@@ -32,7 +32,8 @@ int main(int count, char** words) {
   try {
     return k8slab::run(count, words);
   } catch (const k8slab::Cancelled&) {
-    print_error(k8slab::Error("interrupted", "Run the command again to carry on, or `k8slab down` to remove what is there."));
+    print_error(
+        k8slab::Error("interrupted", "Run the command again to carry on, or `k8slab down` to remove what is there."));
     return 130;
   } catch (const k8slab::UsageError& error) {
     print_error(error);

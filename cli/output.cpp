@@ -18,11 +18,13 @@ void print_json(const Json& result) {
 void print_table(const std::vector<Strings>& rows) {
   std::map<std::size_t, std::size_t> widths;
   for (const auto& row : rows) {
-    for (std::size_t column = 0; column < row.size(); ++column) widths[column] = std::max(widths[column], row[column].size());
+    for (std::size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], row[column].size());
   }
   for (const auto& row : rows) {
     std::string line;
-    for (std::size_t column = 0; column < row.size(); ++column) line += fmt::format("{:{}}", row[column], widths[column] + 2);
+    for (std::size_t column = 0; column < row.size(); ++column)
+      line += fmt::format("{:{}}", row[column], widths[column] + 2);
     print(trim(line));
   }
 }
@@ -30,7 +32,8 @@ void print_table(const std::vector<Strings>& rows) {
 void print_nodes(const Cluster& cluster) {
   std::vector<Strings> rows{{"NODE", "ROLE", "ADDRESS", "CPUS", "MEMORY", "DISK"}};
   for (const auto& node : cluster.nodes) {
-    rows.push_back({node.name, to_string(node.role), node.address().str(), std::to_string(node.cpus), format_size(node.memory), format_size(node.disk)});
+    rows.push_back({node.name, to_string(node.role), node.address().str(), std::to_string(node.cpus),
+                    format_size(node.memory), format_size(node.disk)});
   }
   print_table(rows);
 }

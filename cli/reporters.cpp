@@ -62,9 +62,11 @@ class StreamReporter : public Reporter {
     const Running entry = *place;
     running_.erase(place);
     if (succeeded && !entry.announced && entry.done == 0) return;
-    const std::string took = (entry.done > 0 ? format_size(entry.done) + ", " : "") + format_duration(since(step.start));
+    const std::string took =
+        (entry.done > 0 ? format_size(entry.done) + ", " : "") + format_duration(since(step.start));
     const std::string mark = succeeded ? coloured("✓", Colour::green) : coloured("✗", Colour::red);
-    write_line(live_ ? fmt::format("{} {} ({})", mark, entry.title(), took) : fmt::format("{}: {} ({})", entry.title(), succeeded ? "done" : "stopped", took));
+    write_line(live_ ? fmt::format("{} {} ({})", mark, entry.title(), took)
+                     : fmt::format("{}: {} ({})", entry.title(), succeeded ? "done" : "stopped", took));
   }
 
   void note(const std::string& message) override {
@@ -103,10 +105,14 @@ class StreamReporter : public Reporter {
     for (const auto& entry : running_) {
       if (!entry.announced || drawn_ + 2 > window.ws_row) continue;
       const std::size_t filled = entry.total == 0 ? 0 : std::min<Bytes>(10 * entry.done / entry.total, 10);
-      const std::string bar = entry.total == 0 || window.ws_col < 100 ? "" : fmt::format("[{:10}] ", std::string(filled, '='));
+      const std::string bar =
+          entry.total == 0 || window.ws_col < 100 ? "" : fmt::format("[{:10}] ", std::string(filled, '='));
       const std::string status = " " + bar + entry.progress();
       const std::size_t width = window.ws_col - 3;
-      text += coloured("•", Colour::blue) + " " + (entry.title().substr(0, std::max(width - std::min(width, status.size()), width / 3)) + status).substr(0, width) + "\n";
+      text += coloured("•", Colour::blue) + " " +
+              (entry.title().substr(0, std::max(width - std::min(width, status.size()), width / 3)) + status)
+                  .substr(0, width) +
+              "\n";
       ++drawn_;
     }
     std::fputs(text.c_str(), stderr);

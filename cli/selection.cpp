@@ -47,7 +47,9 @@ std::optional<std::string> cluster_of_node(const std::string& node) {
   Strings owners;
   for (const auto& name : ClusterFolder::list()) {
     const auto is_it = [&](const Json& entry) { return entry["domain"] == node; };
-    if (node.starts_with(name + "-") && std::ranges::any_of(ClusterFolder(name).expect_record().cluster.at("nodes"), is_it)) owners.push_back(name);
+    if (node.starts_with(name + "-") &&
+        std::ranges::any_of(ClusterFolder(name).expect_record().cluster.at("nodes"), is_it))
+      owners.push_back(name);
   }
   return owners.size() == 1 ? std::optional(owners.front()) : std::nullopt;
 }
@@ -68,8 +70,11 @@ Target select_cluster(const Options& options) {
   const std::string& given = options.cluster;
   // No cluster's name holds a dot or a slash.
   if (given.find_first_of("./") != std::string::npos) return by_file(options);
-  if (!given.empty()) return fs::is_regular_file(given) && !fs::exists(ClusterFolder(lower(given)).path()) ? by_file(options) : by_name(given, options);
-  if (const auto owner = options.name.empty() ? cluster_of_node(options.node) : std::nullopt) return by_name(*owner, options);
+  if (!given.empty())
+    return fs::is_regular_file(given) && !fs::exists(ClusterFolder(lower(given)).path()) ? by_file(options)
+                                                                                         : by_name(given, options);
+  if (const auto owner = options.name.empty() ? cluster_of_node(options.node) : std::nullopt)
+    return by_name(*owner, options);
   if (fs::exists(default_file)) return by_file(options);
   if (!options.name.empty()) return by_name(options.name, options);
 

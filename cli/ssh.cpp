@@ -12,10 +12,15 @@ int ssh_command(const Options& options, Reporter& /*reporter*/) {
   const Node& node = member.node;
   if (lab.is_talos()) {
     throw Error(node.name + " runs Talos, which has no SSH",
-                fmt::format("Use talosctl: `k8slab talosconfig {} --merge`, then `talosctl --nodes {} dashboard`.", lab.folder.cluster(), node.address().str()));
+                fmt::format("Use talosctl: `k8slab talosconfig {} --merge`, then `talosctl --nodes {} dashboard`.",
+                            lab.folder.cluster(), node.address().str()));
   }
-  if (node.blank) throw Error(node.name + " has `image: none`, so k8slab has no login on it", "Try `k8slab console " + node.domain + "`.");
-  if (member.power != Power::running) throw Error(node.name + " is " + to_string(member.power), "Start it with `k8slab start " + lab.folder.cluster() + "`.");
+  if (node.blank)
+    throw Error(node.name + " has `image: none`, so k8slab has no login on it",
+                "Try `k8slab console " + node.domain + "`.");
+  if (member.power != Power::running)
+    throw Error(node.name + " is " + to_string(member.power),
+                "Start it with `k8slab start " + lab.folder.cluster() + "`.");
 
   Strings command = ssh_options(lab.folder, member);
   command.insert(command.begin(), "ssh");

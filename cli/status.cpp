@@ -23,10 +23,16 @@ int status_command(const Options& options, Reporter& /*reporter*/) {
     for (const auto& entry : owner.reservations) {
       if (entry.address != node.address()) addresses.push_back(entry.address.str());
     }
-    nodes.push_back({{"name", node.name}, {"domain", node.domain}, {"role", to_string(node.role)}, {"state", to_string(power)},
-                     {"addresses", addresses}, {"ready", ready}, {"host", node.host}});
+    nodes.push_back({{"name", node.name},
+                     {"domain", node.domain},
+                     {"role", to_string(node.role)},
+                     {"state", to_string(power)},
+                     {"addresses", addresses},
+                     {"ready", ready},
+                     {"host", node.host}});
     const char* shown = !node.in_kubernetes() ? "-" : ready.is_null() ? "unknown" : ready == true ? "yes" : "no";
-    rows.push_back({node.name, to_string(node.role), to_string(power), join(addresses, ","), shown, several_hosts ? node.host : ""});
+    rows.push_back({node.name, to_string(node.role), to_string(power), join(addresses, ","), shown,
+                    several_hosts ? node.host : ""});
   }
   if (options.json) {
     print_json({{"name", lab.folder.cluster()},
@@ -35,9 +41,11 @@ int status_command(const Options& options, Reporter& /*reporter*/) {
                 {"nodes", nodes}});
     return 0;
   }
-  print(fmt::format("{}: Kubernetes {} ({}) at {}\n", lab.folder.cluster(), lab.fact("kubernetes.version"), lab.fact("distro"), endpoint));
+  print(fmt::format("{}: Kubernetes {} ({}) at {}\n", lab.folder.cluster(), lab.fact("kubernetes.version"),
+                    lab.fact("distro"), endpoint));
   print_table(rows);
-  if (!lab.has_keys()) print("\nThe cluster's keys are not in " + lab.folder.path().string() + ", so its API cannot be asked.");
+  if (!lab.has_keys())
+    print("\nThe cluster's keys are not in " + lab.folder.path().string() + ", so its API cannot be asked.");
   return 0;
 }
 

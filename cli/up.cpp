@@ -29,7 +29,10 @@ void confirm(const std::vector<Change>& changes) {
 Json to_json(const std::vector<Change>& changes) {
   Json list = Json::array();
   for (const auto& change : changes) {
-    list.push_back({{"action", change.action}, {"subject", change.subject}, {"detail", change.detail}, {"destroysData", change.destroys_data}});
+    list.push_back({{"action", change.action},
+                    {"subject", change.subject},
+                    {"detail", change.detail},
+                    {"destroysData", change.destroys_data}});
   }
   return list;
 }
@@ -41,8 +44,9 @@ double seconds(Duration duration) {
 void print_summary(const UpResult& result, Duration took) {
   const Cluster& cluster = result.cluster;
   const bool ready = cluster.kubernetes.cni.name != "none";
-  print(fmt::format("{} is {}: Kubernetes {} on {}, {}{}\n", cluster.name, ready ? "Ready" : "up", cluster.kubernetes.version.str(),
-                    printable_url(cluster.image_name), result.changes.empty() ? "with nothing to change, in " : "in ", format_duration(took)));
+  print(fmt::format("{} is {}: Kubernetes {} on {}, {}{}\n", cluster.name, ready ? "Ready" : "up",
+                    cluster.kubernetes.version.str(), printable_url(cluster.image_name),
+                    result.changes.empty() ? "with nothing to change, in " : "in ", format_duration(took)));
   print_nodes(cluster);
   if (!result.changes.empty()) {
     std::vector<Strings> rows{{"PHASE", "TIME"}};
@@ -51,12 +55,16 @@ void print_summary(const UpResult& result, Duration took) {
     print_table(rows);
   }
   if (result.tunnelled) {
-    print(fmt::format("\nThe nodes are behind the hypervisor. To reach the API:\n  k8slab forward -c {0} &\n"
-                      "  k8slab kubeconfig {0} --server https://127.0.0.1:{1} --merge", cluster.name, api_port));
+    print(
+        fmt::format("\nThe nodes are behind the hypervisor. To reach the API:\n  k8slab forward -c {0} &\n"
+                    "  k8slab kubeconfig {0} --server https://127.0.0.1:{1} --merge",
+                    cluster.name, api_port));
     return;
   }
-  print(fmt::format("\nTo use it:\n  export KUBECONFIG={}\n  kubectl get nodes\nOr add it to your own kubeconfig: k8slab kubeconfig {} --merge",
-                    shell_quote(ClusterFolder(cluster.name).kubeconfig().string()), cluster.name));
+  print(
+      fmt::format("\nTo use it:\n  export KUBECONFIG={}\n  kubectl get nodes\nOr add it to your own kubeconfig: k8slab "
+                  "kubeconfig {} --merge",
+                  shell_quote(ClusterFolder(cluster.name).kubeconfig().string()), cluster.name));
 }
 
 }  // namespace
@@ -66,14 +74,18 @@ int up_command(const Options& options, Reporter& reporter) {
   const auto ask = [&](const std::vector<Change>& changes) {
     if (!options.yes) confirm(changes);
   };
-  const UpResult result = up(select_file_or_default(options, reporter), {options.timeout, options.rebuild, options.lock, ask}, reporter);
+  const UpResult result =
+      up(select_file_or_default(options, reporter), {options.timeout, options.rebuild, options.lock, ask}, reporter);
   if (!options.json) {
     print_summary(result, since(start));
     return 0;
   }
   Json json = describe(result.cluster);
-  json.update({{"kubeconfig", ClusterFolder(result.cluster.name).kubeconfig()}, {"changes", to_json(result.changes)}, {"seconds", seconds(since(start))}});
-  for (const auto& timing : result.phases.timings()) json["phases"].push_back({{"name", timing.name}, {"seconds", seconds(timing.took)}});
+  json.update({{"kubeconfig", ClusterFolder(result.cluster.name).kubeconfig()},
+               {"changes", to_json(result.changes)},
+               {"seconds", seconds(since(start))}});
+  for (const auto& timing : result.phases.timings())
+    json["phases"].push_back({{"name", timing.name}, {"seconds", seconds(timing.took)}});
   print_json(json);
   return 0;
 }
@@ -81,7 +93,8 @@ int up_command(const Options& options, Reporter& reporter) {
 int plan_command(const Options& options, Reporter& reporter) {
   const UpResult result = plan_up(select_file_or_default(options, reporter), {.rebuild = options.rebuild}, reporter);
   std::vector<Strings> rows;
-  for (const auto& change : result.changes) rows.push_back({change.action, change.subject, change.detail + (change.destroys_data ? " (destroys data)" : "")});
+  for (const auto& change : result.changes)
+    rows.push_back({change.action, change.subject, change.detail + (change.destroys_data ? " (destroys data)" : "")});
   if (options.json) {
     print_json({{"name", result.cluster.name}, {"changes", to_json(result.changes)}});
   } else if (rows.empty()) {

@@ -11,7 +11,8 @@ int version_command(const Options& options, Reporter& /*reporter*/) {
   const auto& kubernetes = catalogue().at("defaultKubernetes").text;
   const auto& talos = catalogue().at("talos").at("default").text;
   if (options.json) {
-    print_json({{"version", K8SLAB_VERSION}, {"defaults", {{"image", image}, {"kubernetes", kubernetes}, {"talos", talos}}}});
+    print_json(
+        {{"version", K8SLAB_VERSION}, {"defaults", {{"image", image}, {"kubernetes", kubernetes}, {"talos", talos}}}});
   } else {
     print(fmt::format("k8slab {} (defaults: {}, Kubernetes {}, Talos {})", K8SLAB_VERSION, image, kubernetes, talos));
   }

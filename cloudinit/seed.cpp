@@ -41,11 +41,13 @@ Json own_config(const Cluster& cluster, const Node& node, const RoleSetup& setup
   if (cluster.ssh_user == "root") config["disable_root"] = false;
 
   // Unattended upgrades would take apt's lock and restart services under a cluster that is starting.
-  config["bootcmd"].push_back(Strings{"sh", "-c", "systemctl stop --no-block apt-daily.timer apt-daily-upgrade.timer 2> /dev/null || true"});
+  config["bootcmd"].push_back(
+      Strings{"sh", "-c", "systemctl stop --no-block apt-daily.timer apt-daily-upgrade.timer 2> /dev/null || true"});
   for (std::size_t index = 0; index < node.disks.size(); ++index) {
     if (node.disks[index].mount.empty()) continue;
     config["bootcmd"].push_back(Strings{"sh", "-c", std::string(embedded::mount_disk_sh), "mount-disk",
-                                        "/dev/disk/by-id/virtio-data" + std::to_string(index), node.disks[index].mount});
+                                        "/dev/disk/by-id/virtio-data" + std::to_string(index),
+                                        node.disks[index].mount});
   }
   for (const auto& files : {setup.files, node.files}) {
     for (const auto& file : files) config["write_files"].push_back(file_entry(file));

@@ -49,7 +49,8 @@ void read_pool(const Field& field, const Network& network, Addon& addon) {
 Addon read_addon(const Field& field, const Network& network) {
   if (field["manifest"]) return read_manifest(field);
   if (field.is_map()) field.allow_keys({"name", "addresses", "manifest"});
-  Addon addon{(field.is_map() ? field.required("name") : field).choice({"metrics-server", "local-path", "metallb", "gateway"}, "")};
+  Addon addon{(field.is_map() ? field.required("name") : field)
+                  .choice({"metrics-server", "local-path", "metallb", "gateway"}, "")};
   read_pool(field["addresses"], network, addon);
   return addon;
 }

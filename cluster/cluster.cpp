@@ -11,18 +11,17 @@ namespace k8slab {
 namespace {
 
 Json describe(const Network& network) {
-  Json json{{"name", network.name},       {"libvirtName", network.libvirt_name},
-            {"mode", to_string(network.mode)}, {"bridge", network.bridge},
-            {"cidr", network.cidr.str()}, {"gateway", network.gateway.str()}};
+  Json json{{"name", network.name},     {"libvirtName", network.libvirt_name}, {"mode", to_string(network.mode)},
+            {"bridge", network.bridge}, {"cidr", network.cidr.str()},          {"gateway", network.gateway.str()}};
   if (network.cidr6) json["cidr6"] = network.cidr6->str();
   if (!network.domain.empty()) json["domain"] = network.domain;
   return json;
 }
 
 Json describe(const Node& node) {
-  Json json{{"name", node.name},       {"domain", node.domain},      {"role", to_string(node.role)},
-            {"cpus", node.cpus},       {"memoryBytes", node.memory}, {"diskBytes", node.disk},
-            {"disks", Json::array()},  {"labels", node.labels}};
+  Json json{{"name", node.name},      {"domain", node.domain},      {"role", to_string(node.role)},
+            {"cpus", node.cpus},      {"memoryBytes", node.memory}, {"diskBytes", node.disk},
+            {"disks", Json::array()}, {"labels", node.labels}};
   for (const auto& disk : node.disks) json["disks"].push_back({{"sizeBytes", disk.size}, {"mount", disk.mount}});
   for (const auto& interface : node.interfaces) {
     Json entry{{"network", interface.network}, {"address", interface.address.str()}, {"mac", interface.mac.str()}};

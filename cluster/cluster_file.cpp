@@ -36,7 +36,8 @@ void read_variables(const Field& root, const ClusterFile& file, Reading& reading
   for (const auto& [name, value] : file.variables) {
     if (std::ranges::count(declared, name) > 0 || contains(file.text, "${" + name + "}")) continue;
     const auto meant = nearest(name, declared);
-    root["vars"].fail(fmt::format("--var {} is not under vars{}", name, meant ? "; did you mean \"" + *meant + "\"?" : ""));
+    root["vars"].fail(
+        fmt::format("--var {} is not under vars{}", name, meant ? "; did you mean \"" + *meant + "\"?" : ""));
   }
 }
 
@@ -45,7 +46,8 @@ Host read_host(const Field& field, const Host& defaults) {
   Host host{field["name"].label(defaults.name), field["uri"].text(defaults.uri), field["pool"].text(defaults.pool),
             defaults.accel};
   if (!accel.empty()) host.accel = accel == "kvm" ? Accel::kvm : accel == "tcg" ? Accel::tcg : Accel::automatic;
-  if (host.pool.empty() || contains(host.pool, "/")) field["pool"].fail("expected the name of a libvirt pool, not a path");
+  if (host.pool.empty() || contains(host.pool, "/"))
+    field["pool"].fail("expected the name of a libvirt pool, not a path");
   return host;
 }
 

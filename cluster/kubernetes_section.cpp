@@ -59,7 +59,8 @@ std::vector<Cidr> read_subnets(const Field& field) {
     }
   }
   std::ranges::sort(subnets);
-  if (subnets.empty() || (!subnets[0].base.v6 && (subnets.size() == 1 || (subnets.size() == 2 && subnets[1].base.v6)))) {
+  if (subnets.empty() ||
+      (!subnets[0].base.v6 && (subnets.size() == 1 || (subnets.size() == 2 && subnets[1].base.v6)))) {
     return subnets;
   }
   field.fail("expected one IPv4 subnet, or an IPv4 and an IPv6 one for dual stack");

@@ -25,7 +25,8 @@ void check_keys_suit_mode(const Field& field, NetworkMode mode) {
     }
   };
   if (mode == NetworkMode::existing) {
-    refuse({"mode", "bridge", "gateway", "dns", "mtu", "dhcp"}, "an existing network has its own; change it with `virsh net-edit`");
+    refuse({"mode", "bridge", "gateway", "dns", "mtu", "dhcp"},
+           "an existing network has its own; change it with `virsh net-edit`");
   } else if (mode == NetworkMode::bridge) {
     refuse({"dhcp"}, "libvirt runs no DHCP on the host's own bridge");
     field.required("bridge");
@@ -41,7 +42,8 @@ std::string read_bridge(const Field& field, const std::string& libvirt_name) {
                        lower(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._-") == std::string::npos;
     return valid ? std::optional(name) : std::nullopt;
   };
-  return field.parsed(parse, "an interface name of at most 15 characters").value_or("k8slab" + sha256(libvirt_name).substr(0, 8));
+  return field.parsed(parse, "an interface name of at most 15 characters")
+      .value_or("k8slab" + sha256(libvirt_name).substr(0, 8));
 }
 
 std::string read_domain(const Field& field) {
@@ -83,7 +85,8 @@ void read_dhcp(const Field& field, Network& network) {
   if (!start || !end) return;
   if (network.subnet_is_open) return field.fail("a DHCP range needs the network's cidr");
   if (*start > *end || *start <= network.gateway || *end >= network.cidr.last()) {
-    return field.fail(fmt::format("{} to {} is not a range inside {}, after its gateway", start->str(), end->str(), network.cidr.str()));
+    return field.fail(fmt::format("{} to {} is not a range inside {}, after its gateway", start->str(), end->str(),
+                                  network.cidr.str()));
   }
   network.dhcp = {*start, *end};
 }
@@ -101,23 +104,27 @@ std::optional<Cidr> guess_existing_subnet(const Field& root, const Network& netw
   return std::nullopt;
 }
 
-void choose_subnet(const Field& root, const Field& field, const HostFacts& facts, const Cluster& cluster, Network& network) {
+void choose_subnet(const Field& root, const Field& field, const HostFacts& facts, const Cluster& cluster,
+                   Network& network) {
   const auto subnets = read_subnets(field["cidr"]);
   network.subnet_is_open = !field["cidr"];
   if (subnets.size() > 1) network.cidr6 = subnets[1];
   if (const auto known = facts.find(network.name); known != facts.end()) {
     if (!subnets.empty() && subnets[0] != known->second.cidr) {
-      field["cidr"].fail(fmt::format("libvirt's network {} has the subnet {}", network.libvirt_name, known->second.cidr.str()));
+      field["cidr"].fail(
+          fmt::format("libvirt's network {} has the subnet {}", network.libvirt_name, known->second.cidr.str()));
     }
     network.cidr = known->second.cidr;
     network.gateway = known->second.gateway;
     return;
   }
   auto subnet = subnets.empty() ? std::nullopt : std::optional(subnets[0]);
-  if (!subnet && network.mode == NetworkMode::existing) subnet = guess_existing_subnet(root, network, cluster.networks.empty());
+  if (!subnet && network.mode == NetworkMode::existing)
+    subnet = guess_existing_subnet(root, network, cluster.networks.empty());
   if (!subnet) {
     auto used = subnets_of(cluster);
-    for (const auto& other : root["networks"].items()) std::ranges::copy(read_subnets(other["cidr"]), std::back_inserter(used));
+    for (const auto& other : root["networks"].items())
+      std::ranges::copy(read_subnets(other["cidr"]), std::back_inserter(used));
     subnet = free_subnet(network.libvirt_name, used);
   }
   network.cidr = *subnet;

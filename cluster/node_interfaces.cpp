@@ -33,7 +33,8 @@ std::vector<std::pair<std::string, Field>> networks_of(const Group& group, const
       continue;
     }
     if (chosen.empty() && group.role != Role::machine && name != names.front()) {
-      field.fail(fmt::format("a Kubernetes node's first interface must be on the first network, \"{}\"", names.front()));
+      field.fail(
+          fmt::format("a Kubernetes node's first interface must be on the first network, \"{}\"", names.front()));
     }
     chosen.emplace_back(name, field);
   }
@@ -55,7 +56,8 @@ std::vector<Request> make_requests(std::vector<Group>& groups, const Cluster& cl
       node.interfaces.reserve(networks.size());
       const std::size_t index_in_block = block == 0 ? control_planes++ : index;
       for (const auto& [name, field] : networks) {
-        requests.push_back({field, &node, &node.interfaces.emplace_back(Interface{name}), index, block, index_in_block});
+        requests.push_back(
+            {field, &node, &node.interfaces.emplace_back(Interface{name}), index, block, index_in_block});
       }
     }
   }
@@ -77,7 +79,8 @@ void assign_macs(const std::vector<Request>& requests, const Cluster& cluster) {
   }
   for (const auto& request : requests) {
     if (request.field["mac"]) continue;
-    request.interface->mac = derive_mac(join({cluster.name, request.node->name, request.interface->network}, "/"), used);
+    request.interface->mac =
+        derive_mac(join({cluster.name, request.node->name, request.interface->network}, "/"), used);
     used.emplace(request.interface->mac, request.node->name);
   }
 }
@@ -88,7 +91,8 @@ void claim_written_addresses(const Network& network, const std::vector<Request*>
     const auto first = field.ipv4();
     request->has_address = field || network.mode == NetworkMode::bridge;
     if (!field && network.mode == NetworkMode::bridge) {
-      field.fail(fmt::format("required on the bridge \"{}\", where k8slab cannot tell which addresses are free", network.name));
+      field.fail(fmt::format("required on the bridge \"{}\", where k8slab cannot tell which addresses are free",
+                             network.name));
     } else if (first && network.subnet_is_open && network.mode != NetworkMode::existing) {
       field.fail(fmt::format("a fixed address needs a cidr on the network \"{}\"", network.name));
     } else if (first) {
@@ -110,7 +114,8 @@ void derive_addresses(const Network& network, const NetworkFacts& facts, const s
   };
   assign_each([&](const Request& request) {
     const auto held = facts.held.find(request.interface->mac);
-    return held != facts.held.end() && !plan.claim(held->second, request.node->name) ? std::optional(held->second) : std::nullopt;
+    return held != facts.held.end() && !plan.claim(held->second, request.node->name) ? std::optional(held->second)
+                                                                                     : std::nullopt;
   });
   assign_each([&](const Request& request) {
     const auto block = plan.block(request.block, block_count);
@@ -152,7 +157,8 @@ void assign_interfaces(const Field& root, const HostFacts& facts, std::vector<Gr
   auto requests = make_requests(groups, cluster);
   assign_macs(requests, cluster);
   const auto block_count = 1 + groups.size() - std::ranges::count(groups, Role::control_plane, &Group::role);
-  const bool needs_vip = std::ranges::any_of(requests, [](const auto& r) { return r.block == 0 && r.index_in_block > 0; });
+  const bool needs_vip =
+      std::ranges::any_of(requests, [](const auto& r) { return r.block == 0 && r.index_in_block > 0; });
 
   for (const auto& network : cluster.networks) {
     const NetworkFacts known = facts.contains(network.name) ? facts.at(network.name) : NetworkFacts();
@@ -172,7 +178,8 @@ void assign_interfaces(const Field& root, const HostFacts& facts, std::vector<Gr
     derive_addresses(network, known, on_network, block_count, plan);
     for (auto* request : on_network) {
       auto& interface = *request->interface;
-      if (network.cidr6 && network.cidr.contains(interface.address)) interface.address6 = paired_ipv6(network, interface.address);
+      if (network.cidr6 && network.cidr.contains(interface.address))
+        interface.address6 = paired_ipv6(network, interface.address);
     }
   }
 }

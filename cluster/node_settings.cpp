@@ -16,7 +16,8 @@ bool is_label_value(const std::string& text) {
 
 void check_label(const Field& field, const std::string& key, const std::string& value) {
   const auto parts = split(key, '/');
-  const bool valid_prefix = parts.size() == 1 || (parts.size() == 2 && std::ranges::all_of(split(parts[0], '.'), is_dns_label));
+  const bool valid_prefix =
+      parts.size() == 1 || (parts.size() == 2 && std::ranges::all_of(split(parts[0], '.'), is_dns_label));
   if (!valid_prefix || parts.back().empty() || !is_label_value(parts.back())) {
     field.fail(fmt::format("\"{}\" is not a valid key; expected one such as tier or example.com/tier", key));
   }
@@ -79,7 +80,8 @@ VmSettings read_vm(const Field& field, const Node& node, Distro distro) {
   for (const char* mode : {"host-passthrough", "host-model", "maximum"}) {
     if (lower(vm.cpu_mode) == mode) vm.cpu_mode = mode;
   }
-  const Strings below_v2{"qemu64", "qemu32", "kvm64", "kvm32", "core2duo", "conroe", "penryn", "opteron_g1", "opteron_g2", "opteron_g3"};
+  const Strings below_v2{"qemu64", "qemu32", "kvm64",      "kvm32",      "core2duo",
+                         "conroe", "penryn", "opteron_g1", "opteron_g2", "opteron_g3"};
   if (distro == Distro::talos && std::ranges::count(below_v2, lower(vm.cpu_mode)) > 0) {
     field["cpuMode"].fail("Talos needs an x86-64-v2 CPU; leave cpuMode out, or name Nehalem or later");
   }

@@ -17,18 +17,20 @@ Role read_role(const Field& field) {
 
 /// Unnamed groups of one role share a template, so later ones are told apart by their position among them.
 std::string default_name_template(Role role, const std::vector<Group>& earlier) {
-  const auto twins = std::ranges::count_if(earlier, [&](const Group& other) { return other.role == role && !other.field["name"]; });
+  const auto twins =
+      std::ranges::count_if(earlier, [&](const Group& other) { return other.role == role && !other.field["name"]; });
   return fmt::format("{{cluster}}-{}{}-{{index}}", role == Role::control_plane ? "cp" : to_string(role),
                      twins > 0 ? std::to_string(twins + 1) : "");
 }
 
 Group read_group(const Field& field, Role role, const std::vector<Group>& earlier, const Cluster& cluster) {
-  field.allow_keys({"role", "name", "count", "host", "cpus", "memory", "disk", "disks", "interfaces", "labels", "taints",
-                    "vm", "cloudInit", "files", "talos", "image", "kubectl"});
+  field.allow_keys({"role", "name", "count", "host", "cpus", "memory", "disk", "disks", "interfaces", "labels",
+                    "taints", "vm", "cloudInit", "files", "talos", "image", "kubectl"});
   field["talos"].allow_keys({"patches"});
   refuse_keys_of_other_distro(field, cluster.distro);
 
-  Group group{field, role, std::vector(field["count"].integer(1, 0, most_nodes), read_node_settings(field, role, cluster))};
+  Group group{field, role,
+              std::vector(field["count"].integer(1, 0, most_nodes), read_node_settings(field, role, cluster))};
   std::string pattern = lower(field["name"].text(default_name_template(role, earlier)));
   if (group.nodes.size() > 1 && !contains(pattern, "{index}")) {
     field["name"].fail("several nodes need {index} in their name, as in \"" + pattern + "-{index}\"");
@@ -41,8 +43,10 @@ Group read_group(const Field& field, Role role, const std::vector<Group>& earlie
     node.domain = node.name.starts_with(cluster.name + "-") ? node.name : cluster.name + "-" + node.name;
   }
   if (!group.nodes.empty() && !is_dns_label(group.nodes.back().name)) {
-    field["name"].fail(fmt::format("\"{}\" is not a host name: at most 63 letters, digits and inner hyphens. A template "
-                                   "may use {{cluster}}, {{role}} and {{index}}", group.nodes.back().name));
+    field["name"].fail(
+        fmt::format("\"{}\" is not a host name: at most 63 letters, digits and inner hyphens. A template "
+                    "may use {{cluster}}, {{role}} and {{index}}",
+                    group.nodes.back().name));
   }
   return group;
 }
@@ -50,7 +54,8 @@ Group read_group(const Field& field, Role role, const std::vector<Group>& earlie
 std::vector<Group> read_groups(const Field& nodes, const Cluster& cluster) {
   std::vector<Group> groups;
   if (!nodes) {
-    for (const Role role : {Role::control_plane, Role::worker}) groups.push_back(read_group(nodes, role, groups, cluster));
+    for (const Role role : {Role::control_plane, Role::worker})
+      groups.push_back(read_group(nodes, role, groups, cluster));
   }
   std::set<std::string> domains;
   for (const auto& field : nodes.items()) {
@@ -108,14 +113,17 @@ void check_counts(const Field& root, const Cluster& cluster) {
   const auto control_planes = std::ranges::count(cluster.nodes, Role::control_plane, &Node::role);
   if (control_planes == 0) root["nodes"].fail("there is no node with `role: control-plane`");
   if (control_planes > 0 && control_planes % 2 == 0) {
-    root["nodes"].warn(fmt::format(
-        "etcd needs {} of {} control planes for a quorum, so the cluster survives the loss of {}: no more than with {}. Use {} or {}",
-        control_planes / 2 + 1, control_planes, control_planes / 2 - 1, control_planes - 1, control_planes - 1, control_planes + 1));
+    root["nodes"].warn(
+        fmt::format("etcd needs {} of {} control planes for a quorum, so the cluster survives the loss of {}: no more "
+                    "than with {}. Use {} or {}",
+                    control_planes / 2 + 1, control_planes, control_planes / 2 - 1, control_planes - 1,
+                    control_planes - 1, control_planes + 1));
   }
   const Cidr pods = cluster.kubernetes.pod_subnets.front();
   const auto members = std::ranges::count_if(cluster.nodes, &Node::in_kubernetes);
   if (pods.prefix <= 24 && members > 1 << (24 - pods.prefix)) {
-    root["kubernetes"]["podSubnet"].fail(fmt::format("{} is too small: each of the {} nodes takes a /24", pods.str(), members));
+    root["kubernetes"]["podSubnet"].fail(
+        fmt::format("{} is too small: each of the {} nodes takes a /24", pods.str(), members));
   }
 }
 

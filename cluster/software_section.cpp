@@ -45,10 +45,12 @@ std::optional<Version> locked_release(const StringMap& locked, const std::string
   return locked.contains(name) ? Version::parse(locked.at(name)) : std::nullopt;
 }
 
-void read_kubeadm_versions(const Field& root, const StringMap& locked, const std::optional<Version>& running, Cluster& cluster) {
+void read_kubeadm_versions(const Field& root, const StringMap& locked, const std::optional<Version>& running,
+                           Cluster& cluster) {
   const auto& releases = catalogue().at("kubernetes");
-  cluster.kubernetes.version = read_release(root["kubernetes"]["version"], releases,
-                                            catalogue().at("defaultKubernetes").text, locked_release(locked, "kubernetes"), running);
+  cluster.kubernetes.version =
+      read_release(root["kubernetes"]["version"], releases, catalogue().at("defaultKubernetes").text,
+                   locked_release(locked, "kubernetes"), running);
   cluster.versions = locked;
   for (const char* image : {"etcd", "coredns", "pause"}) {
     cluster.versions.emplace(image, releases.at(cluster.kubernetes.version.minor_str()).at(image).text);
@@ -60,10 +62,11 @@ void read_kubeadm_versions(const Field& root, const StringMap& locked, const std
   }
 }
 
-void read_talos_versions(const Field& root, const StringMap& locked, const std::optional<Version>& running, Cluster& cluster) {
+void read_talos_versions(const Field& root, const StringMap& locked, const std::optional<Version>& running,
+                         Cluster& cluster) {
   const auto& talos = catalogue().at("talos");
-  cluster.talos_version =
-      read_release(root["talos"]["version"], talos.at("releases"), talos.at("default").text, locked_release(locked, "talos"));
+  cluster.talos_version = read_release(root["talos"]["version"], talos.at("releases"), talos.at("default").text,
+                                       locked_release(locked, "talos"));
   cluster.versions["talos"] = cluster.talos_version.str();
 
   const auto& release = talos.at("releases").at(cluster.talos_version.minor_str());
@@ -85,8 +88,8 @@ void read_talos_versions(const Field& root, const StringMap& locked, const std::
   if (asked && catalogue().at("kubernetes").find(asked->minor_str()) == nullptr) {
     return field.fail(fmt::format("name an exact release of {0}, such as {0}.0", asked->minor_str()));
   }
-  cluster.kubernetes.version =
-      read_release(field, catalogue().at("kubernetes"), release.at("kubernetes").text, locked_release(locked, "kubernetes"), running);
+  cluster.kubernetes.version = read_release(field, catalogue().at("kubernetes"), release.at("kubernetes").text,
+                                            locked_release(locked, "kubernetes"), running);
 }
 
 void read_image(const Field& root, Cluster& cluster) {
@@ -101,7 +104,8 @@ void read_image(const Field& root, Cluster& cluster) {
     cluster.image_name = cluster.image.location;
     if (root["talos"]["schematic"]) root["talos"]["schematic"].fail("has no effect beside image; leave one out");
   } else if (talos) {
-    if (field) field.fail("the catalogue's images are for kubeadm; leave image out, or give a Talos image's URL or path");
+    if (field)
+      field.fail("the catalogue's images are for kubeadm; leave image out, or give a Talos image's URL or path");
     const auto& entry = catalogue().at("talos");
     const Field schematic = root["talos"]["schematic"];
     const std::string id = schematic.text().empty() ? entry.at("schematic").text : read_sha256(schematic);
@@ -136,7 +140,8 @@ Source read_source(const Field& field, const std::string& location_key) {
   return source;
 }
 
-void read_software(const Field& root, const StringMap& locked, const std::optional<Version>& running, Cluster& cluster) {
+void read_software(const Field& root, const StringMap& locked, const std::optional<Version>& running,
+                   Cluster& cluster) {
   root["talos"].allow_keys({"version", "schematic", "patches", "timeServers"});
   (cluster.distro == Distro::talos ? read_talos_versions : read_kubeadm_versions)(root, locked, running, cluster);
   cluster.versions["kubernetes"] = cluster.kubernetes.version.str();

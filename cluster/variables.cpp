@@ -16,9 +16,9 @@ UsageError unknown_variable(const std::string& name, const StringMap& variables)
   Strings known;
   for (const auto& [key, value] : variables) known.push_back(key);
   const auto meant = nearest(name, known);
-  return UsageError(fmt::format("unknown variable ${{{0}}}; {1} To keep it as it is, as for a shell, write $${{{0}}}", name,
-                                meant ? fmt::format("did you mean ${{{}}}?", *meant)
-                                      : "define it under vars, or with --var."));
+  return UsageError(
+      fmt::format("unknown variable ${{{0}}}; {1} To keep it as it is, as for a shell, write $${{{0}}}", name,
+                  meant ? fmt::format("did you mean ${{{}}}?", *meant) : "define it under vars, or with --var."));
 }
 
 }  // namespace
@@ -38,7 +38,8 @@ std::string substitute(std::string_view text, const StringMap& variables) {
     const auto found = variables.find(name);
     if (found == variables.end()) throw unknown_variable(name, variables);
     result += found->second;
-    if (result.size() > longest_result) throw UsageError("variables expand this value past " + format_size(longest_result));
+    if (result.size() > longest_result)
+      throw UsageError("variables expand this value past " + format_size(longest_result));
     text.remove_prefix(end + 1);
   }
   return result += text;

@@ -148,7 +148,8 @@ std::string url_encode(std::string_view text) {
 
 std::string url_decode(std::string_view text) {
   if (text.empty()) return {};
-  return Handle<char, curl_free>(curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), nullptr)).get();
+  return Handle<char, curl_free>(curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), nullptr))
+      .get();
 }
 
 std::string printable_url(const std::string& url) {

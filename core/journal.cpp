@@ -6,7 +6,8 @@ namespace k8slab {
 
 constexpr int format_version = 1;
 
-Journal::Journal(Path path) : path_(std::move(path)), sections_(read_stored(path_, format_version).value_or(Json::object())) {}
+Journal::Journal(Path path)
+    : path_(std::move(path)), sections_(read_stored(path_, format_version).value_or(Json::object())) {}
 
 Json Journal::section(const std::string& name) const {
   return sections_.value(name, Json::object());
@@ -21,6 +22,10 @@ void Journal::set(const std::string& section_name, const std::string& key, const
   sections_[section_name][key] = value;
   if (value.is_null()) sections_[section_name].erase(key);
   write_stored(path_, format_version, sections_);
+}
+
+void Journal::clear(const std::string& section_name) {
+  if (sections_.erase(section_name) > 0) write_stored(path_, format_version, sections_);
 }
 
 }  // namespace k8slab

@@ -15,6 +15,7 @@ class Journal {
   Json section(const std::string& name) const;
   /// A null value removes the note.
   void set(const std::string& section, const std::string& key, const Json& value);
+  void clear(const std::string& section);
 
  private:
   Path path_;

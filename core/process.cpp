@@ -44,7 +44,8 @@ Process::Process(const Strings& command, const Options& options) {
                                  null_terminated(variables).data());
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {
-    throw Error(fmt::format("cannot run {}: {}", words.front(), std::strerror(error)), "Install it, or put it on PATH.");
+    throw Error(fmt::format("cannot run {}: {}", words.front(), std::strerror(error)),
+                "Install it, or put it on PATH.");
   }
 }
 

@@ -97,7 +97,8 @@ std::string tail(std::string_view log, std::size_t lines) {
 
 std::string shell_quote(std::string_view word) {
   const bool plain = !word.empty() && std::ranges::all_of(word, [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || std::string_view("-_./:@,+").find(static_cast<char>(letter)) != std::string::npos;
+    return std::isalnum(letter) != 0 ||
+           std::string_view("-_./:@,+").find(static_cast<char>(letter)) != std::string::npos;
   });
   return plain ? std::string(word) : "'" + replace_all(std::string(word), "'", "'\\''") + "'";
 }

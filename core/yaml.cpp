@@ -31,7 +31,9 @@ Json plain_scalar(const std::string& text) {
 }
 
 bool is_safe_unquoted(const std::string& text) {
-  const auto is_safe = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.' || c == '/'; };
+  const auto is_safe = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.' || c == '/';
+  };
   return !text.empty() && (std::isalpha(static_cast<unsigned char>(text[0])) != 0 || text[0] == '/') &&
          std::ranges::all_of(text, is_safe) && !is_keyword(text);
 }

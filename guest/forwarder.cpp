@@ -37,7 +37,8 @@ int listen_at(const Endpoint& endpoint) {
   if (bind(listener, address->ai_addr, address->ai_addrlen) != 0 || listen(listener, SOMAXCONN) != 0) {
     const std::string reason = std::strerror(errno);
     close(listener);
-    throw Error(fmt::format("cannot listen on {}: {}", endpoint.str(), reason), "Choose another local port or address.");
+    throw Error(fmt::format("cannot listen on {}: {}", endpoint.str(), reason),
+                "Choose another local port or address.");
   }
   return listener;
 }

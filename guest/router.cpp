@@ -7,7 +7,9 @@
 namespace k8slab {
 
 Strings Router::jump_for(Ip address) const {
-  const auto leads_there = [&](const Route& route) { return route.destination.contains(address) && route.destination.prefix >= 16; };
+  const auto leads_there = [&](const Route& route) {
+    return route.destination.contains(address) && route.destination.prefix >= 16;
+  };
   return jump_.empty() || std::ranges::any_of(local_routes(), leads_there) ? Strings() : jump_;
 }
 

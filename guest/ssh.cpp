@@ -129,11 +129,13 @@ CommandResult SshSession::run(const std::string& command, Duration timeout, cons
   CommandResult result;
   // Once the output has ended, only asking for the status makes libssh read further packets.
   const auto ended = [&] {
-    return (ssh_channel_is_eof(channel) != 0 && ssh_channel_get_exit_status(channel) >= 0) || ssh_channel_is_closed(channel) != 0 || ssh_is_connected(session) == 0;
+    return (ssh_channel_is_eof(channel) != 0 && ssh_channel_get_exit_status(channel) >= 0) ||
+           ssh_channel_is_closed(channel) != 0 || ssh_is_connected(session) == 0;
   };
   const auto send_input = [&](std::string_view data) {
     while (!data.empty() && !ended()) {
-      const int count = ssh_channel_write(channel, data.data(), std::min<Bytes>(data.size(), ssh_channel_window_size(channel)));
+      const int count =
+          ssh_channel_write(channel, data.data(), std::min<Bytes>(data.size(), ssh_channel_window_size(channel)));
       if (count > 0) data.remove_prefix(count);
       if (!collect_output(channel, result.output) && count <= 0) waiter.pause();
     }
@@ -148,7 +150,8 @@ CommandResult SshSession::run(const std::string& command, Duration timeout, cons
     if (!ended()) waiter.pause();
   }
   result.exit_code = ssh_channel_get_exit_status(channel);
-  if (result.exit_code < 0) throw ConnectionError("SSH: the connection ended before the command did", "", tail(result.output));
+  if (result.exit_code < 0)
+    throw ConnectionError("SSH: the connection ended before the command did", "", tail(result.output));
   return result;
 }
 

@@ -66,9 +66,11 @@ void inspect(DiskImage& image, const std::string& name) {
   const std::string header = header_of(image.path);
   const std::string start = lower(trim(header));
   if (header.empty() || start.starts_with("<!doctype") || start.starts_with("<html") || start.starts_with("<?xml")) {
-    throw Error(name + " is not a disk image", "Name a qcow2 or raw cloud image; it may be compressed, or in a tar archive.");
+    throw Error(name + " is not a disk image",
+                "Name a qcow2 or raw cloud image; it may be compressed, or in a tar archive.");
   }
-  if (header.starts_with("KDMV") || header.starts_with("vhdxfile") || header.starts_with("conectix") || header.starts_with("<<< ")) {
+  if (header.starts_with("KDMV") || header.starts_with("vhdxfile") || header.starts_with("conectix") ||
+      header.starts_with("<<< ")) {
     throw Error(name + " is neither qcow2 nor raw", "Convert it with `qemu-img convert -O qcow2`.");
   }
   image.format = is_qcow2(header) ? "qcow2" : "raw";

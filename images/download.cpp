@@ -25,7 +25,8 @@ HttpResponse with_retries(const std::string& url, const std::function<HttpRespon
       const bool overloaded = response.status >= 500 || response.status == 429 || response.status == 408;
       if (!overloaded || number == most_attempts) return response;
       log_debug(fmt::format("{}: HTTP {}; trying again", printable_url(url), response.status));
-      asked = std::chrono::seconds(std::min<std::uint64_t>(parse_unsigned(response.header("retry-after")).value_or(0), 60));
+      asked =
+          std::chrono::seconds(std::min<std::uint64_t>(parse_unsigned(response.header("retry-after")).value_or(0), 60));
     } catch (const ConnectionError& error) {
       if (number == most_attempts) throw Error(error.message, network_hint);
       log_debug(error.message + "; trying again");
@@ -71,8 +72,9 @@ HttpResponse get_with_retries(const HttpRequest& request) {
 void expect_success(const HttpResponse& response, const std::string& url) {
   if (response.ok()) return;
   throw Error(fmt::format("{}: HTTP {}", printable_url(url), response.status),
-              response.status == 404 ? "Check the version or the URL in the cluster file, and that any mirror has this file."
-                                     : network_hint);
+              response.status == 404
+                  ? "Check the version or the URL in the cluster file, and that any mirror has this file."
+                  : network_hint);
 }
 
 Blob download(const Cache& cache, const std::string& name, HttpRequest request, const std::optional<Checksum>& expected,
@@ -86,7 +88,8 @@ Blob download(const Cache& cache, const std::string& name, HttpRequest request, 
 
   std::string validator;
   try {
-    expect_success(with_retries(request.url, [&] { return continue_download(partial, request, validator, progress); }), request.url);
+    expect_success(with_retries(request.url, [&] { return continue_download(partial, request, validator, progress); }),
+                   request.url);
   } catch (const Error&) {
     if (fs::exists(partial) && fs::is_empty(partial)) fs::remove(partial);
     throw;
@@ -94,13 +97,15 @@ Blob download(const Cache& cache, const std::string& name, HttpRequest request, 
 
   const std::string digest = hash_file(partial);
   if (!expected) return cache.add(partial, digest);
-  const std::string actual = expected->algorithm == Algorithm::sha256 ? digest : hash_file(partial, expected->algorithm);
+  const std::string actual =
+      expected->algorithm == Algorithm::sha256 ? digest : hash_file(partial, expected->algorithm);
   if (actual == expected->hex) return cache.add(partial, digest);
   fs::remove(partial);
   if (resumed) return download(cache, name, request, expected, progress);
-  throw ChecksumMismatch(fmt::format("{} has the checksum {}, not {}", printable_url(request.url), actual, expected->hex),
-                         "Nothing was cached. If the file has changed on purpose, update its sha256, or run `k8slab up "
-                         "--lock`; otherwise check the mirror or the proxy.");
+  throw ChecksumMismatch(
+      fmt::format("{} has the checksum {}, not {}", printable_url(request.url), actual, expected->hex),
+      "Nothing was cached. If the file has changed on purpose, update its sha256, or run `k8slab up "
+      "--lock`; otherwise check the mirror or the proxy.");
 }
 
 std::string hash_file(const Path& path, Algorithm algorithm) {

@@ -25,7 +25,11 @@ Checksum published_checksum(const std::string& list_url, const std::string& file
 }  // namespace
 
 Fetcher::Fetcher(Cache cache, const Cluster& cluster, std::string arch, Reporter& reporter)
-    : cache_(std::move(cache)), mirrors_(cluster.mirrors), pinned_(cluster.pinned_digests), arch_(std::move(arch)), reporter_(reporter) {}
+    : cache_(std::move(cache)),
+      mirrors_(cluster.mirrors),
+      pinned_(cluster.pinned_digests),
+      arch_(std::move(arch)),
+      reporter_(reporter) {}
 
 std::string Fetcher::pinned(const std::string& name) const {
   return pinned_.contains(name) ? pinned_.at(name) : "";
@@ -42,7 +46,8 @@ StringMap Fetcher::digests() {
 }
 
 Blob Fetcher::local_file(const Path& path, const std::string& sha256) const {
-  const auto name = fmt::format("{} {} {}", path.string(), fs::file_size(path), fs::last_write_time(path).time_since_epoch().count());
+  const auto name =
+      fmt::format("{} {} {}", path.string(), fs::file_size(path), fs::last_write_time(path).time_since_epoch().count());
   auto digest = cache_.digest_of(name);
   if (!digest) cache_.remember(name, *(digest = hash_file(path)));
   if (!sha256.empty() && *digest != sha256) {
@@ -60,7 +65,8 @@ Blob Fetcher::remote_file(const std::string& origin, const std::string& checksum
   if (const auto cached = known ? cache_.blob(*known) : std::nullopt) return *cached;
 
   const std::string name = file_name_of(origin);
-  const std::string list_url = mirrored_url(mirrors_, origin.substr(0, origin.rfind('/') + 1) + replace_all(checksums, "{file}", name));
+  const std::string list_url =
+      mirrored_url(mirrors_, origin.substr(0, origin.rfind('/') + 1) + replace_all(checksums, "{file}", name));
   Blob blob;
   run_transfer(reporter_, name, "download", [&](const TransferProgress& progress) {
     if (!sha256.empty() || checksums.empty()) {
@@ -78,7 +84,8 @@ Blob Fetcher::remote_file(const std::string& origin, const std::string& checksum
     }
   });
   if (!known && checksums.empty()) {
-    reporter_.note(fmt::format("{} has no published checksum; from now on it is pinned to sha256 {}", name, blob.sha256));
+    reporter_.note(
+        fmt::format("{} has no published checksum; from now on it is pinned to sha256 {}", name, blob.sha256));
   }
   cache_.remember(url, blob.sha256);
   return blob;
@@ -87,7 +94,8 @@ Blob Fetcher::remote_file(const std::string& origin, const std::string& checksum
 Blob Fetcher::file(const Source& source) {
   if (!source.is_url()) return local_file(source.location, source.sha256);
   const std::string origin = replace_all(source.location, "{arch}", arch_);
-  Blob blob = remote_file(origin, source.checksums, source.sha256.empty() ? pinned(printable_url(origin)) : source.sha256);
+  Blob blob =
+      remote_file(origin, source.checksums, source.sha256.empty() ? pinned(printable_url(origin)) : source.sha256);
   record(printable_url(origin), blob.sha256);
   return blob;
 }

@@ -20,7 +20,9 @@ class Layout {
   /// Returns the blob's descriptor.
   Json add(const Blob& blob, const std::string& media_type) {
     if (written_.insert(blob.sha256).second) tar_.add_file("blobs/sha256/" + blob.sha256, blob.path);
-    return {{"mediaType", media_type}, {"digest", "sha256:" + blob.sha256}, {"size", std::filesystem::file_size(blob.path)}};
+    return {{"mediaType", media_type},
+            {"digest", "sha256:" + blob.sha256},
+            {"size", std::filesystem::file_size(blob.path)}};
   }
 
   void finish(Json root, const std::string& name) {
@@ -72,7 +74,8 @@ Json add_unchanged(Layout& layout, const ContainerImage& image) {
 void write_oci_archive(const ContainerImage& image, const Path& path) {
   const TemporaryFolder scratch(path.parent_path());
   Layout layout(path);
-  layout.finish(image.reference.digest.empty() ? add_decompressed(layout, image, scratch.path() / "blob") : add_unchanged(layout, image),
+  layout.finish(image.reference.digest.empty() ? add_decompressed(layout, image, scratch.path() / "blob")
+                                               : add_unchanged(layout, image),
                 image.reference.str());
 }
 

@@ -68,7 +68,8 @@ class Repository {
       throw ChecksumMismatch(fmt::format("{} sent a manifest that does not match its digest", printable_url(url_)),
                              "Nothing was cached. Check the mirror or the proxy.");
     }
-    if (!Json::accept(content)) throw Error(printable_url(url_) + " does not answer as a registry does", "Check `mirrors`.");
+    if (!Json::accept(content))
+      throw Error(printable_url(url_) + " does not answer as a registry does", "Check `mirrors`.");
     return cache_.add_text(content);
   }
 
@@ -129,7 +130,8 @@ ImageReference ImageReference::parse(const std::string& text) {
   const auto at = text.find('@');
   if (at != std::string::npos) reference.digest = text.substr(at + 1);
   std::string name = text.substr(0, at);
-  if (const auto first = split(name, '/').front(); first != name && (first == "localhost" || first.find_first_of(".:") != std::string::npos)) {
+  if (const auto first = split(name, '/').front();
+      first != name && (first == "localhost" || first.find_first_of(".:") != std::string::npos)) {
     reference.registry = first;
     name.erase(0, first.size() + 1);
   }
@@ -162,11 +164,13 @@ ContainerImage pull_image(const Cache& cache, const StringMap& mirrors, const Im
       Bytes done = 0;
       for (const auto& part : parts) total += part.value("size", Bytes{0});
       for (const auto& part : parts) {
-        image.layers.push_back(repository.blob(part.at("digest"), [&](Bytes got, Bytes) { progress(done + got, total); }));
+        image.layers.push_back(
+            repository.blob(part.at("digest"), [&](Bytes got, Bytes) { progress(done + got, total); }));
         done += part.value("size", Bytes{0});
       }
     };
-    if (std::ranges::all_of(parts, [&](const Json& part) { return cache.blob(hex_of(part.at("digest"))).has_value(); })) {
+    if (std::ranges::all_of(parts,
+                            [&](const Json& part) { return cache.blob(hex_of(part.at("digest"))).has_value(); })) {
       fetch_parts([](Bytes, Bytes) {});
     } else {
       run_transfer(reporter, Path(reference.repository).filename().string() + ":" + reference.tag, "pull", fetch_parts);

@@ -37,7 +37,8 @@ std::string KubeClient::call(const std::string& method, const std::string& path,
                         .connect_to = endpoint_,
                         .timeout = std::clamp<Duration>(patience_, 5s, 60s)});
   if (response.ok()) return std::move(response.body);
-  const auto message = fmt::format("{} {}: HTTP {}: {}", method, printable_url(path), response.status, reason_in(response));
+  const auto message =
+      fmt::format("{} {}: HTTP {}: {}", method, printable_url(path), response.status, reason_in(response));
   if (response.status >= 500 || response.status == 429) throw ConnectionError(message);
   throw ApiError(response.status, message);
 }

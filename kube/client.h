@@ -19,6 +19,8 @@ class KubeClient {
  public:
   KubeClient(std::string url, Endpoint endpoint, TlsCredentials credentials, Duration patience);
 
+  KubeClient with_patience(Duration patience) const { return {url_, endpoint_, credentials_, patience}; }
+
   /// Nothing where the object does not exist.
   std::optional<Json> get(const std::string& path) const;
   /// The items of a collection.

@@ -22,9 +22,11 @@ bool stays(const Json& pod) {
 void evict(const KubeClient& api, const Json& pod) {
   const auto name = text_at(pod, "/metadata/name");
   const auto space = text_at(pod, "/metadata/namespace");
-  const Json eviction{{"apiVersion", "policy/v1"}, {"kind", "Eviction"}, {"metadata", {{"name", name}, {"namespace", space}}}};
+  const Json eviction{
+      {"apiVersion", "policy/v1"}, {"kind", "Eviction"}, {"metadata", {{"name", name}, {"namespace", space}}}};
   try {
-    api.call("POST", fmt::format("/api/v1/namespaces/{}/pods/{}/eviction", space, name), "application/json", eviction.dump());
+    api.call("POST", fmt::format("/api/v1/namespaces/{}/pods/{}/eviction", space, name), "application/json",
+             eviction.dump());
   } catch (const ApiError& error) {
     if (error.status != 404) throw;
   }
@@ -40,7 +42,8 @@ void drain(const KubeClient& api, const std::string& node, Duration timeout) {
   const auto object = api.get(node_path(node));
   if (!object) return;
   if (field_at(*object, "/spec/unschedulable") != true) {
-    api.merge_patch(node_path(node), {{"metadata", {{"annotations", {{cordon_mark, "true"}}}}}, {"spec", {{"unschedulable", true}}}});
+    api.merge_patch(node_path(node),
+                    {{"metadata", {{"annotations", {{cordon_mark, "true"}}}}}, {"spec", {{"unschedulable", true}}}});
   }
   wait_until("its pods to leave", timeout, [&] {
     Pending pending;
@@ -55,7 +58,8 @@ void drain(const KubeClient& api, const std::string& node, Duration timeout) {
 
 void undrain(const KubeClient& api, const std::string& node) {
   if (!field_at(api.get(node_path(node)).value_or(Json()), "/metadata/annotations").contains(cordon_mark)) return;
-  api.merge_patch(node_path(node), {{"metadata", {{"annotations", {{cordon_mark, nullptr}}}}}, {"spec", {{"unschedulable", nullptr}}}});
+  api.merge_patch(node_path(node),
+                  {{"metadata", {{"annotations", {{cordon_mark, nullptr}}}}}, {"spec", {{"unschedulable", nullptr}}}});
 }
 
 }  // namespace k8slab

@@ -58,7 +58,8 @@ void merge_kubeconfig(Json& theirs, const Json& ours) {
 void unmerge_kubeconfig(Json& theirs, const std::string& name, const std::string& previous) {
   remove_entries(theirs, name);
   if (scalar_text(theirs.value("current-context", Json())) != name) return;
-  const bool still_there = std::ranges::any_of(theirs.value("contexts", Json()), [&](const Json& entry) { return is_named(entry, previous); });
+  const bool still_there = std::ranges::any_of(theirs.value("contexts", Json()),
+                                               [&](const Json& entry) { return is_named(entry, previous); });
   theirs["current-context"] = still_there ? previous : "";
 }
 

@@ -49,11 +49,12 @@ Pending unready(const Json& object) {
     return unmet_condition(object, "Complete");
   }
   if (kind == "Deployment" || kind == "StatefulSet") {
-    return unready_replicas(object, count_at(object, "/spec/replicas"), "/status/updatedReplicas", "/status/availableReplicas");
+    return unready_replicas(object, count_at(object, "/spec/replicas"), "/status/updatedReplicas",
+                            "/status/availableReplicas");
   }
   if (kind == "DaemonSet") {
-    return unready_replicas(object, count_at(object, "/status/desiredNumberScheduled"), "/status/updatedNumberScheduled",
-                            "/status/numberAvailable");
+    return unready_replicas(object, count_at(object, "/status/desiredNumberScheduled"),
+                            "/status/updatedNumberScheduled", "/status/numberAvailable");
   }
   return std::nullopt;
 }
@@ -75,7 +76,8 @@ std::string troubled_pods(const KubeClient& api) {
   try {
     for (const auto& pod : field_at(Json::parse(api.call("GET", "/api/v1/pods")), "/items")) {
       if (text_at(pod, "/status/phase") == "Succeeded" || trouble_of(pod).empty()) continue;
-      lines.push_back(fmt::format("pod {}/{}: {}", text_at(pod, "/metadata/namespace"), text_at(pod, "/metadata/name"), trouble_of(pod)));
+      lines.push_back(fmt::format("pod {}/{}: {}", text_at(pod, "/metadata/namespace"), text_at(pod, "/metadata/name"),
+                                  trouble_of(pod)));
     }
   } catch (const Error& error) {
     lines.push_back("the pods cannot be listed: " + error.message);

@@ -1,1 +1,1 @@
-k8slab_module(lifecycle USES bootstrap virt)
+k8slab_module(lifecycle USES addons bootstrap playbooks virt)

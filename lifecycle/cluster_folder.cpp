@@ -21,7 +21,8 @@ Path clusters_folder() {
 }  // namespace
 
 ClusterFolder::ClusterFolder(const std::string& cluster) : cluster_(cluster), path_(clusters_folder() / cluster) {
-  if (!is_dns_label(cluster)) throw UsageError(fmt::format("\"{}\" is neither a cluster file nor a cluster's name", cluster));
+  if (!is_dns_label(cluster))
+    throw UsageError(fmt::format("\"{}\" is neither a cluster file nor a cluster's name", cluster));
 }
 
 Strings ClusterFolder::list() {
@@ -49,9 +50,10 @@ std::optional<ClusterFolder::Record> ClusterFolder::record() const {
 
 ClusterFolder::Record ClusterFolder::expect_record() const {
   if (auto found = record()) return *found;
-  throw Error(fmt::format("there are no keys for a cluster named {} in {}", cluster_, clusters_folder().string()),
-              "`k8slab list` shows the clusters, and `k8slab up` makes one. A cluster that another user made needs that "
-              "user's K8SLAB_HOME.");
+  throw Error(
+      fmt::format("there are no keys for a cluster named {} in {}", cluster_, clusters_folder().string()),
+      "`k8slab list` shows the clusters, and `k8slab up` makes one. A cluster that another user made needs that "
+      "user's K8SLAB_HOME.");
 }
 
 Secrets ClusterFolder::secrets() const {
@@ -59,7 +61,8 @@ Secrets ClusterFolder::secrets() const {
   return {stored ? stored->at("secrets").get<StringMap>() : StringMap()};
 }
 
-void ClusterFolder::save(const std::string& id, const Cluster& cluster, const Secrets& secrets, const Bootstrapper& bootstrapper) const {
+void ClusterFolder::save(const std::string& id, const Cluster& cluster, const Secrets& secrets,
+                         const Bootstrapper& bootstrapper) const {
   make_private_folder(path_);
   write_stored(path_ / "secrets.json", format_version, {{"secrets", secrets.values}});
   for (const auto& [name, content] : bootstrapper.client_files()) write_file(path_ / name, content);

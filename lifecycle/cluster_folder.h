@@ -31,7 +31,8 @@ class ClusterFolder {
   /// Throws an error that says why there is none.
   Record expect_record() const;
   Secrets secrets() const;
-  void save(const std::string& id, const Cluster& cluster, const Secrets& secrets, const Bootstrapper& bootstrapper) const;
+  void save(const std::string& id, const Cluster& cluster, const Secrets& secrets,
+            const Bootstrapper& bootstrapper) const;
   void remove() const;
 
  private:

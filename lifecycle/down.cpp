@@ -26,13 +26,15 @@ void remove_volumes(const Site& site, const std::vector<Owner>& marks, Removed& 
 }
 
 /// What carries a mark goes last, so that a run that is cut short leaves the rest to be found.
-void clear_site(const Site& site, const std::string& cluster, const std::vector<Reservation>& reservations, Removed& removed) {
+void clear_site(const Site& site, const std::string& cluster, const std::vector<Reservation>& reservations,
+                Removed& removed) {
   const auto marks = site.marks_of(cluster);
   Strings domains;
   for (const auto& domain : site.domains) {
     if (belongs_to(domain.owner, cluster)) domains.push_back(domain.name);
   }
-  for_each_parallel(domains, [&](const auto& name) { power_off_domain(site.connection, name); }, 8);
+  for_each_parallel(
+      domains, [&](const auto& name) { power_off_domain(site.connection, name); }, 8);
   remove_volumes(site, marks, removed);
   for (const auto& mark : marks) {
     for (const auto& filter : mark.filters) remove_filter(site.connection, filter);
@@ -55,7 +57,9 @@ bool folder_is_for(const ClusterFolder& folder, const Sites& sites) {
     const auto record = folder.record();
     return !record || std::ranges::all_of(record->hosts, [&](const Host& host) {
       return std::ranges::any_of(sites, [&](const Site& site) {
-        return site.host.uri == host.uri || (record->hosts.size() == 1 && std::ranges::count(site.marks_of(folder.cluster()), record->id, &Owner::id) > 0);
+        return site.host.uri == host.uri ||
+               (record->hosts.size() == 1 &&
+                std::ranges::count(site.marks_of(folder.cluster()), record->id, &Owner::id) > 0);
       });
     });
   } catch (const Error&) {

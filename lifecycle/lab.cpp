@@ -9,7 +9,8 @@
 
 namespace k8slab {
 
-Lab::Lab(const Target& target) : folder(target.name), sites(connect_to(target.hosts)), members(members_of(sites, target.name)) {
+Lab::Lab(const Target& target)
+    : folder(target.name), sites(connect_to(target.hosts)), members(members_of(sites, target.name)) {
   if (members.empty()) {
     throw Error(fmt::format("{} has no cluster named {}", target.hosts.front().uri, target.name),
                 "`k8slab list` shows the clusters, and `k8slab up` makes one.");
@@ -22,7 +23,8 @@ Lab::Lab(const Target& target) : folder(target.name), sites(connect_to(target.ho
 const Member& Lab::member(const std::string& name) const {
   Strings names;
   for (const auto& member : members) {
-    if (member.node.name == name || member.node.domain == name || member.node.domain == folder.cluster() + "-" + name) return member;
+    if (member.node.name == name || member.node.domain == name || member.node.domain == folder.cluster() + "-" + name)
+      return member;
     names.push_back(member.node.name);
   }
   throw UsageError(fmt::format("the cluster {} has no node {}; {}", folder.cluster(), name, suggest(name, names)));
@@ -40,16 +42,21 @@ Ip Lab::api_address() const {
 KubeClient Lab::api(Duration patience) const {
   folder.expect_record();
   const StringMap secrets = folder.secrets().values;
-  return {"https://" + Endpoint{api_address().str(), api_port}.str(), members.front().site->router.reach(api_address(), api_port),
-          {secrets.at("ca.crt"), secrets.at("admin.crt"), secrets.at("admin.key")}, patience};
+  return {"https://" + Endpoint{api_address().str(), api_port}.str(),
+          members.front().site->router.reach(api_address(), api_port),
+          {secrets.at("ca.crt"), secrets.at("admin.crt"), secrets.at("admin.key")},
+          patience};
 }
 
 std::map<std::string, bool> readiness_of(const Lab& lab) {
   std::map<std::string, bool> ready;
-  const auto may_answer = [](const Member& member) { return member.node.is_control_plane() && member.power == Power::running; };
+  const auto may_answer = [](const Member& member) {
+    return member.node.is_control_plane() && member.power == Power::running;
+  };
   if (!lab.has_keys() || std::ranges::none_of(lab.members, may_answer)) return ready;
   try {
-    for (const auto& node : lab.api(Duration(0)).list("/api/v1/nodes")) ready[text_at(node, "/metadata/name")] = !unmet_condition(node, "Ready");
+    for (const auto& node : lab.api(Duration(0)).list("/api/v1/nodes"))
+      ready[text_at(node, "/metadata/name")] = !unmet_condition(node, "Ready");
   } catch (const Error& error) {
     log_debug(error.message);
   }

@@ -20,7 +20,8 @@ std::string fingerprint(const Json& settings) {
 std::set<std::string> filters_of(const Cluster& cluster, const Node& node) {
   std::set<std::string> filters;
   for (const auto& interface : node.interfaces) {
-    if (const auto& network = cluster.network(interface.network); network.allow) filters.insert(filter_name(cluster, network));
+    if (const auto& network = cluster.network(interface.network); network.allow)
+      filters.insert(filter_name(cluster, network));
   }
   return filters;
 }
@@ -43,7 +44,8 @@ StringMap cluster_facts(const Cluster& cluster, const std::string& pool) {
 
 StringMap identity_facts(const Node& node) {
   Strings interfaces;
-  for (const auto& interface : node.interfaces) interfaces.push_back(join({interface.network, interface.address.str(), interface.mac.str()}, " "));
+  for (const auto& interface : node.interfaces)
+    interfaces.push_back(join({interface.network, interface.address.str(), interface.mac.str()}, " "));
   return {{"role", to_string(node.role)}, {"interfaces", join(interfaces, ", ")}};
 }
 
@@ -77,7 +79,8 @@ StringMap hardware_facts(const Cluster& cluster, const Node& node, const Platfor
                   {"libvirt.accel", platform.kvm ? "kvm" : "tcg"},
                   {"vm.machine", vm.machine},
                   {"vm.cpuMode", vm.cpu_mode},
-                  {"vm.graphics", trim(vm.graphics + " " + (!vm.graphics.empty() && vm.graphics_listen ? vm.graphics_listen->str() : ""))},
+                  {"vm.graphics", trim(vm.graphics + " " +
+                                       (!vm.graphics.empty() && vm.graphics_listen ? vm.graphics_listen->str() : ""))},
                   {"vm.boot", join(vm.boot, " ")},
                   {"filters", join({filters.begin(), filters.end()}, " ")}};
   Strings disks;
@@ -86,15 +89,22 @@ StringMap hardware_facts(const Cluster& cluster, const Node& node, const Platfor
   return facts;
 }
 
-Owner node_mark(const Cluster& cluster, const Node& node, const Platform& platform, const std::string& pool, const std::string& id) {
+Owner node_mark(const Cluster& cluster, const Node& node, const Platform& platform, const std::string& pool,
+                const std::string& id) {
   const Strings volumes = NodeVolumes(cluster, node).all();
-  Owner mark{cluster.name, id, pool, {volumes.begin(), volumes.end()}, filters_of(cluster, node), reservations_of(cluster, node)};
+  Owner mark{cluster.name,
+             id,
+             pool,
+             {volumes.begin(), volumes.end()},
+             filters_of(cluster, node),
+             reservations_of(cluster, node)};
   mark.facts = {{"node", node.name},
                 {"domain", node.domain},
                 {"address", node.address().str()},
                 {"api", cluster.api_address().str()},
                 {"kubernetes.version", cluster.kubernetes.version.str()}};
-  for (auto facts : {cluster_facts(cluster, pool), identity_facts(node), first_boot_facts(cluster, node), hardware_facts(cluster, node, platform)}) {
+  for (auto facts : {cluster_facts(cluster, pool), identity_facts(node), first_boot_facts(cluster, node),
+                     hardware_facts(cluster, node, platform)}) {
     mark.facts.merge(facts);
   }
   std::erase_if(mark.facts, [](const auto& fact) { return fact.second.empty(); });

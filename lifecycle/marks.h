@@ -15,7 +15,8 @@ StringMap first_boot_facts(const Cluster& cluster, const Node& node);
 /// Settings that a restart can change.
 StringMap hardware_facts(const Cluster& cluster, const Node& node, const Platform& platform);
 
-Owner node_mark(const Cluster& cluster, const Node& node, const Platform& platform, const std::string& pool, const std::string& id);
+Owner node_mark(const Cluster& cluster, const Node& node, const Platform& platform, const std::string& pool,
+                const std::string& id);
 
 /// A network's mark also lists the cluster's volumes, so that they are found when their domain is gone.
 Owner network_mark(const Cluster& cluster, const Network& network, const std::string& pool, const std::string& id);

@@ -6,7 +6,7 @@
 namespace k8slab {
 
 struct Change {
-  /// add, change, restart, start, upgrade, rebuild, remove, apply or run.
+  /// add, change, restart, start, upgrade, rebuild, remove, apply, run or finish.
   std::string action;
   std::string subject;
   std::string detail;
@@ -33,9 +33,15 @@ struct Plan {
   /// No control plane has a disk, so Kubernetes starts from nothing.
   bool from_scratch = false;
 
+  /// The last `up` ran to its end, and nothing that needs a guest's attention has changed since.
+  bool is_settled = false;
+
   bool has_fresh_nodes() const;
   bool has_upgrades() const;
 };
+
+/// Settings that change on a running cluster, by what they are called in a plan. A finished `up` notes them.
+Json live_settings(const Cluster& cluster);
 
 /// `rebuild` names nodes to be made anew. Throws, with every reason, if a change cannot be made in place.
 Plan make_plan(const Cluster& cluster, Sites& sites, const Journal& journal, const Strings& rebuild);

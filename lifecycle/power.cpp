@@ -19,9 +19,11 @@ void start_machines(Lab& lab) {
     for (const auto& network : site.networks) {
       if (belongs_to(network.owner, lab.folder.cluster())) start_network(site.connection, network.name);
     }
-    for (const auto& reservation : site.reservations_of(lab.folder.cluster())) start_network(site.connection, reservation.network);
+    for (const auto& reservation : site.reservations_of(lab.folder.cluster()))
+      start_network(site.connection, reservation.network);
   }
-  for_each_parallel(lab.members, [](const Member& member) { start_domain(member.site->connection, member.node.domain); }, 8);
+  for_each_parallel(
+      lab.members, [](const Member& member) { start_domain(member.site->connection, member.node.domain); }, 8);
 }
 
 }  // namespace
@@ -34,7 +36,9 @@ void stop(const Target& target, std::optional<Duration> timeout, Reporter& repor
     const Node& node = member.node;
     if (member.power == Power::off) return;
     run_step(reporter, node.name, "shut down", [&] {
-      if (!shut_down_domain(member.site->connection, node.domain, node.blank ? std::min<Duration>(grace, 10s) : grace) && !node.blank) {
+      if (!shut_down_domain(member.site->connection, node.domain,
+                            node.blank ? std::min<Duration>(grace, 10s) : grace) &&
+          !node.blank) {
         reporter.warn(node.name + " did not shut down in " + format_duration(grace) + ", and was powered off");
       }
     });
@@ -47,7 +51,8 @@ void start(const Target& target, std::optional<Duration> timeout, Reporter& repo
   const Deadlines deadline = deadlines_for(lab, timeout);
   const KubeClient api = lab.api(deadline(1min));
   Journal journal = lab.folder.journal();
-  if (journal.get("cluster", "formed") != true) throw Error(target.name + " was never brought all the way up", "`k8slab up` finishes it.");
+  if (journal.get("cluster", "formed") != true)
+    throw Error(target.name + " was never brought all the way up", "`k8slab up` finishes it.");
   run_step(reporter, target.name, "start the machines", [&] { start_machines(lab); });
 
   Phases phases;

@@ -25,12 +25,14 @@ struct Findings {
 
 void check_names(const Cluster& cluster, const Site& site, const Plan& plan, Findings& findings) {
   const auto foreign = [&](const char* kind, const std::string& name, const std::optional<Owner>& owner) {
-    findings.problems.insert(fmt::format("the {} {} exists and {}; remove it, or choose another name with --name", kind, name,
+    findings.problems.insert(fmt::format("the {} {} exists and {}; remove it, or choose another name with --name", kind,
+                                         name,
                                          owner ? "belongs to the cluster " + owner->cluster : "is not this cluster's"));
   };
   for (const auto& network : cluster.networks) {
     const auto* info = site.network(network.libvirt_name);
-    if (network.mode != NetworkMode::existing && info != nullptr && !belongs_to(info->owner, cluster.name)) foreign("network", info->name, info->owner);
+    if (network.mode != NetworkMode::existing && info != nullptr && !belongs_to(info->owner, cluster.name))
+      foreign("network", info->name, info->owner);
   }
   const auto own_volumes = site.volumes_of(cluster.name);
   for (const auto& entry : plan.nodes) {
@@ -39,10 +41,13 @@ void check_names(const Cluster& cluster, const Site& site, const Plan& plan, Fin
       if (!own_volumes.contains(volume) && site.pool->has(volume)) foreign("volume", volume, std::nullopt);
     }
     for (const auto& domain : site.domains) {
-      if (domain.name == entry.node.domain && !belongs_to(domain.owner, cluster.name)) foreign("domain", domain.name, domain.owner);
+      if (domain.name == entry.node.domain && !belongs_to(domain.owner, cluster.name))
+        foreign("domain", domain.name, domain.owner);
       for (const auto& interface : entry.node.interfaces) {
-        if (entry.mark || domain.name == entry.node.domain || std::ranges::count(domain.macs, interface.mac) == 0) continue;
-        findings.problems.insert(fmt::format("the MAC {} of {} belongs to the domain {}; give the node another", interface.mac.str(), entry.node.name, domain.name));
+        if (entry.mark || domain.name == entry.node.domain || std::ranges::count(domain.macs, interface.mac) == 0)
+          continue;
+        findings.problems.insert(fmt::format("the MAC {} of {} belongs to the domain {}; give the node another",
+                                             interface.mac.str(), entry.node.name, domain.name));
       }
     }
   }
@@ -52,56 +57,70 @@ void check_new_network(const Network& network, const Site& site, Findings& findi
   const bool local = site.connection.uri().is_local();
   const bool bridge_exists = local && std::filesystem::exists("/sys/class/net/" + network.bridge);
   if (network.mode == NetworkMode::bridge) {
-    if (local && !bridge_exists) findings.problems.insert(fmt::format("the host has no bridge {}; make it first, or use another mode", network.bridge));
+    if (local && !bridge_exists)
+      findings.problems.insert(
+          fmt::format("the host has no bridge {}; make it first, or use another mode", network.bridge));
     return;
   }
-  if (bridge_exists) findings.problems.insert(fmt::format("the interface {} exists; give the network another `bridge`", network.bridge));
+  if (bridge_exists)
+    findings.problems.insert(fmt::format("the interface {} exists; give the network another `bridge`", network.bridge));
   for (const auto& subnet : subnets_of(network)) {
     const auto clash = [&](const std::string& other, const Cidr& theirs) {
       if (!subnet.overlaps(theirs)) return;
-      findings.problems.insert(fmt::format("the network \"{}\", {}, overlaps {}, {}; give it another cidr, or none to have one chosen",
-                                           network.name, subnet.str(), other, theirs.str()));
+      findings.problems.insert(
+          fmt::format("the network \"{}\", {}, overlaps {}, {}; give it another cidr, or none to have one chosen",
+                      network.name, subnet.str(), other, theirs.str()));
     };
     for (const auto& info : site.networks) {
       for (const auto& theirs : info.subnets) clash("libvirt's network " + info.name, theirs);
     }
     for (const auto& route : routes_of(site)) {
-      if (std::ranges::count(site.networks, route.device, &NetworkInfo::bridge) == 0) clash("the host's route on " + route.device, route.destination);
+      if (std::ranges::count(site.networks, route.device, &NetworkInfo::bridge) == 0)
+        clash("the host's route on " + route.device, route.destination);
     }
   }
 }
 
-void check_inner_subnets(const std::string& key, const std::vector<Cidr>& subnets, const Site& site, Findings& findings) {
+void check_inner_subnets(const std::string& key, const std::vector<Cidr>& subnets, const Site& site,
+                         Findings& findings) {
   for (const auto& subnet : subnets) {
     for (const auto& info : site.networks) {
       for (const auto& theirs : info.subnets) {
-        if (subnet.overlaps(theirs)) findings.problems.insert(fmt::format("{} {} overlaps libvirt's network {}, {}; choose another", key, subnet.str(), info.name, theirs.str()));
+        if (subnet.overlaps(theirs))
+          findings.problems.insert(fmt::format("{} {} overlaps libvirt's network {}, {}; choose another", key,
+                                               subnet.str(), info.name, theirs.str()));
       }
     }
     for (const auto& route : routes_of(site)) {
       if (!subnet.overlaps(route.destination)) continue;
-      findings.warnings.push_back(fmt::format("{} {} overlaps the host's route to {} on {}, so the cluster cannot reach those addresses",
-                                              key, subnet.str(), route.destination.str(), route.device));
+      findings.warnings.push_back(
+          fmt::format("{} {} overlaps the host's route to {} on {}, so the cluster cannot reach those addresses", key,
+                      subnet.str(), route.destination.str(), route.device));
     }
   }
 }
 
-void check_reservations(const Cluster& cluster, const Site& site, const Plan& plan, const NetworkInfo& info, Findings& findings) {
+void check_reservations(const Cluster& cluster, const Site& site, const Plan& plan, const NetworkInfo& info,
+                        Findings& findings) {
   const auto leases = list_leases(site.connection, info.name);
   for (const auto& planned : plan.nodes) {
     for (const auto& wanted : reservations_of(cluster, planned.node)) {
       if (wanted.network != info.name || planned.mark) continue;
       for (const auto& entry : info.entries) {
-        const bool collides = entry.address == wanted.address || entry.mac == wanted.mac || std::ranges::count(entry.names, wanted.names.front()) > 0;
+        const bool collides = entry.address == wanted.address || entry.mac == wanted.mac ||
+                              std::ranges::count(entry.names, wanted.names.front()) > 0;
         if (!collides || is_entry_of(entry, {wanted})) continue;
-        findings.problems.insert(fmt::format("{} needs {} and {}, but the network {} has an entry for {} ({}); give the node others, or remove that with `virsh net-update`",
-                                             planned.node.name, wanted.address.str(), wanted.mac.str(), info.name, entry.address.str(),
-                                             trim(join(entry.names, " ") + " " + (entry.mac ? entry.mac->str() : ""))));
+        findings.problems.insert(
+            fmt::format("{} needs {} and {}, but the network {} has an entry for {} ({}); give the node others, or "
+                        "remove that with `virsh net-update`",
+                        planned.node.name, wanted.address.str(), wanted.mac.str(), info.name, entry.address.str(),
+                        trim(join(entry.names, " ") + " " + (entry.mac ? entry.mac->str() : ""))));
       }
       for (const auto& lease : leases) {
         if (lease.address != wanted.address || lease.mac == wanted.mac) continue;
-        findings.problems.insert(fmt::format("{} needs {}, which is leased to {} until {:%F %T}; wait, or give the node that MAC or another address",
-                                             planned.node.name, wanted.address.str(), lease.mac.str(), fmt::localtime(lease.expires)));
+        findings.problems.insert(fmt::format(
+            "{} needs {}, which is leased to {} until {:%F %T}; wait, or give the node that MAC or another address",
+            planned.node.name, wanted.address.str(), lease.mac.str(), fmt::localtime(lease.expires)));
       }
     }
   }
@@ -114,16 +133,19 @@ void check_memory(const Site& site, const Plan& plan, Findings& findings) {
     if (entry.site == &site && entry.node.memory > held) needed += entry.node.memory - held;
   }
   if (const Bytes available = site.connection.available_memory(); needed > available) {
-    findings.problems.insert(fmt::format("the nodes need {} of memory, and {} has {} available; use fewer or smaller nodes, or stop other guests",
-                                         format_size(needed), site.host.uri, format_size(available)));
+    findings.problems.insert(fmt::format(
+        "the nodes need {} of memory, and {} has {} available; use fewer or smaller nodes, or stop other guests",
+        format_size(needed), site.host.uri, format_size(available)));
   }
 }
 
 void warn_about_egress(const Cluster& cluster, Findings& findings) {
   const Network& network = cluster.networks.front();
   if (network.mode == NetworkMode::route) {
-    findings.warnings.push_back(fmt::format("nodes and pods on a routed network reach the outside only if its router sends {0} to the "
-                                            "hypervisor, as with `ip route add {0} via HYPERVISOR_ADDRESS`", network.cidr.str()));
+    findings.warnings.push_back(
+        fmt::format("nodes and pods on a routed network reach the outside only if its router sends {0} to the "
+                    "hypervisor, as with `ip route add {0} via HYPERVISOR_ADDRESS`",
+                    network.cidr.str()));
   }
   if (cluster.distro != Distro::talos || !network.lacks_egress()) return;
   Strings needed{"ghcr.io", "registry.k8s.io"};
@@ -131,9 +153,10 @@ void warn_about_egress(const Cluster& cluster, Findings& findings) {
   const StringMap mirrors = registry_mirrors_for_nodes(cluster.mirrors);
   std::erase_if(needed, [&](const auto& registry) { return mirrors.contains(registry) || mirrors.contains("*"); });
   if (needed.empty()) return;
-  findings.warnings.push_back(fmt::format("Talos nodes pull their own images, and this network ({}) may not let them reach {}; if it does "
-                                          "not, they never become Ready. Name a registry that they can reach under `mirrors`, or use `mode: nat`",
-                                          to_string(network.mode), join(needed, ", ")));
+  findings.warnings.push_back(fmt::format(
+      "Talos nodes pull their own images, and this network ({}) may not let them reach {}; if it does "
+      "not, they never become Ready. Name a registry that they can reach under `mirrors`, or use `mode: nat`",
+      to_string(network.mode), join(needed, ", ")));
 }
 
 Bytes allocated_size(const Path& file) {
@@ -158,7 +181,8 @@ Strings check_hosts(const Cluster& cluster, const Sites& sites, const Plan& plan
     check_inner_subnets("kubernetes.serviceSubnet", cluster.kubernetes.service_subnets, site, findings);
   }
   if (!findings.problems.empty()) {
-    throw Error("the host is not ready for this cluster:\n  " + join({findings.problems.begin(), findings.problems.end()}, "\n  "),
+    throw Error("the host is not ready for this cluster:\n  " +
+                    join({findings.problems.begin(), findings.problems.end()}, "\n  "),
                 "Nothing was changed.");
   }
   if (plan.from_scratch) warn_about_egress(cluster, findings);
@@ -171,17 +195,19 @@ void check_disks(const Sites& sites, const Plan& plan, const DiskImage& image, B
     for (const auto& entry : plan.nodes) {
       if (entry.site != &site || !entry.fresh || entry.node.blank) continue;
       if (entry.node.disk < image.virtual_size) {
-        throw Error(fmt::format("{} has a disk of {}, but the image needs {}", entry.node.name, format_size(entry.node.disk), format_size(image.virtual_size)),
+        throw Error(fmt::format("{} has a disk of {}, but the image needs {}", entry.node.name,
+                                format_size(entry.node.disk), format_size(image.virtual_size)),
                     "Raise `disk` in the node's group.");
       }
       needed += std::min(entry.node.disk, written_by_a_node);
     }
     // A pool that is yet to be made cannot be asked; `up` checks again once it is there.
     if (needed == 0 || !site.pool->is_active()) continue;
-    needed += payload_size + (site.pool->has_whole(base_volume(image.sha256, image.format)) ? 0 : allocated_size(image.path));
+    needed +=
+        payload_size + (site.pool->has_whole(base_volume(image.sha256, image.format)) ? 0 : allocated_size(image.path));
     if (needed > site.pool->available()) {
-      throw Error(fmt::format("the cluster needs about {} in the pool {} ({}), which has {} free", format_size(needed), site.pool->name(),
-                              site.pool->folder().string(), format_size(site.pool->available())),
+      throw Error(fmt::format("the cluster needs about {} in the pool {} ({}), which has {} free", format_size(needed),
+                              site.pool->name(), site.pool->folder().string(), format_size(site.pool->available())),
                   "Free some space there, or name another pool in libvirt.pool.");
     }
   }

@@ -5,7 +5,8 @@
 
 namespace k8slab {
 
-/// Throws, with every reason, if the hypervisors cannot take the plan. Returns what the user should know. Changes nothing.
+/// Throws, with every reason, if the hypervisors cannot take the plan. Returns what the user should know. Changes
+/// nothing.
 Strings check_hosts(const Cluster& cluster, const Sites& sites, const Plan& plan);
 
 /// The checks that need the image. `payload_size` is 0 where there is none.

@@ -44,7 +44,8 @@ void Provisioner::define_networks(Site& site) const {
         mark.filters.insert(info->owner->filters.begin(), info->owner->filters.end());
         if (mark != *info->owner) set_network_owner(site.connection, info->name, mark);
       }
-      if (cluster.autostart != (info != nullptr && info->autostart)) set_network_autostart(site.connection, network.libvirt_name, cluster.autostart);
+      if (cluster.autostart != (info != nullptr && info->autostart))
+        set_network_autostart(site.connection, network.libvirt_name, cluster.autostart);
     }
     start_network(site.connection, network.libvirt_name);
   }
@@ -61,7 +62,8 @@ void Provisioner::define_node(const NodePlan& entry) const {
     if (entry.upgrade) mark.facts["kubernetes.version"] = entry.mark->fact("kubernetes.version");
     mark.filters.insert(entry.mark->filters.begin(), entry.mark->filters.end());
   }
-  define_domain(site.connection, entry.node.domain, domain_xml(cluster, entry.node, site.platform, site.pool->folder(), mark));
+  define_domain(site.connection, entry.node.domain,
+                domain_xml(cluster, entry.node, site.platform, site.pool->folder(), mark));
 }
 
 void Provisioner::define(const Plan& plan) const {
@@ -82,7 +84,8 @@ void Provisioner::define(const Plan& plan) const {
     define_filters(site, with_leaving(cluster, plan));
     // On a shared network, a node's request may reach any host's DHCP server.
     std::vector<Reservation> wanted;
-    for (const auto& node : cluster.nodes) std::ranges::copy(reservations_of(cluster, node), std::back_inserter(wanted));
+    for (const auto& node : cluster.nodes)
+      std::ranges::copy(reservations_of(cluster, node), std::back_inserter(wanted));
     for (const auto& network : cluster.networks) update_reservations(site.connection, network.libvirt_name, wanted, {});
   }
 }
@@ -120,7 +123,8 @@ void Provisioner::make_extra_disks(const NodePlan& entry) const {
   const Pool& pool = *entry.site->pool;
   for (std::size_t index = 0; index < volumes.extra.size(); ++index) {
     if (!pool.has(volumes.extra[index])) pool.create_disk(volumes.extra[index], entry.node.disks[index].size);
-    if (power_of(entry.site->connection, entry.node.domain) == Power::off) pool.grow(volumes.extra[index], entry.node.disks[index].size);
+    if (power_of(entry.site->connection, entry.node.domain) == Power::off)
+      pool.grow(volumes.extra[index], entry.node.disks[index].size);
   }
 }
 
@@ -138,7 +142,8 @@ void Provisioner::make_volumes(const Plan& plan, const Supplies& supplies) const
       pool.create_disk(volumes.root, entry.node.disk);
     } else if (entry.fresh) {
       const auto& image = *supplies.image;
-      pool.create_disk(volumes.root, entry.node.disk, Pool::Backing{base_volume(image.sha256, image.format), image.format});
+      pool.create_disk(volumes.root, entry.node.disk,
+                       Pool::Backing{base_volume(image.sha256, image.format), image.format});
     } else if (entry.new_hardware && entry.power == Power::off) {
       refit(entry);
     }
@@ -160,7 +165,8 @@ void Provisioner::remove(const Member& member) const {
   const Site& site = *member.site;
   power_off_domain(site.connection, member.node.domain);
   for (const auto& other : sites) {
-    for (const auto& entry : member.owner.reservations) update_reservations(other.connection, entry.network, {}, {entry});
+    for (const auto& entry : member.owner.reservations)
+      update_reservations(other.connection, entry.network, {}, {entry});
   }
   const bool is_last_here = std::ranges::count(cluster.nodes, site.host.name, &Node::host) == 0;
   for (const auto& volume : member.owner.volumes) {

@@ -16,14 +16,16 @@ Documents render(const Cluster& cluster, Secrets& secrets, const Platform& platf
   documents["kubeconfig"] = kubeconfig_of(cluster, *bootstrapper);
   for (const auto& network : cluster.networks) {
     if (network.mode != NetworkMode::existing) {
-      documents["network-" + network.name + ".xml"] = network_xml(cluster, network, network_mark(cluster, network, pool, id));
+      documents["network-" + network.name + ".xml"] =
+          network_xml(cluster, network, network_mark(cluster, network, pool, id));
     }
     if (network.allow) documents["filter-" + network.name + ".xml"] = filter_xml(cluster, network);
   }
   for (const auto& node : cluster.nodes) {
     Documents own = node.blank ? Documents() : bootstrapper->seed(node);
     own.merge(bootstrapper->explain(node));
-    own["domain.xml"] = domain_xml(cluster, node, platform, default_pool_folder(pool), node_mark(cluster, node, platform, pool, id));
+    own["domain.xml"] =
+        domain_xml(cluster, node, platform, default_pool_folder(pool), node_mark(cluster, node, platform, pool, id));
     for (auto& [name, content] : own) documents[node.name + "/" + name] = std::move(content);
   }
   return documents;

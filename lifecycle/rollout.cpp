@@ -6,6 +6,7 @@
 #include "core/tasks.h"
 #include "kube/drain.h"
 #include "lifecycle/node_access.h"
+#include "virt/volume_names.h"
 
 namespace k8slab {
 namespace {
@@ -25,6 +26,17 @@ bool needs_restart(const NodePlan& entry) {
 }  // namespace
 
 void Rollout::run() {
+  if (plan.is_settled && extras.changes().empty()) {
+    // The API alone can confirm this, which spares a login on every node.
+    for_each_parallel(cluster.kubernetes_nodes(), [&](const Node& node) { register_node(context, cluster, node); });
+    wait_until_ready(cluster.kubernetes_nodes());
+  } else {
+    converge();
+  }
+  context.journal.set("cluster", "settings", live_settings(cluster));
+}
+
+void Rollout::converge() {
   // New nodes must not join an older control plane, so the nodes that exist are changed first.
   if (plan.has_upgrades() || std::ranges::any_of(plan.nodes, needs_restart)) {
     const Nodes existing = only(cluster.nodes, [&](const Node& node) { return !entry_of(node).fresh; });
@@ -39,9 +51,10 @@ void Rollout::run() {
 
   const Nodes members = cluster.kubernetes_nodes();
   boot(cluster.nodes);
-  extras.run_playbooks(context, provisioner.sites, true);
+  // A playbook may have rebooted the nodes.
+  if (extras.run_playbooks(context, provisioner.sites, true)) bootstrapper.prepare(context, members);
   form(members);
-  extras.apply_cni(context, bootstrapper);
+  extras.apply_cni(context, bootstrapper, fetcher);
   wait_until_ready(members);
 
   if (!plan.leaving.empty()) {
@@ -53,7 +66,7 @@ void Rollout::run() {
     wait_until_ready(members);
   }
   provisioner.tidy();
-  extras.apply_addons(context, bootstrapper);
+  extras.apply_addons(context, bootstrapper, fetcher);
   extras.run_playbooks(context, provisioner.sites, false);
 }
 
@@ -67,11 +80,14 @@ void Rollout::boot(const Nodes& nodes) {
   context.phases.run("boot", [&] {
     for (const auto& member : plan.leaving) {
       // etcd needs them for its quorum until they have left.
-      if (member.node.is_control_plane() && member.site->pool->has(member.node.domain + ".qcow2")) start_domain(member.site->connection, member.node.domain);
+      if (member.node.is_control_plane() && member.site->pool->has(NodeVolumes(cluster, member.node).root))
+        start_domain(member.site->connection, member.node.domain);
     }
-    for_each_parallel(nodes, [&](const Node& node) { start_domain(entry_of(node).site->connection, node.domain); }, 8);
+    for_each_parallel(
+        nodes, [&](const Node& node) { start_domain(entry_of(node).site->connection, node.domain); }, 8);
     for_each_parallel(guests, [&](const Node& node) {
-      if (!formed || entry_of(node).fresh || entry_of(node).power == Power::off) wait_for_lease(context, *entry_of(node).site, cluster, node);
+      if (!formed || entry_of(node).fresh || entry_of(node).power == Power::off)
+        wait_for_lease(context, *entry_of(node).site, cluster, node);
     });
   });
   bootstrapper.prepare(context, guests);
@@ -81,7 +97,9 @@ void Rollout::form(const Nodes& nodes) {
   bootstrapper.join(context, nodes);
   context.journal.set("cluster", "formed", true);
   context.phases.run("network", [&] {
-    for_each_parallel(nodes, [&](const Node& node) { context.step(node, "register", [&] { register_node(context, cluster, node); }); });
+    for_each_parallel(nodes, [&](const Node& node) {
+      context.step(node, "register", [&] { register_node(context, cluster, node); });
+    });
     bootstrapper.connect_pods(context, nodes);
   });
 }
@@ -119,8 +137,9 @@ void Rollout::upgrade() {
 
 void Rollout::restart_with_new_hardware(NodePlan& entry) {
   const Node& node = entry.node;
-  const bool has_somewhere_to_drain_to =
-      std::ranges::any_of(plan.nodes, [&](const NodePlan& other) { return &other != &entry && !other.fresh && other.node.role == node.role; });
+  const bool has_somewhere_to_drain_to = std::ranges::any_of(plan.nodes, [&](const NodePlan& other) {
+    return &other != &entry && !other.fresh && other.node.role == node.role;
+  });
   context.phases.run("restart", [&] {
     if (node.in_kubernetes() && has_somewhere_to_drain_to) {
       context.step(node, "drain", [&] { drain(context.api, node.name, context.deadline(5min)); });

@@ -13,11 +13,13 @@ struct Rollout {
   const Supplies& supplies;
   const Provisioner& provisioner;
   Bootstrapper& bootstrapper;
-  Extras& extras;
+  Fetcher& fetcher;
+  const Extras& extras;
 
   void run();
 
  private:
+  void converge();
   void boot(const Nodes& nodes);
   void form(const Nodes& nodes);
   void wait_until_ready(const Nodes& nodes);

@@ -81,10 +81,13 @@ std::vector<Member> members_of(Sites& sites, const std::string& cluster) {
   std::vector<Member> members;
   for (auto& site : sites) {
     for (const auto& info : site.domains) {
-      if (belongs_to(info.owner, cluster)) members.push_back({node_from(*info.owner, site), &site, info.power, *info.owner});
+      if (belongs_to(info.owner, cluster))
+        members.push_back({node_from(*info.owner, site), &site, info.power, *info.owner});
     }
   }
-  std::ranges::sort(members, {}, [](const Member& member) { return std::tuple(member.node.role, member.node.name.size(), member.node.name); });
+  std::ranges::sort(members, {}, [](const Member& member) {
+    return std::tuple(member.node.role, member.node.name.size(), member.node.name);
+  });
   return members;
 }
 

@@ -1,5 +1,7 @@
 #include "lifecycle/ssh_access.h"
 
+#include "playbooks/ansible.h"
+
 namespace k8slab {
 
 Strings ssh_options(const ClusterFolder& folder, const Member& member) {
@@ -18,6 +20,18 @@ Strings ssh_options(const ClusterFolder& folder, const Member& member) {
   Strings options{"-F", "/dev/null"};
   for (const auto& setting : settings) options.insert(options.end(), {"-o", setting});
   return options;
+}
+
+Json inventory_of(const ClusterFolder& folder, const std::vector<Member>& members) {
+  const auto record = folder.expect_record();
+  std::vector<InventoryHost> hosts;
+  for (const auto& member : members) {
+    if (!member.node.blank) hosts.push_back({member.node, ssh_options(folder, member)});
+  }
+  return make_inventory(hosts, {{"ansible_user", record.ssh_user},
+                                {"k8slab_cluster", folder.cluster()},
+                                {"k8slab_kubeconfig", folder.kubeconfig()},
+                                {"k8slab_subnet", text_at(record.cluster, "/networks/0/cidr")}});
 }
 
 }  // namespace k8slab

@@ -8,4 +8,6 @@ namespace k8slab {
 /// Options for OpenSSH's programs that use the cluster's keys alone, and go through the hypervisor where they must.
 Strings ssh_options(const ClusterFolder& folder, const Member& member);
 
+Json inventory_of(const ClusterFolder& folder, const std::vector<Member>& members);
+
 }  // namespace k8slab

@@ -70,7 +70,8 @@ HostFacts gather_facts(const Sites& sites, const Cluster& cluster) {
       const bool existing = network.mode == NetworkMode::existing;
       const auto* info = existing ? &expect_existing(site, network) : site.network(network.libvirt_name);
       if (info == nullptr || !info->dhcp_subnet || !(existing || belongs_to(info->owner, cluster.name))) continue;
-      if (!std::exchange(is_there, true) && (existing || network.subnet_is_open)) facts = {*info->dhcp_subnet, info->gateway};
+      if (!std::exchange(is_there, true) && (existing || network.subnet_is_open))
+        facts = {*info->dhcp_subnet, info->gateway};
       note_addresses(site, cluster, *info, facts);
     }
     if (!is_there && network.subnet_is_open) {
@@ -85,9 +86,11 @@ HostFacts gather_facts(const Sites& sites, const Cluster& cluster) {
 void place(Sites& sites, Cluster& cluster) {
   const auto members = members_of(sites, cluster.name);
   std::map<std::string, std::int64_t> free_memory;
-  for (const auto& site : sites) free_memory[site.host.name] = static_cast<std::int64_t>(site.connection.available_memory());
+  for (const auto& site : sites)
+    free_memory[site.host.name] = static_cast<std::int64_t>(site.connection.available_memory());
   for (auto& node : cluster.nodes) {
-    const auto member = std::ranges::find_if(members, [&](const Member& other) { return other.node.domain == node.domain; });
+    const auto member =
+        std::ranges::find_if(members, [&](const Member& other) { return other.node.domain == node.domain; });
     if (member != members.end() && node.host.empty()) node.host = member->node.host;
     if (!node.host.empty() && (member == members.end() || member->power == Power::off)) {
       free_memory[node.host] -= static_cast<std::int64_t>(node.memory);
@@ -102,11 +105,13 @@ void inspect_sites(Sites& sites) {
   for (auto& site : sites) {
     site.platform = site.connection.platform();
     if (site.host.accel == Accel::kvm && !site.platform.kvm) {
-      throw Error("the file asks for `accel: kvm`, but KVM cannot work on " + site.host.uri,
-                  "Turn on virtualisation in the firmware, or nested virtualisation for this VM; or use `accel: auto`.");
+      throw Error(
+          "the file asks for `accel: kvm`, but KVM cannot work on " + site.host.uri,
+          "Turn on virtualisation in the firmware, or nested virtualisation for this VM; or use `accel: auto`.");
     }
     if (site.host.accel == Accel::tcg) site.platform.kvm = false;
-    if (site.platform.arch != sites.front().platform.arch) throw Error("the hosts of one cluster must share one architecture");
+    if (site.platform.arch != sites.front().platform.arch)
+      throw Error("the hosts of one cluster must share one architecture");
     site.pool.emplace(site.connection, site.host.pool).refresh();
   }
 }
@@ -119,7 +124,8 @@ void spread(std::vector<Node>& nodes, std::map<std::string, std::int64_t> free_m
   for (auto& node : nodes) {
     if (!node.host.empty()) continue;
     const auto merit = [&](const auto& host) {
-      const auto rivals = std::ranges::count_if(nodes, [&](const Node& other) { return other.is_control_plane() && other.host == host.first; });
+      const auto rivals = std::ranges::count_if(
+          nodes, [&](const Node& other) { return other.is_control_plane() && other.host == host.first; });
       return std::pair(node.is_control_plane() ? -rivals : 0, host.second);
     };
     auto& [name, memory] = *std::ranges::max_element(free_memory, {}, merit);
@@ -131,7 +137,8 @@ void spread(std::vector<Node>& nodes, std::map<std::string, std::int64_t> free_m
 Cluster resolve_on(Sites& sites, ClusterFile file) {
   const Cluster provisional = resolve(file);
   for (const auto& member : members_of(sites, provisional.name)) {
-    file.running_kubernetes = std::max(file.running_kubernetes, Version::parse(member.owner.fact("kubernetes.version")));
+    file.running_kubernetes =
+        std::max(file.running_kubernetes, Version::parse(member.owner.fact("kubernetes.version")));
   }
   Cluster cluster = resolve(file, gather_facts(sites, provisional));
   place(sites, cluster);

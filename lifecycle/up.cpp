@@ -39,18 +39,17 @@ class Run {
     Secrets secrets = is_new_ ? Secrets() : folder_.secrets();
     const auto bootstrapper = make_bootstrapper(cluster_, secrets, deadlines().emulated);
     Fetcher fetcher(Cache(cache_folder()), cluster_, sites_.front().platform.arch, reporter_);
-    Extras extras(cluster_, fetcher, folder_);
-    phases_.run("download", [&] { download(*bootstrapper, fetcher, extras); });
+    phases_.run("download", [&] { download(*bootstrapper, fetcher); });
 
     const Provisioner provisioner{cluster_, id_, sites_, *bootstrapper, reporter_};
     phases_.run("define", [&] { define(provisioner, secrets); });
     phases_.run("volumes", [&] { provisioner.make_volumes(plan_, supplies_); });
 
     Journal journal = folder_.journal();
-    const KubeClient api(cluster_.api_url(), api_site().router.reach(cluster_.api_address(), api_port), bootstrapper->admin(),
-                         deadlines()(std::chrono::minutes(1)));
+    const KubeClient api(cluster_.api_url(), api_site().router.reach(cluster_.api_address(), api_port),
+                         bootstrapper->admin(), deadlines()(std::chrono::minutes(1)));
     const Context context = make_context(sites_, api, reporter_, phases_, journal, deadlines());
-    Rollout{context, cluster_, plan_, supplies_, provisioner, *bootstrapper, extras}.run();
+    Rollout{context, cluster_, plan_, supplies_, provisioner, *bootstrapper, fetcher, *extras_}.run();
     return result();
   }
 
@@ -61,7 +60,9 @@ class Run {
     return {std::ranges::any_of(sites_, [](const Site& site) { return !site.platform.kvm; }), options_.timeout};
   }
 
-  UpResult result() { return {cluster_, changes_, phases_, !api_site().router.jump_for(cluster_.api_address()).empty()}; }
+  UpResult result() {
+    return {cluster_, changes_, phases_, !api_site().router.jump_for(cluster_.api_address()).empty()};
+  }
 
   /// The folder's keys must be those of the cluster that libvirt has, if it has one.
   void match_folder() {
@@ -72,14 +73,19 @@ class Run {
     }
     is_new_ = ids.empty();
     id_ = is_new_ ? sha256(random_bytes(16)).substr(0, 16) : *ids.begin();
-    const std::string hint = fmt::format("Remove it with `k8slab down {}`, or run this file as another cluster with --name.", cluster_.name);
+    const std::string hint =
+        fmt::format("Remove it with `k8slab down {}`, or run this file as another cluster with --name.", cluster_.name);
     if (!is_new_ && (!record || record->id != id_)) {
-      throw Error(fmt::format("a cluster named {} exists, but its keys are not in {}", cluster_.name, folder_.path().string()), hint);
+      throw Error(
+          fmt::format("a cluster named {} exists, but its keys are not in {}", cluster_.name, folder_.path().string()),
+          hint);
     }
     for (const auto& host : record ? record->hosts : std::vector<Host>()) {
       // A URI may be written in a new way; a host that still has nodes may not be left out.
-      if (std::ranges::count(cluster_.hosts, host.uri, &Host::uri) > 0 || (!is_new_ && record->hosts.size() == 1)) continue;
-      if (!Site(host).marks_of(cluster_.name).empty()) throw Error(fmt::format("the cluster {} is on {}", cluster_.name, host.uri), hint);
+      if (std::ranges::count(cluster_.hosts, host.uri, &Host::uri) > 0 || (!is_new_ && record->hosts.size() == 1))
+        continue;
+      if (!Site(host).marks_of(cluster_.name).empty())
+        throw Error(fmt::format("the cluster {} is on {}", cluster_.name, host.uri), hint);
     }
   }
 
@@ -95,14 +101,18 @@ class Run {
     inspect_sites(sites_);
     match_folder();
     for (const auto& warning : survey()) reporter_.warn(warning);
-    if (plan_.has_fresh_nodes() && std::ranges::any_of(sites_, [](const Site& site) { return !site.platform.kvm && site.host.accel == Accel::automatic; })) {
-      reporter_.warn("KVM is not available, so guests are emulated: expect minutes instead of seconds. Timeouts are five times as long");
+    if (plan_.has_fresh_nodes() && std::ranges::any_of(sites_, [](const Site& site) {
+          return !site.platform.kvm && site.host.accel == Accel::automatic;
+        })) {
+      reporter_.warn(
+          "KVM is not available, so guests are emulated: expect minutes instead of seconds. Timeouts are five times as "
+          "long");
     }
     changes_ = plan_.changes;
-    std::ranges::move(plan_extras(cluster_, plan_, folder_.journal()), std::back_inserter(changes_));
+    std::ranges::move(extras_.emplace(cluster_, plan_, folder_).changes(), std::back_inserter(changes_));
   }
 
-  void download(const Bootstrapper& bootstrapper, Fetcher& fetcher, Extras& extras) {
+  void download(const Bootstrapper& bootstrapper, Fetcher& fetcher) {
     const bool everything = plan_.has_fresh_nodes() || options_.write_lock;
     const bool payload_is_missing = std::ranges::any_of(plan_.nodes, [&](const NodePlan& entry) {
       const std::string payload = NodeVolumes(cluster_, entry.node).payload;
@@ -112,14 +122,17 @@ class Run {
                     if (everything) supplies_.image = fetcher.disk_image(cluster_.image);
                   },
                   [&] {
-                    if (everything || payload_is_missing || plan_.has_upgrades()) supplies_.payload = bootstrapper.payload(fetcher);
+                    if (everything || payload_is_missing || plan_.has_upgrades())
+                      supplies_.payload = bootstrapper.payload(fetcher);
                   },
-                  [&] { extras.fetch(); }});
+                  [&] { extras_->fetch(fetcher, options_.write_lock); }});
     if (options_.write_lock) write_lock(file_.path, {cluster_.versions, fetcher.digests()});
   }
 
   void check_supplies() const {
-    if (supplies_.image) check_disks(sites_, plan_, *supplies_.image, supplies_.payload ? std::filesystem::file_size(*supplies_.payload) : 0);
+    if (supplies_.image)
+      check_disks(sites_, plan_, *supplies_.image,
+                  supplies_.payload ? std::filesystem::file_size(*supplies_.payload) : 0);
   }
 
   void define(const Provisioner& provisioner, const Secrets& secrets) {
@@ -130,13 +143,16 @@ class Run {
     for (auto& site : sites_) site.look();
     survey();
     check_supplies();
-    if (plan_.has_fresh_nodes() && !supplies_.image) throw Error("a node's disk is missing from the pool, which was stopped", "Run `k8slab up` again to see what would be rebuilt.");
+    if (plan_.has_fresh_nodes() && !supplies_.image)
+      throw Error("a node's disk is missing from the pool, which was stopped",
+                  "Run `k8slab up` again to see what would be rebuilt.");
 
     if (is_new_) forget_cluster(folder_, reporter_);
     folder_.save(id_, cluster_, secrets, provisioner.bootstrapper);
     log_to_file(folder_.path() / "k8slab.log");
     Journal journal = folder_.journal();
-    forget_work_on_fresh_nodes(plan_, journal);
+    extras_->note_as_pending(journal);
+    if (!plan_.is_settled) journal.set("cluster", "settings", nullptr);
     provisioner.define(plan_);
   }
 
@@ -149,6 +165,7 @@ class Run {
   bool is_new_ = false;
   std::string id_;
   Plan plan_;
+  std::optional<Extras> extras_;
   std::vector<Change> changes_;
   Supplies supplies_;
   Phases phases_;

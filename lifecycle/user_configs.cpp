@@ -19,7 +19,8 @@ const char* current_key(ClientConfig kind) {
 }
 
 Path users_path(ClientConfig kind) {
-  return fs::absolute(kind == ClientConfig::kube ? user_kubeconfig_path() : expand_home(environment("TALOSCONFIG").value_or("~/.talos/config")));
+  return fs::absolute(kind == ClientConfig::kube ? user_kubeconfig_path()
+                                                 : expand_home(environment("TALOSCONFIG").value_or("~/.talos/config")));
 }
 
 /// Leaves the file untouched if the edit changes nothing, or if it cannot be understood.
@@ -52,7 +53,8 @@ void unmerge(ClientConfig kind, const Path& path, const std::string& name, const
 std::string read_client_config(const ClusterFolder& folder, ClientConfig kind) {
   folder.expect_record();
   if (!fs::exists(folder.path() / file_name(kind))) {
-    throw Error(folder.cluster() + " is not a Talos cluster, so it has no talosconfig", "`k8slab ssh NODE` reaches its nodes.");
+    throw Error(folder.cluster() + " is not a Talos cluster, so it has no talosconfig",
+                "`k8slab ssh NODE` reaches its nodes.");
   }
   return read_file(folder.path() / file_name(kind));
 }
@@ -78,9 +80,11 @@ void forget_cluster(const ClusterFolder& folder, Reporter& reporter) {
       const Json merges = folder.journal().section(file_name(kind));
       for (const auto& [path, previous] : merges.items()) unmerge(kind, path, context_name(folder.cluster()), previous);
       // With the folder lost, the usual file is the only place to look.
-      if (!fs::exists(folder.path()) && environment("HOME")) unmerge(kind, users_path(kind), context_name(folder.cluster()), "");
+      if (!fs::exists(folder.path()) && environment("HOME"))
+        unmerge(kind, users_path(kind), context_name(folder.cluster()), "");
     } catch (const std::exception& error) {
-      reporter.warn(fmt::format("remove the context {} from your {} yourself: {}", context_name(folder.cluster()), file_name(kind), error.what()));
+      reporter.warn(fmt::format("remove the context {} from your {} yourself: {}", context_name(folder.cluster()),
+                                file_name(kind), error.what()));
     }
   }
   folder.remove();

@@ -5,8 +5,8 @@ project=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 test_cache=${K8SLAB_TEST_CACHE:-/var/tmp/k8slab-test-cache}
 export project test_cache
 
-# The Kubernetes release that the tests run.
-export test_kubernetes=1.34.3
+# The Kubernetes release that the tests run, and the one that they upgrade from.
+export test_kubernetes=1.34.3 older_test_kubernetes=1.33.4
 
 say() { echo "==> $*" >&2; }
 

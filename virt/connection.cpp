@@ -10,7 +10,8 @@ namespace k8slab {
 namespace {
 
 std::string arch_name(const std::string& machine) {
-  if (machine != "x86_64" && machine != "aarch64") throw Error("k8slab runs guests on x86_64 and aarch64, not on " + machine);
+  if (machine != "x86_64" && machine != "aarch64")
+    throw Error("k8slab runs guests on x86_64 and aarch64, not on " + machine);
   return machine == "x86_64" ? "amd64" : "arm64";
 }
 
@@ -27,8 +28,9 @@ virConnectPtr open(const LibvirtUri& uri) {
   } else if (contains(reason, "permission denied") || contains(reason, "authentication")) {
     error.hint = "Join the libvirt group with `sudo usermod -aG libvirt $USER`, then log in again.";
   } else {
-    error.hint = "Install and start it (`sudo apt install libvirt-daemon-system qemu-system-x86`, then `sudo systemctl "
-                 "start libvirtd`), or name another hypervisor with --connect.";
+    error.hint =
+        "Install and start it (`sudo apt install libvirt-daemon-system qemu-system-x86`, then `sudo systemctl "
+        "start libvirtd`), or name another hypervisor with --connect.";
   }
   throw Error(error);
 }
@@ -41,12 +43,15 @@ Platform Connection::platform() const {
   const auto capabilities = take_xml(virConnectGetCapabilities(get()), "describe the host");
   const std::string machine = capabilities.select_node("/capabilities/host/cpu/arch").node().text().get();
   Platform platform{arch_name(machine)};
-  const auto guest = capabilities.select_node(fmt::format("/capabilities/guest/arch[@name='{}']", machine).c_str()).node();
+  const auto guest =
+      capabilities.select_node(fmt::format("/capabilities/guest/arch[@name='{}']", machine).c_str()).node();
   if (guest.empty()) {
-    throw Error("libvirt finds no QEMU for " + machine, "Install qemu-system-x86 (qemu-system-arm on arm64) on the hypervisor.");
+    throw Error("libvirt finds no QEMU for " + machine,
+                "Install qemu-system-x86 (qemu-system-arm on arm64) on the hypervisor.");
   }
   // libvirt offers KVM wherever the device exists, even on a CPU where a guest would hang.
-  platform.kvm = !guest.find_child_by_attribute("domain", "type", "kvm").empty() && (!uri_.is_local() || local_platform().kvm);
+  platform.kvm =
+      !guest.find_child_by_attribute("domain", "type", "kvm").empty() && (!uri_.is_local() || local_platform().kvm);
   return platform;
 }
 
@@ -54,7 +59,8 @@ Bytes Connection::available_memory() const {
   int count = 0;
   check(virNodeGetMemoryStats(get(), VIR_NODE_MEMORY_STATS_ALL_CELLS, nullptr, &count, 0), "read the host's memory");
   std::vector<virNodeMemoryStats> figures(count);
-  check(virNodeGetMemoryStats(get(), VIR_NODE_MEMORY_STATS_ALL_CELLS, figures.data(), &count, 0), "read the host's memory");
+  check(virNodeGetMemoryStats(get(), VIR_NODE_MEMORY_STATS_ALL_CELLS, figures.data(), &count, 0),
+        "read the host's memory");
   Bytes available = 0;
   for (const auto& figure : figures) {
     if (std::string_view(figure.field) != VIR_NODE_MEMORY_STATS_TOTAL) available += figure.value * KiB;

@@ -40,7 +40,8 @@ struct Session {
 void on_output(virStreamPtr stream, int /*events*/, void* data) {
   std::array<char, 4096> buffer{};
   int count = 0;
-  while ((count = virStreamRecv(stream, buffer.data(), buffer.size())) > 0) std::fwrite(buffer.data(), 1, count, stdout);
+  while ((count = virStreamRecv(stream, buffer.data(), buffer.size())) > 0)
+    std::fwrite(buffer.data(), 1, count, stdout);
   std::fflush(stdout);
   constexpr int would_block = -2;
   if (count != would_block) static_cast<Session*>(data)->ended = true;
@@ -62,14 +63,18 @@ void attach_console(const std::string& uri, const std::string& domain) {
   check(virEventRegisterDefaultImpl(), "start its event loop");
   const Connection connection(uri);
   const auto handle = find_domain(connection, domain);
-  Session session{Handle<virStream, virStreamFree>(check(virStreamNew(connection.get(), VIR_STREAM_NONBLOCK), "open a stream"))};
-  check(virDomainOpenConsole(handle.get(), nullptr, session.stream.get(), VIR_DOMAIN_CONSOLE_FORCE), "open the console of " + domain);
+  Session session{
+      Handle<virStream, virStreamFree>(check(virStreamNew(connection.get(), VIR_STREAM_NONBLOCK), "open a stream"))};
+  check(virDomainOpenConsole(handle.get(), nullptr, session.stream.get(), VIR_DOMAIN_CONSOLE_FORCE),
+        "open the console of " + domain);
 
   const RawTerminal terminal;
-  check(virStreamEventAddCallback(session.stream.get(), VIR_STREAM_EVENT_READABLE, on_output, &session, nullptr), "watch the console");
+  check(virStreamEventAddCallback(session.stream.get(), VIR_STREAM_EVENT_READABLE, on_output, &session, nullptr),
+        "watch the console");
   check(virEventAddHandle(STDIN_FILENO, VIR_EVENT_HANDLE_READABLE, on_input, &session, nullptr), "watch the keyboard");
   // Wakes the loop, so that a signal is noticed.
-  virEventAddTimeout(200, [](int /*timer*/, void* /*data*/) {}, nullptr, nullptr);
+  virEventAddTimeout(
+      200, [](int /*timer*/, void* /*data*/) {}, nullptr, nullptr);
   while (!session.ended) {
     check_cancelled();
     check(virEventRunDefaultImpl(), "run its event loop");

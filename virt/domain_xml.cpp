@@ -12,11 +12,16 @@ namespace {
 void add_os(pugi::xml_node domain, const VmSettings& vm, const Platform& platform) {
   const bool arm = platform.arch == "arm64";
   auto os = add(domain, "os");
-  add_text(os, "type", "hvm", {{"arch", arm ? "aarch64" : "x86_64"}, {"machine", !vm.machine.empty() ? vm.machine : arm ? "virt" : "q35"}});
+  add_text(os, "type", "hvm",
+           {{"arch", arm ? "aarch64" : "x86_64"},
+            {"machine", !vm.machine.empty() ? vm.machine
+                        : arm               ? "virt"
+                                            : "q35"}});
   if (vm.uefi || arm) {
     os.append_attribute("firmware") = "efi";
     auto firmware = add(os, "firmware");
-    for (const char* feature : {"enrolled-keys", "secure-boot"}) add(firmware, "feature", {{"enabled", "no"}, {"name", feature}});
+    for (const char* feature : {"enrolled-keys", "secure-boot"})
+      add(firmware, "feature", {{"enabled", "no"}, {"name", feature}});
   }
   for (const auto& device : vm.boot) add(os, "boot", {{"dev", device}});
   add(add(domain, "features"), "acpi");
@@ -48,7 +53,8 @@ void add_disks(pugi::xml_node devices, const NodeVolumes& volumes, const Path& p
     if (iso) add(disk, "readonly");
   };
   add_disk(volumes.root, "root");
-  for (std::size_t index = 0; index < volumes.extra.size(); ++index) add_disk(volumes.extra[index], "data" + std::to_string(index));
+  for (std::size_t index = 0; index < volumes.extra.size(); ++index)
+    add_disk(volumes.extra[index], "data" + std::to_string(index));
   add_disk(volumes.seed, "seed");
   add_disk(volumes.payload, "payload");
 }
@@ -101,7 +107,7 @@ std::string domain_xml(const Cluster& cluster, const Node& node, const Platform&
   add_display(devices, node.vm);
   add(devices, "controller", {{"type", "usb"}, {"model", "none"}});
   add_text(add(devices, "rng", {{"model", "virtio"}}), "backend", "/dev/urandom", {{"model", "random"}});
-  add(devices, "memballoon", {{"model", "virtio"}, {"freePageReporting", "on"}});
+  add(devices, "memballoon", {{"model", "none"}});
   return to_text(document);
 }
 

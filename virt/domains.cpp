@@ -67,7 +67,8 @@ void define_domain(const Connection& connection, const std::string& name, const 
     check(virDomainGetUUIDString(earlier.get(), uuid.data()), "read the domain " + name);
     add_text(document.document_element(), "uuid", uuid.data());
   }
-  const DomainHandle domain(check(virDomainDefineXML(connection.get(), to_text(document).c_str()), "define the domain " + name));
+  const DomainHandle domain(
+      check(virDomainDefineXML(connection.get(), to_text(document).c_str()), "define the domain " + name));
 }
 
 void set_domain_owner(const Connection& connection, const std::string& name, const Owner& owner) {
@@ -75,7 +76,8 @@ void set_domain_owner(const Connection& connection, const std::string& name, con
   pugi::xml_document document;
   write_owner_content(add(document, "owner"), owner);
   const unsigned scope = VIR_DOMAIN_AFFECT_CONFIG | (power_of(domain) == Power::off ? 0 : VIR_DOMAIN_AFFECT_LIVE);
-  check(virDomainSetMetadata(domain.get(), VIR_DOMAIN_METADATA_ELEMENT, to_text(document).c_str(), "k8slab", owner_namespace, scope),
+  check(virDomainSetMetadata(domain.get(), VIR_DOMAIN_METADATA_ELEMENT, to_text(document).c_str(), "k8slab",
+                             owner_namespace, scope),
         "mark the domain " + name);
 }
 
@@ -91,8 +93,9 @@ void start_domain(const Connection& connection, const std::string& name) {
 
   Error error = libvirt_error("start " + name);
   if (contains(error.message, "Permission denied") || contains(error.message, "Cannot access")) {
-    error.hint = "QEMU's user needs search (x) permission on the pool's folder and on every folder above it, which a "
-                 "home folder denies. Grant it, or name a pool under /var/lib/libvirt in libvirt.pool.";
+    error.hint =
+        "QEMU's user needs search (x) permission on the pool's folder and on every folder above it, which a "
+        "home folder denies. Grant it, or name a pool under /var/lib/libvirt in libvirt.pool.";
   }
   throw Error(error);
 }
@@ -123,7 +126,8 @@ void power_off_domain(const Connection& connection, const std::string& name) {
 void undefine_domain(const Connection& connection, const std::string& name) {
   constexpr unsigned everything = VIR_DOMAIN_UNDEFINE_MANAGED_SAVE | VIR_DOMAIN_UNDEFINE_SNAPSHOTS_METADATA |
                                   VIR_DOMAIN_UNDEFINE_CHECKPOINTS_METADATA | VIR_DOMAIN_UNDEFINE_NVRAM;
-  if (const auto domain = find_domain(connection, name)) check(virDomainUndefineFlags(domain.get(), everything), "undefine " + name);
+  if (const auto domain = find_domain(connection, name))
+    check(virDomainUndefineFlags(domain.get(), everything), "undefine " + name);
 }
 
 }  // namespace k8slab

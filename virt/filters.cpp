@@ -10,7 +10,8 @@ namespace {
 using FilterHandle = Handle<virNWFilter, virNWFilterFree>;
 
 FilterHandle find_filter(const Connection& connection, const std::string& name) {
-  return FilterHandle(check_lookup(virNWFilterLookupByName(connection.get(), name.c_str()), VIR_ERR_NO_NWFILTER, "look up the filter " + name));
+  return FilterHandle(check_lookup(virNWFilterLookupByName(connection.get(), name.c_str()), VIR_ERR_NO_NWFILTER,
+                                   "look up the filter " + name));
 }
 
 std::string element_for(const std::string& protocol, bool v6) {
@@ -24,7 +25,8 @@ void add_rule(pugi::xml_node filter, const char* action, const char* direction, 
     Attributes match;
     if (rule.from) match = {{"srcipaddr", rule.from->base.str()}, {"srcipmask", std::to_string(rule.from->prefix)}};
     if (rule.first_port != 0) {
-      match.insert(match.end(), {{"dstportstart", std::to_string(rule.first_port)}, {"dstportend", std::to_string(rule.last_port)}});
+      match.insert(match.end(),
+                   {{"dstportstart", std::to_string(rule.first_port)}, {"dstportend", std::to_string(rule.last_port)}});
     }
     const char* priority = std::string_view(action) == "drop" ? "1000" : "500";
     add(add(filter, "rule", {{"action", action}, {"direction", direction}, {"priority", priority}}),
@@ -48,7 +50,8 @@ std::vector<AllowRule> standing_rules(const Cluster& cluster, const Network& net
   }
   // On a bridge, k8slab may come from any address of the subnet.
   const Cidr manager = network.mode == NetworkMode::bridge ? network.cidr : only(network.gateway);
-  for (const int port : {cluster.distro == Distro::talos ? 50000 : 22, api_port}) rules.push_back({"tcp", port, port, manager});
+  for (const int port : {cluster.distro == Distro::talos ? 50000 : 22, api_port})
+    rules.push_back({"tcp", port, port, manager});
   return rules;
 }
 
@@ -81,11 +84,13 @@ void define_filter(const Connection& connection, const std::string& name, const 
     check(virNWFilterGetUUIDString(earlier.get(), uuid.data()), "read the filter " + name);
     add_text(document.document_element(), "uuid", uuid.data());
   }
-  const FilterHandle filter(check(virNWFilterDefineXML(connection.get(), to_text(document).c_str()), "define the filter " + name));
+  const FilterHandle filter(
+      check(virNWFilterDefineXML(connection.get(), to_text(document).c_str()), "define the filter " + name));
 }
 
 void remove_filter(const Connection& connection, const std::string& name) {
-  if (const auto filter = find_filter(connection, name)) check(virNWFilterUndefine(filter.get()), "remove the filter " + name);
+  if (const auto filter = find_filter(connection, name))
+    check(virNWFilterUndefine(filter.get()), "remove the filter " + name);
 }
 
 }  // namespace k8slab

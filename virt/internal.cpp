@@ -27,18 +27,21 @@ pugi::xml_node add(pugi::xml_node parent, const char* name, const Attributes& at
   return element;
 }
 
-pugi::xml_node add_text(pugi::xml_node parent, const char* name, const std::string& text, const Attributes& attributes) {
+pugi::xml_node add_text(pugi::xml_node parent, const char* name, const std::string& text,
+                        const Attributes& attributes) {
   auto element = add(parent, name, attributes);
   element.text() = text.c_str();
   return element;
 }
 
 DomainHandle find_domain(const Connection& connection, const std::string& name) {
-  return DomainHandle(check_lookup(virDomainLookupByName(connection.get(), name.c_str()), VIR_ERR_NO_DOMAIN, "look up the domain " + name));
+  return DomainHandle(check_lookup(virDomainLookupByName(connection.get(), name.c_str()), VIR_ERR_NO_DOMAIN,
+                                   "look up the domain " + name));
 }
 
 NetworkHandle find_network(const Connection& connection, const std::string& name) {
-  return NetworkHandle(check_lookup(virNetworkLookupByName(connection.get(), name.c_str()), VIR_ERR_NO_NETWORK, "look up the network " + name));
+  return NetworkHandle(check_lookup(virNetworkLookupByName(connection.get(), name.c_str()), VIR_ERR_NO_NETWORK,
+                                    "look up the network " + name));
 }
 
 }  // namespace k8slab

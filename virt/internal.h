@@ -4,9 +4,9 @@
 
 #include <libvirt/libvirt.h>
 #include <libvirt/virterror.h>
+#include <pugixml.hpp>
 
 #include <cstdlib>
-#include <pugixml.hpp>
 
 #include "core/error.h"
 #include "core/handle.h"
@@ -50,7 +50,8 @@ std::string to_text(const pugi::xml_node& node);
 
 using Attributes = std::vector<std::pair<const char*, std::string>>;
 pugi::xml_node add(pugi::xml_node parent, const char* name, const Attributes& attributes = {});
-pugi::xml_node add_text(pugi::xml_node parent, const char* name, const std::string& text, const Attributes& attributes = {});
+pugi::xml_node add_text(pugi::xml_node parent, const char* name, const std::string& text,
+                        const Attributes& attributes = {});
 
 inline constexpr const char* owner_namespace = "urn:k8slab";
 

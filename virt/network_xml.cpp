@@ -17,7 +17,8 @@ void add_services(pugi::xml_node root, const Cluster& cluster, const Network& ne
   auto dns = add(root, "dns");
   for (const auto& server : network.dns) add(dns, "forwarder", {{"addr", server.str()}});
 
-  auto dhcp = add(add(root, "ip", {{"address", network.gateway.str()}, {"prefix", std::to_string(network.cidr.prefix)}}), "dhcp");
+  auto dhcp = add(
+      add(root, "ip", {{"address", network.gateway.str()}, {"prefix", std::to_string(network.cidr.prefix)}}), "dhcp");
   if (network.dhcp) add(dhcp, "range", {{"start", network.dhcp->first.str()}, {"end", network.dhcp->last.str()}});
   for (const auto& node : cluster.nodes) {
     for (const auto& entry : reservations_of(cluster, node)) {

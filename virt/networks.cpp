@@ -32,7 +32,8 @@ void read_subnets(const pugi::xml_node& root, NetworkInfo& info) {
     const auto address = Ip::parse(element.attribute("address").value());
     if (!address) continue;
     const auto mask = Ip::parse(element.attribute("netmask").value());
-    const int prefix = mask ? std::popcount(static_cast<std::uint32_t>(mask->value)) : element.attribute("prefix").as_int(address->v6 ? 64 : 24);
+    const int prefix = mask ? std::popcount(static_cast<std::uint32_t>(mask->value))
+                            : element.attribute("prefix").as_int(address->v6 ? 64 : 24);
     info.subnets.push_back(Cidr::around(*address, prefix));
     if (address->v6 || (info.dhcp_subnet && element.child("dhcp").empty())) continue;
     if (!element.child("dhcp").empty() || info.owner) {
@@ -72,18 +73,22 @@ void update_section(const NetworkHandle& network, bool live, bool dhcp, const st
                     const std::vector<Reservation>& ours) {
   const auto document = read_xml(network, live);
   const auto update = [&](unsigned command, const pugi::xml_node& host) {
-    check(virNetworkUpdate(network.get(), command, dhcp ? VIR_NETWORK_SECTION_IP_DHCP_HOST : VIR_NETWORK_SECTION_DNS_HOST,
-                           dhcp ? dhcp_index(document) : -1, to_text(host).c_str(),
-                           live ? VIR_NETWORK_UPDATE_AFFECT_LIVE : VIR_NETWORK_UPDATE_AFFECT_CONFIG),
-          std::string("update the hosts of the network ") + virNetworkGetName(network.get()));
+    check(
+        virNetworkUpdate(network.get(), command, dhcp ? VIR_NETWORK_SECTION_IP_DHCP_HOST : VIR_NETWORK_SECTION_DNS_HOST,
+                         dhcp ? dhcp_index(document) : -1, to_text(host).c_str(),
+                         live ? VIR_NETWORK_UPDATE_AFFECT_LIVE : VIR_NETWORK_UPDATE_AFFECT_CONFIG),
+        std::string("update the hosts of the network ") + virNetworkGetName(network.get()));
   };
   auto missing = wanted;
   for (const auto& host : document.select_nodes(dhcp ? dhcp_hosts : dns_hosts)) {
     const HostEntry entry = read_entry(host.node());
     const auto is_same = [&](const Reservation& other) {
-      return entry.address == other.address && (dhcp ? entry.mac == other.mac && entry.names == Strings{other.names.front()} : entry.names == other.names);
+      return entry.address == other.address &&
+             (dhcp ? entry.mac == other.mac && entry.names == Strings{other.names.front()}
+                   : entry.names == other.names);
     };
-    if (is_entry_of(entry, ours) && std::erase_if(missing, is_same) == 0) update(VIR_NETWORK_UPDATE_COMMAND_DELETE, host.node());
+    if (is_entry_of(entry, ours) && std::erase_if(missing, is_same) == 0)
+      update(VIR_NETWORK_UPDATE_COMMAND_DELETE, host.node());
   }
   for (const auto& entry : missing) {
     pugi::xml_document host;
@@ -116,7 +121,8 @@ std::vector<Lease> list_leases(const Connection& connection, const std::string& 
   std::vector<Lease> leases;
   for (const auto& lease : take_all<Handle<virNetworkDHCPLease, virNetworkDHCPLeaseFree>>(array, count)) {
     if (lease->mac == nullptr || lease->ipaddr == nullptr) continue;
-    leases.push_back({Mac::parse(lease->mac).value_or(Mac()), Ip::parse(lease->ipaddr).value_or(Ip()), lease->expirytime});
+    leases.push_back(
+        {Mac::parse(lease->mac).value_or(Mac()), Ip::parse(lease->ipaddr).value_or(Ip()), lease->expirytime});
   }
   return leases;
 }
@@ -133,7 +139,8 @@ void set_network_owner(const Connection& connection, const std::string& name, co
 }
 
 void set_network_autostart(const Connection& connection, const std::string& name, bool autostart) {
-  check(virNetworkSetAutostart(existing_network(connection, name).get(), autostart ? 1 : 0), "set autostart on " + name);
+  check(virNetworkSetAutostart(existing_network(connection, name).get(), autostart ? 1 : 0),
+        "set autostart on " + name);
 }
 
 void start_network(const Connection& connection, const std::string& name) {
@@ -145,7 +152,8 @@ void remove_network(const Connection& connection, const std::string& name) {
   const auto network = find_network(connection, name);
   if (!network) return;
   if (virNetworkIsActive(network.get()) == 1) check(virNetworkDestroy(network.get()), "stop the network " + name);
-  if (virNetworkIsPersistent(network.get()) == 1) check(virNetworkUndefine(network.get()), "undefine the network " + name);
+  if (virNetworkIsPersistent(network.get()) == 1)
+    check(virNetworkUndefine(network.get()), "undefine the network " + name);
 }
 
 bool is_entry_of(const HostEntry& entry, const std::vector<Reservation>& reservations) {

@@ -14,7 +14,10 @@ std::string local_name(const pugi::xml_node& element) {
 
 pugi::xml_node find_mark(pugi::xml_node root) {
   return root.child("metadata").find_child([](const pugi::xml_node& element) {
-    return !element.find_attribute([](const auto& attribute) { return attribute.value() == std::string_view(owner_namespace); }).empty();
+    return !element
+                .find_attribute(
+                    [](const auto& attribute) { return attribute.value() == std::string_view(owner_namespace); })
+                .empty();
   });
 }
 
@@ -30,7 +33,10 @@ void write_owner_content(pugi::xml_node element, const Owner& owner) {
   for (const auto& name : owner.filters) add(element, "filter", {{"name", name}});
   for (const auto& entry : owner.reservations) {
     add(element, "reservation",
-        {{"network", entry.network}, {"mac", entry.mac.str()}, {"address", entry.address.str()}, {"names", join(entry.names, " ")}});
+        {{"network", entry.network},
+         {"mac", entry.mac.str()},
+         {"address", entry.address.str()},
+         {"names", join(entry.names, " ")}});
   }
 }
 

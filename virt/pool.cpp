@@ -56,7 +56,8 @@ void when_idle(const std::string& action, const std::function<int()>& call) {
 }
 
 VolumeHandle find_volume(virStoragePoolPtr pool, const std::string& name) {
-  return VolumeHandle(check_lookup(virStorageVolLookupByName(pool, name.c_str()), VIR_ERR_NO_STORAGE_VOL, "look up the volume " + name));
+  return VolumeHandle(check_lookup(virStorageVolLookupByName(pool, name.c_str()), VIR_ERR_NO_STORAGE_VOL,
+                                   "look up the volume " + name));
 }
 
 pugi::xml_document read_xml(virStoragePoolPtr pool) {
@@ -69,7 +70,8 @@ Path folder_of(virStoragePoolPtr pool) {
 }
 
 virStoragePoolPtr find_pool(const Connection& connection, const std::string& name) {
-  if (auto* pool = check_lookup(virStoragePoolLookupByName(connection.get(), name.c_str()), VIR_ERR_NO_STORAGE_POOL, "look up the pool " + name)) {
+  if (auto* pool = check_lookup(virStoragePoolLookupByName(connection.get(), name.c_str()), VIR_ERR_NO_STORAGE_POOL,
+                                "look up the pool " + name)) {
     return pool;
   }
   virStoragePoolPtr* array = nullptr;
@@ -101,7 +103,8 @@ void send_sparse(const Path& path, const Stream& stream, const std::string& acti
     const off_t hole = data < size ? lseek(file.descriptor(), data, SEEK_HOLE) : size;
     for (offset = data; offset < hole;) {
       check_cancelled();
-      const ssize_t count = pread(file.descriptor(), buffer.data(), std::min<Bytes>(buffer.size(), hole - offset), offset);
+      const ssize_t count =
+          pread(file.descriptor(), buffer.data(), std::min<Bytes>(buffer.size(), hole - offset), offset);
       if (count <= 0) throw Error("cannot read " + path.string());
       const int sent = virStreamSend(stream.get(), buffer.data(), count);
       check(sent, action);
@@ -118,7 +121,10 @@ Path default_pool_folder(const std::string& name) {
 }
 
 Pool::Pool(const Connection& connection, std::string name)
-    : connection_(connection), name_(std::move(name)), folder_(default_pool_folder(name_)), handle_(find_pool(connection, name_), virStoragePoolFree) {
+    : connection_(connection),
+      name_(std::move(name)),
+      folder_(default_pool_folder(name_)),
+      handle_(find_pool(connection, name_), virStoragePoolFree) {
   if (!handle_) return;
   name_ = virStoragePoolGetName(handle_.get());
   folder_ = folder_of(handle_.get());
@@ -142,12 +148,15 @@ void Pool::activate() {
     auto pool = add(document, "pool", {{"type", "dir"}});
     add_text(pool, "name", name_);
     add_text(add(pool, "target"), "path", folder_);
-    handle_.reset(check(virStoragePoolDefineXML(connection_.get(), to_text(document).c_str(), 0), "define the pool " + name_));
+    handle_.reset(
+        check(virStoragePoolDefineXML(connection_.get(), to_text(document).c_str(), 0), "define the pool " + name_));
     check(virStoragePoolSetAutostart(handle_.get(), 1), "set autostart on the pool " + name_);
   }
   if (is_active()) return;
-  const bool is_folder = std::string_view(read_xml(handle_.get()).document_element().attribute("type").value()) == "dir";
-  check(virStoragePoolCreate(handle_.get(), is_folder ? VIR_STORAGE_POOL_CREATE_WITH_BUILD : 0), "start the pool " + name_);
+  const bool is_folder =
+      std::string_view(read_xml(handle_.get()).document_element().attribute("type").value()) == "dir";
+  check(virStoragePoolCreate(handle_.get(), is_folder ? VIR_STORAGE_POOL_CREATE_WITH_BUILD : 0),
+        "start the pool " + name_);
 }
 
 void Pool::refresh() const {

@@ -15,7 +15,8 @@ StringMap parse_parameters(const std::string& query) {
     if (equals == std::string::npos) continue;
     const std::string name = replace_all(pair.substr(0, equals), "knownhosts", "known_hosts");
     std::string value = url_decode(pair.substr(equals + 1));
-    if (name == "keyfile" || name == "known_hosts" || name == "pkipath" || name == "command") value = expand_home(value);
+    if (name == "keyfile" || name == "known_hosts" || name == "pkipath" || name == "command")
+      value = expand_home(value);
     if ((name == "keyfile" || name == "known_hosts" || name == "pkipath") && !std::filesystem::exists(value)) {
       throw Error(fmt::format("the libvirt URI's {} is {}, which does not exist", name, value));
     }

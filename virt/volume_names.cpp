@@ -5,10 +5,12 @@
 namespace k8slab {
 
 // No domain's name holds a dot, so no two nodes' volumes can have the same name.
-NodeVolumes::NodeVolumes(const Cluster& cluster, const Node& node) : root(node.domain + ".qcow2"), console(console_volume(node.domain)) {
+NodeVolumes::NodeVolumes(const Cluster& cluster, const Node& node)
+    : root(node.domain + ".qcow2"), console(console_volume(node.domain)) {
   for (std::size_t index = 0; index < node.disks.size(); ++index) extra.push_back(extra_volume(node.domain, index));
   if (!node.blank) seed = node.domain + ".seed.iso";
-  if (cluster.distro == Distro::kubeadm && (node.in_kubernetes() || node.wants_kubectl)) payload = cluster.name + ".payload.iso";
+  if (cluster.distro == Distro::kubeadm && (node.in_kubernetes() || node.wants_kubectl))
+    payload = cluster.name + ".payload.iso";
 }
 
 Strings NodeVolumes::all() const {

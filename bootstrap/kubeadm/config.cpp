@@ -43,8 +43,11 @@ Json node_document(const Cluster& cluster, const Node& node, const std::string& 
                                 {"kubeletExtraArgs", argument(cluster, "node-ip", join(addresses, ","))},
                                 {"taints", to_objects(taints_of(cluster, node))}};
   if (emulated && !uses_v1beta3(cluster)) {
-    config["timeouts"] = {{"controlPlaneComponentHealthCheck", "15m"}, {"kubeletHealthCheck", "10m"},
-                          {"kubernetesAPICall", "5m"}, {"etcdAPICall", "10m"}, {"tlsBootstrap", "10m"}};
+    config["timeouts"] = {{"controlPlaneComponentHealthCheck", "15m"},
+                          {"kubeletHealthCheck", "10m"},
+                          {"kubernetesAPICall", "5m"},
+                          {"etcdAPICall", "10m"},
+                          {"tlsBootstrap", "10m"}};
   }
   return config;
 }
@@ -66,7 +69,8 @@ Json cluster_configuration(const Cluster& cluster) {
   if (!uses_v1beta3(cluster)) config["encryptionAlgorithm"] = "ECDSA-P256";
   if (!kubernetes.vip) {
     // With one control plane, an election only delays the start, and a busy node could lose it.
-    for (const char* component : {"controllerManager", "scheduler"}) config[component]["extraArgs"] = argument(cluster, "leader-elect", "false");
+    for (const char* component : {"controllerManager", "scheduler"})
+      config[component]["extraArgs"] = argument(cluster, "leader-elect", "false");
   }
   return patched(cluster, config);
 }
@@ -75,9 +79,13 @@ std::string init_config(const Cluster& cluster, const Node& node, const std::str
   Json init = node_document(cluster, node, "InitConfiguration", emulated);
   init["localAPIEndpoint"] = {{"advertiseAddress", node.address().str()}};
   init["bootstrapTokens"] = Json::array({{{"token", token}, {"ttl", "2h"}}});
-  const Json kubelet{{"apiVersion", "kubelet.config.k8s.io/v1beta1"}, {"kind", "KubeletConfiguration"}, {"cgroupDriver", "systemd"}, {"failSwapOn", false}};
+  const Json kubelet{{"apiVersion", "kubelet.config.k8s.io/v1beta1"},
+                     {"kind", "KubeletConfiguration"},
+                     {"cgroupDriver", "systemd"},
+                     {"failSwapOn", false}};
   const Json proxy{{"apiVersion", "kubeproxy.config.k8s.io/v1alpha1"}, {"kind", "KubeProxyConfiguration"}};
-  return to_yaml_documents({patched(cluster, init), cluster_configuration(cluster), patched(cluster, kubelet), patched(cluster, proxy)});
+  return to_yaml_documents(
+      {patched(cluster, init), cluster_configuration(cluster), patched(cluster, kubelet), patched(cluster, proxy)});
 }
 
 std::string join_config(const Cluster& cluster, const Node& node, const std::string& token, bool emulated) {
@@ -94,10 +102,12 @@ StringMap component_images(const Cluster& cluster) {
   };
   const std::string upstream = "registry.k8s.io";
   const std::string registry = setting("/imageRepository", upstream);
-  const std::string dns_registry = setting("/dns/imageRepository", registry == upstream ? upstream + "/coredns" : registry);
-  StringMap images{{"pause", registry + "/pause:" + cluster.versions.at("pause")},
-                   {"etcd", setting("/etcd/local/imageRepository", registry) + "/etcd:" + text_at(config, "/etcd/local/imageTag")},
-                   {"coredns", dns_registry + "/coredns:" + text_at(config, "/dns/imageTag")}};
+  const std::string dns_registry =
+      setting("/dns/imageRepository", registry == upstream ? upstream + "/coredns" : registry);
+  StringMap images{
+      {"pause", registry + "/pause:" + cluster.versions.at("pause")},
+      {"etcd", setting("/etcd/local/imageRepository", registry) + "/etcd:" + text_at(config, "/etcd/local/imageTag")},
+      {"coredns", dns_registry + "/coredns:" + text_at(config, "/dns/imageTag")}};
   for (const char* name : {"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy"}) {
     images[name] = join({registry, "/", name, ":v", cluster.kubernetes.version.str()}, "");
   }

@@ -4,7 +4,8 @@ namespace k8slab {
 
 KubeadmCredentials::KubeadmCredentials(const Cluster& cluster, Secrets& secrets)
     : token(secrets.obtain("token", generate_token)), login_key(secrets.obtain("ssh/login", generate_ssh_key)) {
-  for (const auto& [name, common_name] : StringMap{{"ca", "kubernetes"}, {"front-proxy-ca", "front-proxy-ca"}, {"etcd/ca", "etcd-ca"}}) {
+  for (const auto& [name, common_name] :
+       StringMap{{"ca", "kubernetes"}, {"front-proxy-ca", "front-proxy-ca"}, {"etcd/ca", "etcd-ca"}}) {
     const Identity authority = secrets.obtain_authority(name, {common_name}, KeyType::ecdsa);
     pki[name + ".crt"] = authority.certificate;
     pki[name + ".key"] = authority.key;

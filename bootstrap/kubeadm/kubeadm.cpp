@@ -30,7 +30,8 @@ PodSubnets wait_for_pod_subnets(const Context& context, const Nodes& nodes) {
   PodSubnets subnets;
   wait_until("Kubernetes to give each node a pod subnet", context.deadline(3min), [&]() -> Pending {
     subnets = pod_subnets_of(context.api.list("/api/v1/nodes"));
-    const auto lacking = std::ranges::find_if(nodes, [&](const Node& node) { return std::ranges::count(subnets, node.name, &PodSubnet::node) == 0; });
+    const auto lacking = std::ranges::find_if(
+        nodes, [&](const Node& node) { return std::ranges::count(subnets, node.name, &PodSubnet::node) == 0; });
     return lacking == nodes.end() ? std::nullopt : Pending(lacking->name + " has none");
   });
   return subnets;
@@ -39,9 +40,11 @@ PodSubnets wait_for_pod_subnets(const Context& context, const Nodes& nodes) {
 /// kubeadm upgrades from the configuration stored in the cluster, where the old release's tags are pinned.
 void store_image_tags(const KubeClient& api, const Cluster& cluster) {
   const std::string path = "/api/v1/namespaces/kube-system/configmaps/kubeadm-config";
-  Json stored = to_tree(parse_yaml(text_at(api.get(path).value_or(Json()), "/data/ClusterConfiguration"), "kubeadm-config"));
+  Json stored =
+      to_tree(parse_yaml(text_at(api.get(path).value_or(Json()), "/data/ClusterConfiguration"), "kubeadm-config"));
   const Json wanted = cluster_configuration(cluster);
-  for (const char* tag : {"/etcd/local/imageTag", "/dns/imageTag"}) stored[Json::json_pointer(tag)] = field_at(wanted, tag);
+  for (const char* tag : {"/etcd/local/imageTag", "/dns/imageTag"})
+    stored[Json::json_pointer(tag)] = field_at(wanted, tag);
   api.merge_patch(path, {{"data", {{"ClusterConfiguration", to_yaml(stored)}}}});
 }
 
@@ -51,7 +54,8 @@ Kubeadm::Kubeadm(const Cluster& cluster, Secrets& secrets, bool emulated)
     : cluster_(cluster), credentials_(cluster, secrets), emulated_(emulated) {}
 
 Documents Kubeadm::seed(const Node& node) const {
-  return cloud_init_seed(cluster_, node, role_setup(cluster_, node, credentials_, emulated_), credentials_.node_keys.at(node.name));
+  return cloud_init_seed(cluster_, node, role_setup(cluster_, node, credentials_, emulated_),
+                         credentials_.node_keys.at(node.name));
 }
 
 Documents Kubeadm::explain(const Node& node) const {
@@ -63,7 +67,8 @@ Documents Kubeadm::explain(const Node& node) const {
 Documents Kubeadm::client_files() const {
   std::string known_hosts;
   for (const auto& node : cluster_.nodes) {
-    if (!node.blank) known_hosts += fmt::format("{} {}\n", node.address().str(), credentials_.node_keys.at(node.name).host_public_key);
+    if (!node.blank)
+      known_hosts += fmt::format("{} {}\n", node.address().str(), credentials_.node_keys.at(node.name).host_public_key);
   }
   return {{"id_ed25519", credentials_.login_key}, {"known_hosts", known_hosts}};
 }
@@ -96,31 +101,38 @@ std::string Kubeadm::run(const Node& node, const Strings& command, Duration time
   if (result.exit_code == 0) return output;
   log_debug(output);
   throw Error(fmt::format("{} exited with code {}", Path(command.front()).filename().string(), result.exit_code),
-              fmt::format("Look around with `k8slab ssh {}`. `k8slab up` carries on from here.", node.domain), tail(output));
+              fmt::format("Look around with `k8slab ssh {}`. `k8slab up` carries on from here.", node.domain),
+              tail(output));
 }
 
 void Kubeadm::prepare(const Context& context, const Nodes& nodes) {
   context.phases.run("ssh", [&] {
-    for_each_parallel(nodes, [&](const Node& node) { context.step(node, "wait for SSH", [&] { connect(context, node); }); });
+    for_each_parallel(nodes,
+                      [&](const Node& node) { context.step(node, "wait for SSH", [&] { connect(context, node); }); });
   });
   context.phases.run("prepare", [&] {
     for_each_parallel(nodes, [&](const Node& node) {
       if (node.in_kubernetes()) {
-        context.step(node, "install containerd and Kubernetes", [&] { run(node, prepare_command(cluster_, node), context.deadline(5min)); });
+        context.step(node, "install containerd and Kubernetes",
+                     [&] { run(node, prepare_command(cluster_, node), context.deadline(5min)); });
       }
-      context.step(node, "wait for cloud-init", [&] { run(node, {node_script("await-cloud-init")}, context.deadline(15min)); });
+      context.step(node, "wait for cloud-init",
+                   [&] { run(node, {node_script("await-cloud-init")}, context.deadline(15min)); });
     });
   });
 }
 
 bool Kubeadm::is_member(const Context& context, const Node& node) {
   // Taking the lock waits for a kubeadm that an interrupted run left running.
-  const Strings command{"flock", "/var/lib/k8slab/lock", "sh", "-c", "[ ! -e /var/lib/k8slab/member ] || echo is-a-member"};
+  const Strings command{"flock", "/var/lib/k8slab/lock", "sh", "-c",
+                        "[ ! -e /var/lib/k8slab/member ] || echo is-a-member"};
   return contains(run(node, command, context.deadline(10min)), "is-a-member");
 }
 
 void Kubeadm::run_kubeadm(const Context& context, const Node& node, const std::string& verb) {
-  context.step(node, "kubeadm " + verb, [&] { run(node, {node_script("run-kubeadm"), verb}, context.deadline(10min)); });
+  context.step(node, "kubeadm " + verb, [&] {
+    run(node, {node_script("run-kubeadm"), verb}, context.deadline(10min));
+  });
 }
 
 void Kubeadm::admit_token(const KubeClient& api) const {
@@ -131,18 +143,18 @@ void Kubeadm::admit_token(const KubeClient& api) const {
                          {"expiration", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr) + 7200))},
                          {"usage-bootstrap-authentication", "true"},
                          {"auth-extra-groups", "system:bootstrappers:kubeadm:default-node-token"}};
-  Json secret{{"apiVersion", "v1"}, {"kind", "Secret"}, {"metadata", {{"name", name}}}, {"type", "bootstrap.kubernetes.io/token"}};
+  Json secret{{"apiVersion", "v1"},
+              {"kind", "Secret"},
+              {"metadata", {{"name", name}}},
+              {"type", "bootstrap.kubernetes.io/token"}};
   for (const auto& [key, value] : fields) secret["data"][key] = base64(value);
   api.apply("/api/v1/namespaces/kube-system/secrets/" + name, secret);
 }
 
 void Kubeadm::join(const Context& context, const Nodes& nodes) {
-  // Playbooks that ran since `prepare` may have rebooted the nodes.
   std::vector<char> member(nodes.size());
-  for_each_parallel(nodes, [&](const Node& node) {
-    if (!cluster_.playbooks.empty()) connect(context, node);
-    member[&node - nodes.data()] = static_cast<char>(is_member(context, node));
-  });
+  for_each_parallel(
+      nodes, [&](const Node& node) { member[&node - nodes.data()] = static_cast<char>(is_member(context, node)); });
   Nodes joining;
   std::optional<Node> founder;
   for (std::size_t i = 0; i < nodes.size(); ++i) {
@@ -179,7 +191,9 @@ void Kubeadm::connect_pods(const Context& context, const Nodes& nodes) {
   const PodSubnets subnets = wait_for_pod_subnets(context, nodes);
   for_each_parallel(nodes, [&](const Node& node) {
     context.step(node, "route the pod network", [&] {
-      run(node, {node_script("pod-network"), bridge_configuration(cluster_, node, subnets), pod_routes(cluster_, node, subnets)},
+      run(node,
+          {node_script("pod-network"), bridge_configuration(cluster_, node, subnets),
+           pod_routes(cluster_, node, subnets)},
           context.deadline(1min));
     });
   });
@@ -194,11 +208,13 @@ void Kubeadm::preload(const Context& context, const Nodes& nodes, Fetcher& fetch
                                           [&](const Path& path) { write_oci_archive(image, path); });
   });
   for_each_parallel(nodes, [&](const Node& node) {
-    const Strings present = split(run(node, {"ctr", "--namespace", "k8s.io", "images", "list", "--quiet"}, context.deadline(1min)), '\n');
+    const Strings present =
+        split(run(node, {"ctr", "--namespace", "k8s.io", "images", "list", "--quiet"}, context.deadline(1min)), '\n');
     for (const auto& entry : archives) {
       if (std::ranges::count(present, entry.first) > 0) continue;
       context.step(node, "load " + entry.first, [&] {
-        run(node, {"ctr", "--namespace", "k8s.io", "images", "import", "-"}, context.deadline(5min), from_file(entry.second));
+        run(node, {"ctr", "--namespace", "k8s.io", "images", "import", "-"}, context.deadline(5min),
+            from_file(entry.second));
       });
     }
   });
@@ -220,7 +236,8 @@ void Kubeadm::upgrade(const Context& context, const Node& node, const Path& payl
     if (is_first) {
       store_image_tags(context.api, cluster_);
       // The job that kubeadm tries the cluster with gets 15 seconds, and no node on which to run in a small lab.
-      command = {node_script("upgrade-node"), "kubeadm", "upgrade", "apply", "--yes", "--ignore-preflight-errors=CreateJob", version};
+      command = {node_script("upgrade-node"),           "kubeadm", "upgrade", "apply", "--yes",
+                 "--ignore-preflight-errors=CreateJob", version};
     }
     run(node, command, context.deadline(15min));
   });
@@ -228,7 +245,8 @@ void Kubeadm::upgrade(const Context& context, const Node& node, const Path& payl
     if (cluster_.kubernetes_nodes().size() > 1) drain(context.api, node.name, context.deadline(5min));
     run(node, {node_script("upgrade-node"), "kubelet"}, context.deadline(2min));
     wait_until("it to report " + version, context.deadline(3min), [&]() -> Pending {
-      const auto reported = text_at(context.api.get(node_path(node.name)).value_or(Json()), "/status/nodeInfo/kubeletVersion");
+      const auto reported =
+          text_at(context.api.get(node_path(node.name)).value_or(Json()), "/status/nodeInfo/kubeletVersion");
       return reported.starts_with(version) ? std::nullopt : Pending("it reports " + reported);
     });
     undrain(context.api, node.name);

@@ -27,8 +27,12 @@ struct Image {
 };
 
 std::vector<Program> programs_of(const Cluster& cluster) {
-  std::vector<Program> programs{{"kubeadm", "bin"}, {"kubelet", "bin"}, {"kubectl", "bin"},
-                                {"runc", "runtime"}, {"containerd", "runtime", true}, {"cni-plugins", "cni", true}};
+  std::vector<Program> programs{{"kubeadm", "bin"},
+                                {"kubelet", "bin"},
+                                {"kubectl", "bin"},
+                                {"runc", "runtime"},
+                                {"containerd", "runtime", true},
+                                {"cni-plugins", "cni", true}};
   // Later releases of kubeadm talk to the runtime themselves.
   if (cluster.kubernetes.version < Version{1, 31, 0}) programs.push_back({"crictl", "runtime", true});
   return programs;
@@ -78,8 +82,11 @@ void write_payload(const std::vector<Program>& programs, const std::vector<Image
 Path build_payload(const Cluster& cluster, Fetcher& fetcher) {
   auto programs = programs_of(cluster);
   auto images = images_of(cluster);
-  run_parallel({[&] { for_each_parallel(programs, [&](Program& it) { it.blob = fetcher.file(program_source(cluster, it.name)); }); },
-                [&] { for_each_parallel(images, [&](Image& it) { it.content = fetcher.container_image(it.reference); }); }});
+  run_parallel(
+      {[&] {
+         for_each_parallel(programs, [&](Program& it) { it.blob = fetcher.file(program_source(cluster, it.name)); });
+       },
+       [&] { for_each_parallel(images, [&](Image& it) { it.content = fetcher.container_image(it.reference); }); }});
 
   Strings recipe{"payload 1"};
   for (const auto& program : programs) recipe.push_back(program.name + " " + program.blob.sha256);

@@ -29,17 +29,21 @@ std::string kubeconfig_text(const Cluster& cluster, const TlsCredentials& creden
 /// So that kubectl just works after `k8slab ssh`.
 CopiedFile users_kubeconfig(const Cluster& cluster, const KubeadmCredentials& credentials) {
   const auto& user = cluster.ssh_user;
-  return {(user == "root" ? "/root" : "/home/" + user) + "/.kube/config", kubeconfig_text(cluster, credentials.admin), "0600", user + ":" + user};
+  return {(user == "root" ? "/root" : "/home/" + user) + "/.kube/config", kubeconfig_text(cluster, credentials.admin),
+          "0600", user + ":" + user};
 }
 
 Files runtime_files(const Cluster& cluster) {
-  std::string settings = "net.ipv4.ip_forward = 1\nnet.bridge.bridge-nf-call-iptables = 1\nnet.bridge.bridge-nf-call-ip6tables = 1\n";
+  std::string settings =
+      "net.ipv4.ip_forward = 1\nnet.bridge.bridge-nf-call-iptables = 1\nnet.bridge.bridge-nf-call-ip6tables = 1\n";
   if (cluster.kubernetes.dual_stack()) settings += "net.ipv6.conf.all.forwarding = 1\n";
   Files files{{"/etc/modules-load.d/k8slab.conf", "overlay\nbr_netfilter\nnf_conntrack\n", "0644"},
               {"/etc/sysctl.d/90-k8slab.conf", settings, "0644"},
               {"/etc/containerd/config.toml",
                // A JSON string is also a TOML string.
-               replace_all(std::string(embedded::containerd_toml), "\"@PAUSE_IMAGE@\"", Json(component_images(cluster).at("pause")).dump()), "0644"},
+               replace_all(std::string(embedded::containerd_toml), "\"@PAUSE_IMAGE@\"",
+                           Json(component_images(cluster).at("pause")).dump()),
+               "0644"},
               unit("containerd", embedded::containerd_service),
               unit("kubelet", embedded::kubelet_service)};
   for (const auto& [registry, mirror] : registry_mirrors_for_nodes(cluster.mirrors)) {
@@ -53,13 +57,15 @@ Files runtime_files(const Cluster& cluster) {
 
 Files member_files(const Cluster& cluster, const Node& node, const KubeadmCredentials& credentials, bool emulated) {
   Files files = runtime_files(cluster);
-  files.insert(files.end(), {script("prepare-node", embedded::prepare_node_sh),
-                             script("run-kubeadm", embedded::run_kubeadm_sh),
-                             script("upgrade-node", embedded::upgrade_node_sh),
-                             {discovery_file, kubeconfig_text(cluster, {credentials.admin.ca}), "0644"},
-                             {"/etc/k8slab/join.yaml", join_config(cluster, node, credentials.token, emulated), "0600"}});
+  files.insert(files.end(),
+               {script("prepare-node", embedded::prepare_node_sh),
+                script("run-kubeadm", embedded::run_kubeadm_sh),
+                script("upgrade-node", embedded::upgrade_node_sh),
+                {discovery_file, kubeconfig_text(cluster, {credentials.admin.ca}), "0644"},
+                {"/etc/k8slab/join.yaml", join_config(cluster, node, credentials.token, emulated), "0600"}});
   if (cluster.kubernetes.cni.name == "bridge") {
-    files.insert(files.end(), {script("pod-network", embedded::pod_network_sh), unit("k8slab-pod-network", embedded::k8slab_pod_network_service)});
+    files.insert(files.end(), {script("pod-network", embedded::pod_network_sh),
+                               unit("k8slab-pod-network", embedded::k8slab_pod_network_service)});
   }
   if (!node.is_control_plane()) return files;
 
@@ -85,10 +91,13 @@ Strings prepare_command(const Cluster& cluster, const Node& node) {
 
 RoleSetup role_setup(const Cluster& cluster, const Node& node, const KubeadmCredentials& credentials, bool emulated) {
   RoleSetup setup;
-  if (node.in_kubernetes()) setup = {member_files(cluster, node, credentials, emulated), {prepare_command(cluster, node)}};
+  if (node.in_kubernetes())
+    setup = {member_files(cluster, node, credentials, emulated), {prepare_command(cluster, node)}};
   setup.files.push_back(script("await-cloud-init", embedded::await_cloud_init_sh));
-  if (node.in_kubernetes() || node.wants_kubectl) setup.files.push_back(script("install-payload", embedded::install_payload_sh));
-  if (node.wants_kubectl) setup.commands.push_back({node_script("install-payload"), "/dev/disk/by-id/virtio-payload", "kubectl"});
+  if (node.in_kubernetes() || node.wants_kubectl)
+    setup.files.push_back(script("install-payload", embedded::install_payload_sh));
+  if (node.wants_kubectl)
+    setup.commands.push_back({node_script("install-payload"), "/dev/disk/by-id/virtio-payload", "kubectl"});
   if (node.is_control_plane() || node.wants_kubectl) {
     const CopiedFile& kubeconfig = setup.files.emplace_back(users_kubeconfig(cluster, credentials));
     setup.commands.push_back({"chown", kubeconfig.owner, Path(kubeconfig.path).parent_path()});

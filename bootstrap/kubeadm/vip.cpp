@@ -10,16 +10,21 @@ namespace {
 
 CopiedFile static_pod(const Cluster& cluster, Json container, const std::string& mounted_file, Json spec) {
   const auto& name = cluster.kubernetes.vip_holder;
-  container.update({{"name", name},
-                    {"image", vip_image(cluster)},
-                    {"imagePullPolicy", "IfNotPresent"},
-                    {"securityContext", {{"capabilities", {{"add", Strings{"NET_ADMIN", "NET_BROADCAST", "NET_RAW"}}}}}},
-                    {"volumeMounts", Json::array({{{"name", "config"}, {"mountPath", mounted_file}, {"readOnly", true}}})}});
-  spec.update({{"hostNetwork", true},
-               {"priorityClassName", "system-node-critical"},
-               {"containers", Json::array({container})},
-               {"volumes", Json::array({{{"name", "config"}, {"hostPath", {{"path", mounted_file}, {"type", "File"}}}}})}});
-  const Json pod{{"apiVersion", "v1"}, {"kind", "Pod"}, {"metadata", {{"name", name}, {"namespace", "kube-system"}}}, {"spec", spec}};
+  container.update(
+      {{"name", name},
+       {"image", vip_image(cluster)},
+       {"imagePullPolicy", "IfNotPresent"},
+       {"securityContext", {{"capabilities", {{"add", Strings{"NET_ADMIN", "NET_BROADCAST", "NET_RAW"}}}}}},
+       {"volumeMounts", Json::array({{{"name", "config"}, {"mountPath", mounted_file}, {"readOnly", true}}})}});
+  spec.update(
+      {{"hostNetwork", true},
+       {"priorityClassName", "system-node-critical"},
+       {"containers", Json::array({container})},
+       {"volumes", Json::array({{{"name", "config"}, {"hostPath", {{"path", mounted_file}, {"type", "File"}}}}})}});
+  const Json pod{{"apiVersion", "v1"},
+                 {"kind", "Pod"},
+                 {"metadata", {{"name", name}, {"namespace", "kube-system"}}},
+                 {"spec", spec}};
   return {"/etc/k8slab/vip.yaml", to_yaml(pod), "0600"};
 }
 
@@ -33,7 +38,8 @@ std::vector<CopiedFile> keepalived_files(const Cluster& cluster, bool emulated) 
                            {"@ADVERT_SECONDS@", emulated ? "4" : "1"}};
   CopiedFile config{"/etc/k8slab/keepalived.conf", std::string(embedded::keepalived_conf), "0644"};
   for (const auto& [placeholder, value] : settings) config.content = replace_all(config.content, placeholder, value);
-  const Json container{{"command", Strings{"keepalived", "--dont-fork", "--log-console", "--vrrp", "--use-file", config.path}}};
+  const Json container{
+      {"command", Strings{"keepalived", "--dont-fork", "--log-console", "--vrrp", "--use-file", config.path}}};
   return {config, static_pod(cluster, container, config.path, Json::object())};
 }
 
@@ -47,7 +53,8 @@ CopiedFile kube_vip_pod(const Cluster& cluster) {
                            {"cp_namespace", "kube-system"},
                            {"vip_leaderelection", "true"},
                            {"vip_leasename", "plndr-cp-lock"}};
-  Json variables = Json::array({{{"name", "vip_nodename"}, {"valueFrom", {{"fieldRef", {{"fieldPath", "spec.nodeName"}}}}}}});
+  Json variables =
+      Json::array({{{"name", "vip_nodename"}, {"valueFrom", {{"fieldRef", {{"fieldPath", "spec.nodeName"}}}}}}});
   for (const auto& [name, value] : settings) variables.push_back({{"name", name}, {"value", value}});
   return static_pod(cluster, {{"args", Strings{"manager"}}, {"env", variables}}, "/etc/kubernetes/admin.conf",
                     {{"hostAliases", Json::array({{{"ip", "127.0.0.1"}, {"hostnames", Strings{"kubernetes"}}}})}});
@@ -60,7 +67,8 @@ std::string vip_image(const Cluster& cluster) {
 }
 
 std::vector<CopiedFile> vip_files(const Cluster& cluster, bool emulated) {
-  return cluster.kubernetes.vip_holder == "kube-vip" ? std::vector{kube_vip_pod(cluster)} : keepalived_files(cluster, emulated);
+  return cluster.kubernetes.vip_holder == "kube-vip" ? std::vector{kube_vip_pod(cluster)}
+                                                     : keepalived_files(cluster, emulated);
 }
 
 }  // namespace k8slab

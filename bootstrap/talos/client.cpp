@@ -11,18 +11,20 @@ TalosClient::TalosClient(Ip node, Endpoint endpoint, TlsCredentials credentials,
 
 std::vector<Message> TalosClient::stream(const std::string& method, const Message& request) const {
   // libcurl offers HTTP/2 on every TLS connection, and reports trailers as headers.
-  const auto response = send({.url = fmt::format("https://{}:{}/machine.MachineService/{}", node_.str(), talos_port, method),
-                              .method = "POST",
-                              .headers = {"Content-Type: application/grpc", "TE: trailers"},
-                              .body = grpc_frame(request),
-                              .tls = credentials_,
-                              .connect_to = endpoint_,
-                              .timeout = timeout_});
+  const auto response =
+      send({.url = fmt::format("https://{}:{}/machine.MachineService/{}", node_.str(), talos_port, method),
+            .method = "POST",
+            .headers = {"Content-Type: application/grpc", "TE: trailers"},
+            .body = grpc_frame(request),
+            .tls = credentials_,
+            .connect_to = endpoint_,
+            .timeout = timeout_});
   const auto status = parse_unsigned(response.header("grpc-status"));
   if (!status) throw ConnectionError(fmt::format("{}: HTTP {} with no gRPC status", method, response.status));
   if (*status == 0) return grpc_messages(response.body);
 
-  const std::string message = fmt::format("{}: {} (gRPC status {})", method, url_decode(response.header("grpc-message")), *status);
+  const std::string message =
+      fmt::format("{}: {} (gRPC status {})", method, url_decode(response.header("grpc-message")), *status);
   constexpr std::uint64_t deadline_exceeded = 4;
   constexpr std::uint64_t unavailable = 14;
   if (*status == deadline_exceeded || *status == unavailable) throw ConnectionError(message);
@@ -33,7 +35,8 @@ Message TalosClient::call(const std::string& method, const Message& request) con
   const auto replies = stream(method, request);
   if (replies.size() != 1) throw Error(fmt::format("{}: expected one reply, got {}", method, replies.size()));
   Message item = replies.front().message(1);
-  if (const auto error = item.message(1).text(2); !error.empty()) throw GrpcError(GrpcStatus::unknown, method + ": " + error);
+  if (const auto error = item.message(1).text(2); !error.empty())
+    throw GrpcError(GrpcStatus::unknown, method + ": " + error);
   return item;
 }
 
@@ -46,7 +49,8 @@ void TalosClient::bootstrap() const {
     call("Bootstrap");
   } catch (const GrpcError& error) {
     // Talos looks for etcd's data twice, and reports the second find as a plain error.
-    if (error.status != GrpcStatus::already_exists && !contains(error.message, "etcd data directory is not empty")) throw;
+    if (error.status != GrpcStatus::already_exists && !contains(error.message, "etcd data directory is not empty"))
+      throw;
   }
 }
 
@@ -54,7 +58,8 @@ std::vector<TalosService> TalosClient::services() const {
   std::vector<TalosService> services;
   for (const auto& info : call("ServiceList").messages(2)) {
     const auto events = info.message(3).messages(1);
-    services.push_back({info.text(1), info.text(2), info.message(4).number(2) != 0, events.empty() ? "" : events.back().text(1)});
+    services.push_back(
+        {info.text(1), info.text(2), info.message(4).number(2) != 0, events.empty() ? "" : events.back().text(1)});
   }
   return services;
 }

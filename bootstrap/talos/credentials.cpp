@@ -12,7 +12,8 @@ std::string random_secret() {
 }  // namespace
 
 TalosCredentials::TalosCredentials(Secrets& secrets)
-    : cluster_id(secrets.obtain("talos/cluster-id", [] { return replace_all(replace_all(random_secret(), "+", "-"), "/", "_"); })),
+    : cluster_id(secrets.obtain("talos/cluster-id",
+                                [] { return replace_all(replace_all(random_secret(), "+", "-"), "/", "_"); })),
       cluster_secret(secrets.obtain("talos/cluster-secret", random_secret)),
       bootstrap_token(secrets.obtain("token", generate_token)),
       machine_token(secrets.obtain("talos/machine-token", generate_token)),
@@ -23,7 +24,8 @@ TalosCredentials::TalosCredentials(Secrets& secrets)
       aggregator(secrets.obtain_authority("front-proxy-ca", {.organisation = "front-proxy"}, KeyType::ecdsa)),
       etcd(secrets.obtain_authority("etcd/ca", {.organisation = "etcd"}, KeyType::ecdsa)),
       kubernetes_admin(obtain_admin(secrets, kubernetes)) {
-  const Identity admin = secrets.obtain_identity("talos/admin", [&] { return issue_client(os, {.organisation = "os:admin"}, KeyType::ed25519); });
+  const Identity admin = secrets.obtain_identity(
+      "talos/admin", [&] { return issue_client(os, {.organisation = "os:admin"}, KeyType::ed25519); });
   os_admin = {os.certificate, admin.certificate, admin.key};
 }
 
@@ -41,7 +43,8 @@ Json TalosCredentials::bundle() const {
 
 std::string talos_pem(const std::string& pem) {
   // Talos picks its parser by the label, and 1.7 does not know OpenSSL's plain "PRIVATE KEY".
-  return base64(replace_all(replace_all(pem, "BEGIN PRIVATE", "BEGIN ED25519 PRIVATE"), "END PRIVATE", "END ED25519 PRIVATE"));
+  return base64(
+      replace_all(replace_all(pem, "BEGIN PRIVATE", "BEGIN ED25519 PRIVATE"), "END PRIVATE", "END ED25519 PRIVATE"));
 }
 
 Json talos_identity(const Identity& identity) {

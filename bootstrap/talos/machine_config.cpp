@@ -30,21 +30,26 @@ Json interface_section(const Cluster& cluster, const Node& node, const Interface
   const bool first = &interface == node.interfaces.data();
   Json section{{"deviceSelector", {{"hardwareAddr", interface.mac.str()}}}, {"dhcp", network.has_dhcp()}};
   if (network.has_dhcp() && !first) section["dhcpOptions"] = {{"routeMetric", 2048}};
-  if (!network.has_dhcp()) section["addresses"].push_back(fmt::format("{}/{}", interface.address.str(), network.cidr.prefix));
-  if (first && !network.offers_default_route()) section["routes"].push_back({{"network", "0.0.0.0/0"}, {"gateway", network.gateway.str()}});
+  if (!network.has_dhcp())
+    section["addresses"].push_back(fmt::format("{}/{}", interface.address.str(), network.cidr.prefix));
+  if (first && !network.offers_default_route())
+    section["routes"].push_back({{"network", "0.0.0.0/0"}, {"gateway", network.gateway.str()}});
   if (interface.address6) {
     section["addresses"].push_back(interface.address6->str() + "/64");
     if (first) section["routes"].push_back({{"network", "::/0"}, {"gateway", network.gateway6().str()}});
   }
   if (network.mtu != 0) section["mtu"] = network.mtu;
-  if (first && node.is_control_plane() && cluster.kubernetes.vip) section["vip"] = {{"ip", cluster.kubernetes.vip->str()}};
+  if (first && node.is_control_plane() && cluster.kubernetes.vip)
+    section["vip"] = {{"ip", cluster.kubernetes.vip->str()}};
   return section;
 }
 
 Json network_section(const Cluster& cluster, const Node& node) {
   Json section{{"hostname", node.name}};
-  for (const auto& interface : node.interfaces) section["interfaces"].push_back(interface_section(cluster, node, interface));
-  if (const Network& network = cluster.networks.front(); !network.has_dhcp()) section["nameservers"] = texts_of(network.name_servers());
+  for (const auto& interface : node.interfaces)
+    section["interfaces"].push_back(interface_section(cluster, node, interface));
+  if (const Network& network = cluster.networks.front(); !network.has_dhcp())
+    section["nameservers"] = texts_of(network.name_servers());
   return section;
 }
 
@@ -70,12 +75,18 @@ Json kubelet_section(const Cluster& cluster, const Node& node) {
   Json section{{"image", "ghcr.io/siderolabs/kubelet:v" + cluster.kubernetes.version.str()},
                {"defaultRuntimeSeccompProfileEnabled", true},
                {"disableManifestsDirectory", true},
-               {"nodeIP", {{"validSubnets", texts_of(cluster.kubernetes.dual_stack() ? subnets_of(network) : std::vector{network.cidr})}}}};
+               {"nodeIP",
+                {{"validSubnets",
+                  texts_of(cluster.kubernetes.dual_stack() ? subnets_of(network) : std::vector{network.cidr})}}}};
   // A worker may set its taints only as it registers.
-  if (!node.is_control_plane() && !node.taints.empty()) section["extraConfig"] = {{"registerWithTaints", to_objects(node.taints)}};
+  if (!node.is_control_plane() && !node.taints.empty())
+    section["extraConfig"] = {{"registerWithTaints", to_objects(node.taints)}};
   for (const auto& disk : node.disks) {
     if (disk.mount.empty()) continue;
-    section["extraMounts"].push_back({{"destination", disk.mount}, {"type", "bind"}, {"source", disk.mount}, {"options", Strings{"bind", "rshared", "rw"}}});
+    section["extraMounts"].push_back({{"destination", disk.mount},
+                                      {"type", "bind"},
+                                      {"source", disk.mount},
+                                      {"options", Strings{"bind", "rshared", "rw"}}});
   }
   return section;
 }
@@ -89,7 +100,8 @@ Json machine_section(const Cluster& cluster, const Node& node, const TalosCreden
                {"network", network_section(cluster, node)},
                {"time", time_section(cluster)},
                {"features", {{"diskQuotaSupport", true}, {"kubePrism", {{"enabled", true}, {"port", 7445}}}}}};
-  if (cluster.talos_version < Version{1, 12, 0}) section["features"].update({{"rbac", true}, {"apidCheckExtKeyUsage", true}});
+  if (cluster.talos_version < Version{1, 12, 0})
+    section["features"].update({{"rbac", true}, {"apidCheckExtKeyUsage", true}});
   for (std::size_t index = 0; index < node.disks.size(); ++index) {
     if (node.disks[index].mount.empty()) continue;
     section["disks"].push_back({{"device", fmt::format("/dev/vd{}", static_cast<char>('b' + index))},
@@ -107,7 +119,9 @@ Json machine_section(const Cluster& cluster, const Node& node, const TalosCreden
 }
 
 Json control_plane_settings(const Cluster& cluster, const Node& node, const TalosCredentials& credentials) {
-  const auto image = [&](const std::string& name) { return Json{{"image", fmt::format("registry.k8s.io/{}:v{}", name, cluster.kubernetes.version.str())}}; };
+  const auto image = [&](const std::string& name) {
+    return Json{{"image", fmt::format("registry.k8s.io/{}:v{}", name, cluster.kubernetes.version.str())}};
+  };
   Json settings{{"secretboxEncryptionSecret", credentials.encryption_secret},
                 {"aggregatorCA", talos_identity(credentials.aggregator)},
                 {"serviceAccount", {{"key", talos_pem(credentials.service_account_key)}}},
@@ -115,7 +129,9 @@ Json control_plane_settings(const Cluster& cluster, const Node& node, const Talo
                 {"controllerManager", image("kube-controller-manager")},
                 {"proxy", image("kube-proxy")},
                 {"scheduler", image("kube-scheduler")},
-                {"etcd", {{"ca", talos_identity(credentials.etcd)}, {"advertisedSubnets", Strings{cluster.networks.front().cidr.str()}}}}};
+                {"etcd",
+                 {{"ca", talos_identity(credentials.etcd)},
+                  {"advertisedSubnets", Strings{cluster.networks.front().cidr.str()}}}}};
   settings["apiServer"]["certSANs"] = certificate_names(cluster, node);
   // Left out, these releases turn on an admission plugin that Kubernetes no longer has.
   if (cluster.talos_version < Version{1, 12, 0}) settings["apiServer"]["disablePodSecurityPolicy"] = true;
@@ -129,7 +145,10 @@ Json cluster_section(const Cluster& cluster, const Node& node, const TalosCreden
                {"secret", credentials.cluster_secret},
                {"clusterName", cluster.name},
                {"controlPlane", {{"endpoint", cluster.api_url()}}},
-               {"network", {{"dnsDomain", "cluster.local"}, {"podSubnets", texts_of(kubernetes.pod_subnets)}, {"serviceSubnets", texts_of(kubernetes.service_subnets)}}},
+               {"network",
+                {{"dnsDomain", "cluster.local"},
+                 {"podSubnets", texts_of(kubernetes.pod_subnets)},
+                 {"serviceSubnets", texts_of(kubernetes.service_subnets)}}},
                {"token", credentials.bootstrap_token},
                {"ca", authority_for(node, credentials.kubernetes)},
                // Discovery goes through a public service.

@@ -45,7 +45,9 @@ void merge_list(Json& base, const Json& patch, const std::string& path) {
   for (const auto& item : patch) {
     const Strings keys = is_deletion(item) ? Strings{selecting_key(item)} : identifying_keys(path);
     const auto key = std::ranges::find_if(keys, [&](const auto& name) { return item.contains(name); });
-    const auto twin = std::ranges::find_if(base, [&](const Json& other) { return key != keys.end() && other.contains(*key) && other[*key] == item[*key]; });
+    const auto twin = std::ranges::find_if(base, [&](const Json& other) {
+      return key != keys.end() && other.contains(*key) && other[*key] == item[*key];
+    });
     if (is_deletion(item)) {
       if (twin != base.end()) base.erase(twin);
     } else if (twin != base.end()) {

@@ -54,8 +54,9 @@ void Talos::wait_for_talos(const Context& context, const Node& node) const {
       const std::string running = client(context, node).version();
       const auto version = Version::parse(running);
       if (version && version->minor_str() != cluster_.talos_version.minor_str()) {
-        context.reporter.warn(fmt::format("{} runs Talos {}, but was configured for v{}; set talos.version to match the image",
-                                          node.name, running, cluster_.talos_version.str()));
+        context.reporter.warn(
+            fmt::format("{} runs Talos {}, but was configured for v{}; set talos.version to match the image", node.name,
+                        running, cluster_.talos_version.str()));
       }
       return {};
     });
@@ -70,7 +71,8 @@ void Talos::wait_for_service(const Context& context, const Node& node, const std
         const auto services = talos.services();
         const auto found = std::ranges::find(services, service, &TalosService::id);
         if (found == services.end()) return "it has not been started";
-        return found->state == "Running" && found->healthy ? std::nullopt : Pending(found->state + ": " + found->last_event);
+        return found->state == "Running" && found->healthy ? std::nullopt
+                                                           : Pending(found->state + ": " + found->last_event);
       });
     } catch (Error& error) {
       try {
@@ -79,8 +81,10 @@ void Talos::wait_for_service(const Context& context, const Node& node, const std
         // A service that never started has no log; the console is shown instead.
         log_debug(unreadable.message);
       }
-      error.hint = fmt::format("Talos pulls its images itself: check that nodes reach their registries or `mirrors`. For more, "
-                               "`k8slab talosconfig {} --merge`, then `talosctl --nodes {} logs {}`.", cluster_.name, node.address().str(), service);
+      error.hint = fmt::format(
+          "Talos pulls its images itself: check that nodes reach their registries or `mirrors`. For more, "
+          "`k8slab talosconfig {} --merge`, then `talosctl --nodes {} logs {}`.",
+          cluster_.name, node.address().str(), service);
       throw;
     }
   });
@@ -88,13 +92,16 @@ void Talos::wait_for_service(const Context& context, const Node& node, const std
 
 void Talos::prepare(const Context& context, const Nodes& nodes) {
   // A worker gets its certificate from a control plane, so with a VIP it is mute until etcd runs.
-  context.phases.run("talos api", [&] { for_each_parallel(control_planes_among(nodes), [&](const Node& node) { wait_for_talos(context, node); }); });
+  context.phases.run("talos api", [&] {
+    for_each_parallel(control_planes_among(nodes), [&](const Node& node) { wait_for_talos(context, node); });
+  });
 }
 
 void Talos::bootstrap_once(const Context& context, const Nodes& control_planes) const {
   if (context.journal.get("cluster", "bootstrapped") == true) return;
   // Any other node that was asked too would found an etcd of its own, so the choice is noted before the call.
-  auto founder = std::ranges::find_if(control_planes, [&](const Node& node) { return context.journal.get("cluster", "founder") == node.name; });
+  auto founder = std::ranges::find_if(
+      control_planes, [&](const Node& node) { return context.journal.get("cluster", "founder") == node.name; });
   if (founder == control_planes.end()) founder = control_planes.begin();
   context.journal.set("cluster", "founder", founder->name);
   context.step(*founder, "bootstrap etcd", [&] {

@@ -19,7 +19,8 @@ class Talos : public Bootstrapper {
   void prepare(const Context& context, const Nodes& nodes) override;
   void join(const Context& context, const Nodes& nodes) override;
   void connect_pods(const Context& /*context*/, const Nodes& /*nodes*/) override {}
-  void preload(const Context& /*context*/, const Nodes& /*nodes*/, Fetcher& /*fetcher*/, const Strings& /*images*/) override {}
+  void preload(const Context& /*context*/, const Nodes& /*nodes*/, Fetcher& /*fetcher*/,
+               const Strings& /*images*/) override {}
   void leave_etcd(const Context& context, const Node& leaving, const Node& staying) override;
   void upgrade(const Context& context, const Node& node, const Path& payload, bool is_first) override;
 

@@ -26,7 +26,7 @@ build_cloud_image() { # OUTPUT
 
   cat > grub.cfg <<GRUB
 set root=(hd0,msdos1)
-linux /boot/vmlinuz-$kernel root=/dev/vda1 rootfstype=ext4 rw console=ttyS0 mitigations=off quiet
+linux /boot/vmlinuz-$kernel root=/dev/vda1 rootfstype=ext4 rw console=ttyS0 mitigations=off norandmaps init_on_alloc=0 audit=0 apparmor=0 quiet
 initrd /boot/initrd.img-$kernel
 boot
 GRUB

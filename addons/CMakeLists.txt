@@ -1,0 +1,1 @@
+k8slab_module(addons USES images kube EMBED addons.yaml)

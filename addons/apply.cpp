@@ -1,0 +1,132 @@
+#include "addons/apply.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/files.h"
+#include "kube/readiness.h"
+
+namespace k8slab {
+namespace {
+
+enum class Stage { definitions, built_in, admission, custom };
+
+Stage stage_of(const Json& object) {
+  const std::string kind = text_at(object, "/kind");
+  const std::string group = split(text_at(object, "/apiVersion"), '/').front();
+  if (kind == "Namespace" || kind == "CustomResourceDefinition") return Stage::definitions;
+  // A webhook that came first could refuse the very pods that serve it.
+  if (group == "admissionregistration.k8s.io") return Stage::admission;
+  const bool built_in = !contains(group, ".") || (group.ends_with(".k8s.io") && !group.starts_with("gateway."));
+  return built_in ? Stage::built_in : Stage::custom;
+}
+
+/// Finds an object's API path by asking the server, since plurals cannot be guessed.
+class Discovery {
+ public:
+  explicit Discovery(const KubeClient& api) : api_(api) {}
+
+  std::optional<std::string> path_of(const Json& object) {
+    const std::string version = text_at(object, "/apiVersion");
+    const std::string prefix = (contains(version, "/") ? "/apis/" : "/api/") + version;
+    if (auto path = look_up(prefix, object)) return path;
+    resources_[prefix] = field_at(api_.get(prefix).value_or(Json()), "/resources");
+    return look_up(prefix, object);
+  }
+
+ private:
+  std::optional<std::string> look_up(const std::string& prefix, const Json& object) {
+    for (const auto& resource : resources_[prefix]) {
+      if (resource["kind"] != object["kind"] || contains(text_at(resource, "/name"), "/")) continue;
+      const std::string space = text_at(object, "/metadata/namespace");
+      const std::string scope =
+          resource["namespaced"] == true ? "/namespaces/" + url_encode(space.empty() ? "default" : space) : "";
+      return fmt::format("{}{}/{}/{}", prefix, scope, text_at(resource, "/name"),
+                         url_encode(text_at(object, "/metadata/name")));
+    }
+    return std::nullopt;
+  }
+
+  const KubeClient& api_;
+  std::map<std::string, Json> resources_;
+};
+
+std::string title_of(const Json& object) {
+  return text_at(object, "/kind") + " " + text_at(object, "/metadata/name");
+}
+
+/// A webhook that is not serving yet shows as an overloaded API, and is waited for.
+std::string apply_object(const KubeClient& api, Discovery& discovery, const Json& object, Duration timeout) {
+  std::optional<std::string> path;
+  wait_until("the API to take " + title_of(object), timeout, [&]() -> Pending {
+    path = discovery.path_of(object);
+    if (!path)
+      return fmt::format("it knows no such kind in {}; is its CRD in this or an earlier add-on?",
+                         text_at(object, "/apiVersion"));
+    try {
+      api.apply(*path, object);
+      return {};
+    } catch (const ApiError& error) {
+      if (error.status == 409) return error.message;
+      if (object["kind"] != "Job" || !contains(error.message, "immutable")) throw;
+      api.remove(*path);
+      return "the earlier job is being deleted";
+    }
+  });
+  return *path;
+}
+
+void wait_for_object(const KubeClient& api, const Json& object, const std::string& path, Duration timeout) {
+  try {
+    wait_until(title_of(object), timeout, [&]() -> Pending {
+      // A job may delete itself when it is done.
+      const auto current = api.get(path);
+      return current ? unready(*current) : std::nullopt;
+    });
+  } catch (Error& error) {
+    error.evidence = troubled_pods(api);
+    throw;
+  }
+}
+
+}  // namespace
+
+void apply_objects(const KubeClient& api, Objects objects, Duration timeout,
+                   const std::function<void(const Strings&)>& on_applied) {
+  std::ranges::stable_sort(objects, {}, stage_of);
+  const std::size_t definitions = std::ranges::count(objects, Stage::definitions, stage_of);
+  const KubeClient patient = api.with_patience(timeout);
+  Discovery discovery(patient);
+  Strings paths;
+  const auto wait_for_range = [&](std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) wait_for_object(patient, objects[i], paths[i], timeout);
+  };
+  for (const auto& object : objects) {
+    if (paths.size() == definitions) wait_for_range(0, definitions);
+    paths.push_back(apply_object(patient, discovery, object, timeout));
+  }
+  on_applied(paths);
+  wait_for_range(definitions == paths.size() ? 0 : definitions, paths.size());
+}
+
+bool is_same_object(const std::string& path, const std::string& other) {
+  const auto without_version = [](const std::string& whole) {
+    Strings parts = split(whole, '/');
+    parts.erase(parts.begin() + (whole.starts_with("/apis/") ? 3 : 2));
+    return parts;
+  };
+  return without_version(path) == without_version(other);
+}
+
+bool holds_data(const std::string& path) {
+  const std::string resource = Path(path).parent_path().filename();
+  return resource == "namespaces" || resource == "customresourcedefinitions" ||
+         resource.starts_with("persistentvolume");
+}
+
+void delete_objects(const KubeClient& api, const Strings& paths) {
+  std::for_each(paths.rbegin(), paths.rend(), [&](const auto& path) { api.remove(path); });
+}
+
+}  // namespace k8slab

@@ -1,0 +1,89 @@
+"""One cluster file, and the commands that a user would run on it."""
+
+import json
+import os
+import textwrap
+from pathlib import Path
+from typing import Any
+
+from harness.programs import K8SLAB, Result, attempt, kubernetes_program, run, wait_for, with_environment
+
+# The mirror stands in for Debian's image; against upstream, the scenarios use the default one.
+UPSTREAM = os.environ.get("K8SLAB_UPSTREAM") == "1"
+IMAGE = "ubuntu-24.04" if UPSTREAM else "debian-13"
+
+
+class Lab:
+    """Works in a folder of its own, which is also its home and holds its cache."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.environment = with_environment(HOME=folder, K8SLAB_HOME=folder / "k8slab")
+
+    def write(self, text: str, name: str = "cluster.yaml") -> Path:
+        path = self.folder / name
+        path.write_text(textwrap.dedent(text).lstrip())
+        return path
+
+    def edit(self, old: str, new: str, name: str = "cluster.yaml") -> None:
+        text = (self.folder / name).read_text()
+        assert old in text
+        self.write(text.replace(old, new), name)
+
+    def attempt(self, *words: object, **options: Any) -> Result:
+        return attempt(K8SLAB, *words, cwd=self.folder, env=self.environment, **options)
+
+    def run(self, *words: object, **options: Any) -> str:
+        return run(K8SLAB, *words, cwd=self.folder, env=self.environment, **options)
+
+    def json(self, *words: object, **options: Any) -> Any:
+        return json.loads(self.run(*words, "--json", **options))
+
+    def fails(self, *words: object, code: int = 1) -> str:
+        """Returns the error of a command that must fail."""
+        result = self.attempt(*words)
+        assert result.returncode == code, result.stdout + result.stderr
+        return result.stderr
+
+    def up(self, *words: object) -> Any:
+        """Shows the progress as it comes, and the time of each phase."""
+        result = self.json("up", *words, stderr=None)
+        print(", ".join(f"{phase['name']} {phase['seconds']:.1f}s" for phase in result["phases"]))
+        print(f"up took {result['seconds']:.1f}s")
+        return result
+
+    def plan(self, *words: object) -> list[str]:
+        return [f"{change['action']} {change['subject']}" for change in self.json("plan", *words)["changes"]]
+
+    def ssh(self, node: str, command: str) -> str:
+        return self.run("ssh", node, "--", command).strip()
+
+    def try_kubectl(self, *words: object) -> Result:
+        """Uses the file that `k8slab kubeconfig --output kubeconfig` wrote."""
+        command = [kubernetes_program("kubectl"), "--kubeconfig", self.folder / "kubeconfig", "--request-timeout", "90s"]
+        return attempt(*command, *words, env=self.environment)
+
+    def kubectl(self, *words: object) -> str:
+        result = self.try_kubectl(*words)
+        assert result.returncode == 0, result.stderr
+        return result.stdout.strip()
+
+    def nodes(self) -> dict[str, Any]:
+        return {node["metadata"]["name"]: node for node in json.loads(self.kubectl("get", "nodes", "-o", "json"))["items"]}
+
+    def ready_nodes(self) -> list[str]:
+        return [
+            name for name, node in self.nodes().items()
+            if any(it["type"] == "Ready" and it["status"] == "True" for it in node["status"]["conditions"])
+        ]
+
+    def hello_pod(self, node: str) -> Any:
+        """The pod of configs/examples/files/hello.yaml on this node."""
+        listing = self.kubectl("get", "pods", "-l", "app=hello", "--field-selector", f"spec.nodeName={node}", "-o", "json")
+        return json.loads(listing)["items"][0]
+
+    def expect_hello(self, client: str, host: str, server: str) -> None:
+        """Waits until the hello pod on the node `client` gets an answer from that on `server`, by way of `host`."""
+        pod = self.hello_pod(client)["metadata"]["name"]
+        command = ["exec", pod, "--", "wget", "-qO-", "-T", "10", f"http://{host}/"]
+        wait_for(f"{server} to answer at {host}", lambda: f"hello from {server}" in self.try_kubectl(*command).stdout, 300)

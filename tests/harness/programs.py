@@ -1,0 +1,58 @@
+"""Running k8slab, virsh and the other real programs."""
+
+import functools
+import os
+import subprocess
+import time
+from pathlib import Path
+from typing import Any, Callable, TypeVar
+
+PROJECT = Path(__file__).resolve().parents[2]
+EXAMPLES = PROJECT / "configs/examples"
+K8SLAB = PROJECT / "build/k8slab"
+KUBERNETES = "1.34.3"
+OLDER_KUBERNETES = "1.33.4"
+
+Result = subprocess.CompletedProcess[str]
+T = TypeVar("T")
+
+
+def attempt(*command: object, **options: Any) -> Result:
+    """Runs a command to its end, whatever its exit code."""
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "input": "", **options}
+    return subprocess.run([str(word) for word in command], text=True, check=False, **options)
+
+
+def run(*command: object, **options: Any) -> str:
+    """Returns the output of a command that must succeed."""
+    result = attempt(*command, **options)
+    assert result.returncode == 0, f"{command} exited with {result.returncode}:\n{result.stdout}\n{result.stderr}"
+    return result.stdout
+
+
+@functools.cache
+def tool_folder(*tool: str) -> Path:
+    return Path(run(PROJECT / "scripts/install-tools", *tool).strip())
+
+
+def kubernetes_program(name: str) -> Path:
+    return tool_folder("kubernetes", KUBERNETES) / name
+
+
+def talosctl() -> Path:
+    return tool_folder("talosctl") / "talosctl"
+
+
+def wait_for(what: str, probe: Callable[[], T], seconds: float = 120) -> T:
+    """Returns the probe's first true value."""
+    deadline = time.monotonic() + seconds
+    pause = 0.05
+    while not (value := probe()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(pause)
+        pause = min(pause * 2, 2)
+    return value
+
+
+def with_environment(**variables: object) -> dict[str, str]:
+    return {**os.environ, **{name: str(value) for name, value in variables.items()}}
