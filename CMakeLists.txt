@@ -38,6 +38,8 @@ pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 include(cmake/Module.cmake)
 
 if(BUILD_TESTING)
+  find_package(GTest REQUIRED)
+  include(GoogleTest)
   enable_testing()
   add_subdirectory(tests/support)
 endif()

@@ -59,11 +59,11 @@ Json own_config(const Cluster& cluster, const Node& node, const RoleSetup& setup
 /// The user's lists are appended to ours, and can neither replace nor remove them.
 void merge_users_config(Json& config, const std::vector<Json>& layers) {
   Json theirs = Json::object();
-  for (const auto& layer : layers) merge_tree(theirs, layer, Lists::append);
+  for (const auto& layer : layers) merge_tree(theirs, layer);
   for (const auto& [key, value] : theirs.items()) {
     if (config.value(key, Json()).is_array() && !value.is_array()) value = Json::array({value});
   }
-  merge_tree(config, theirs, Lists::append);
+  merge_tree(config, theirs);
 }
 
 }  // namespace

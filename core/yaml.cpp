@@ -104,16 +104,16 @@ std::string to_yaml_documents(const std::vector<Json>& trees) {
   return join(documents, "---\n");
 }
 
-void merge_tree(Json& base, const Json& patch, Lists lists) {
+void merge_tree(Json& base, const Json& patch) {
   if (base.is_object() && patch.is_object()) {
     for (const auto& [key, value] : patch.items()) {
       if (value.is_null()) {
         base.erase(key);
       } else {
-        merge_tree(base[key], value, lists);
+        merge_tree(base[key], value);
       }
     }
-  } else if (base.is_array() && patch.is_array() && lists == Lists::append) {
+  } else if (base.is_array() && patch.is_array()) {
     base.insert(base.end(), patch.begin(), patch.end());
   } else {
     base = patch;

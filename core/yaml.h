@@ -19,9 +19,7 @@ std::string scalar_text(const Json& scalar);
 std::string to_yaml(const Json& tree);
 std::string to_yaml_documents(const std::vector<Json>& trees);
 
-enum class Lists { append, replace };
-
-/// Merges maps key by key; the patch's scalars win, and its nulls remove keys.
-void merge_tree(Json& base, const Json& patch, Lists lists);
+/// Merges maps key by key and appends lists; the patch's scalars win, and its nulls remove keys.
+void merge_tree(Json& base, const Json& patch);
 
 }  // namespace k8slab

@@ -28,7 +28,11 @@ class TreeBuilder : public YAML::EventHandler {
 
   std::vector<YamlNode> documents;
 
-  void OnDocumentStart(const YAML::Mark& /*mark*/) override { anchors_.clear(); }
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    // On a stray comma, yaml-cpp would start one empty document after another without end.
+    if (std::exchange(document_start_, mark.pos) == mark.pos) fail(node_at(mark, Kind::null), "not valid YAML");
+    anchors_.clear();
+  }
   void OnDocumentEnd() override {}
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { add(node_at(mark, Kind::null), anchor); }
 
@@ -138,6 +142,7 @@ class TreeBuilder : public YAML::EventHandler {
   const std::string& source_;
   YamlLimits limits_;
   std::size_t nodes_ = 0;
+  int document_start_ = -1;
   std::vector<std::pair<YamlNode, YAML::anchor_t>> open_;
   std::map<YAML::anchor_t, YamlNode> anchors_;
 };

@@ -4,7 +4,7 @@
 
 #include "virt/uri.h"
 
-struct _virConnect;  // NOLINT(bugprone-reserved-identifier): libvirt's name
+struct _virConnect;
 
 namespace k8slab {
 

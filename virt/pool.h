@@ -3,7 +3,7 @@
 #include "core/progress.h"
 #include "virt/connection.h"
 
-struct _virStoragePool;  // NOLINT(bugprone-reserved-identifier): libvirt's name
+struct _virStoragePool;
 
 namespace k8slab {
 

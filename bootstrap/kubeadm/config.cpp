@@ -23,7 +23,7 @@ Json argument(const Cluster& cluster, const std::string& name, const std::string
 
 Json patched(const Cluster& cluster, Json config) {
   for (const auto& patch : cluster.kubernetes.patches) {
-    if (patch["kind"] == config["kind"]) merge_tree(config, patch, Lists::append);
+    if (patch["kind"] == config["kind"]) merge_tree(config, patch);
   }
   return config;
 }

@@ -6,7 +6,7 @@ import textwrap
 from pathlib import Path
 from typing import Any
 
-from harness.programs import K8SLAB, Result, attempt, kubernetes_program, run, wait_for, with_environment
+from harness.programs import K8SLAB, KUBERNETES, Result, attempt, kubernetes_program, run, wait_for, with_environment
 
 # The mirror stands in for Debian's image; against upstream, the scenarios use the default one.
 UPSTREAM = os.environ.get("K8SLAB_UPSTREAM") == "1"
@@ -51,6 +51,16 @@ class Lab:
         print(", ".join(f"{phase['name']} {phase['seconds']:.1f}s" for phase in result["phases"]))
         print(f"up took {result['seconds']:.1f}s")
         return result
+
+    def up_to_boot(self, *words: object) -> str:
+        """For guests that only halt: everything is made and started, and then no lease comes."""
+        error = self.fails("up", "--timeout", "0s", *words)
+        assert "has not asked for a lease" in error, error
+        return error
+
+    def write_small(self, more: str = "", node: str = "") -> None:
+        """A cluster of one node, with more keys for the file and for the node."""
+        self.write(f"name: lab\nkubernetes: {{version: {KUBERNETES}}}\nnodes:\n  - {{role: control-plane, cpus: 1, {node}}}\n{more}")
 
     def plan(self, *words: object) -> list[str]:
         return [f"{change['action']} {change['subject']}" for change in self.json("plan", *words)["changes"]]

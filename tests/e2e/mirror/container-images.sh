@@ -42,7 +42,8 @@ push_kubernetes_images() { # VERSION PROGRAMS_FOLDER COREDNS_FOLDER
   done
 
   add_go_program "$2/kube-proxy"
-  add_programs root /usr/sbin/nft /usr/sbin/xtables-nft-multi
+  # The statistic match, which balances a Service, loads libm by itself.
+  add_programs root /usr/sbin/nft /usr/sbin/xtables-nft-multi /usr/lib/x86_64-linux-gnu/libm.so.6
   for name in {iptables,ip6tables}{,-save,-restore}; do ln -s xtables-nft-multi "root/usr/sbin/$name"; done
   (cd tools && cp -a --parents usr/lib/x86_64-linux-gnu/xtables ../root/)
   push_image "kube-proxy:v$version" kube-proxy

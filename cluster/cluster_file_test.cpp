@@ -1,0 +1,124 @@
+#include "cluster/variables.h"
+#include "tests/support/support.h"
+
+namespace k8slab {
+namespace {
+
+TEST(ClusterFile, NameAloneGivesTheDefaultCluster) {
+  const Cluster cluster = cluster_from("name: lab");
+  EXPECT_EQ(cluster.image_name, "ubuntu-24.04");
+  EXPECT_EQ(cluster.kubernetes.cni.name, "bridge");
+  EXPECT_EQ(cluster.networks.at(0).mode, NetworkMode::nat);
+  ASSERT_EQ(cluster.nodes.size(), 2);
+  // Released clusters depend on these: they must never change.
+  EXPECT_EQ(cluster.nodes[0].name + " " + cluster.nodes[0].address().str(), "lab-cp-0 10.77.158.10");
+  EXPECT_EQ(cluster.nodes[1].name + " " + cluster.nodes[1].address().str(), "lab-worker-0 10.77.158.20");
+  EXPECT_EQ(cluster.nodes[0].interfaces.at(0).mac.str(), "52:54:00:7a:f5:a5");
+}
+
+TEST(ClusterFile, HowItWasSavedOrTypedDoesNotMatter) {
+  const std::string clean =
+      "name: lab\nkubernetes:\n  version: \"1.30\"\nnodes:\n  - role: control-plane\n    count: 3\n    memory: 2GiB\n";
+  const Json expected = describe(cluster_from(clean));
+  EXPECT_EQ(expected["kubernetes"]["version"], "1.30.14");
+  for (const std::string& variant :
+       {replace_all(clean, "\n", "\r\n"), "\xEF\xBB\xBF" + clean,
+        "---\n\n" + replace_all(clean, "\n", "  \n\n") + "---\n", replace_all(clean, "\"1.30\"", "1.30"),
+        replace_all(clean, "\"1.30\"", "v1.30"), replace_all(clean, "2GiB", "\"2048\""),
+        replace_all(clean, "count: 3", "Count: '3'"), replace_all(clean, "control-plane", "Control-Plane"),
+        replace_all(clean, "lab", "Lab")}) {
+    EXPECT_EQ(describe(cluster_from(variant)), expected) << variant;
+  }
+}
+
+TEST(ClusterFile, MistakesAreRefusedWithWhatToDo) {
+  const std::string net = "networks: [{cidr: 10.17.3.0/24}]\n";
+  const auto node = [](const std::string& keys) { return "nodes: [{role: control-plane, " + keys + "}]"; };
+  const StringMap cases{
+      {node("memroy: 4GiB"), "2:31: nodes[0]: unknown key \"memroy\"; did you mean \"memory\"?"},
+      {"ttl: 6h", "unknown key \"ttl\""},
+      {node("disk: 20"), "expected a size with a unit"},
+      {node("memory: 4"), "a bare number counts in MiB"},
+      {node("count: 2, name: cp"), "need {index}"},
+      {node("name: a_b"), "not a host name"},
+      {node("taints: [a=b]"), "key=value:Effect"},
+      {node("labels: {a b: c}"), "not a valid key"},
+      {node("interfaces: [{address: 10.17.3.9}]"), "needs a cidr"},
+      {node("interfaces: [{mac: '01:00:00:00:00:01'}]"), "cannot belong to a guest"},
+      {node("interfaces: [mian]"), "did you mean \"main\"?"},
+      {node("cloudInit: {runcmd: ['echo ${HOME}']}"), "write $${HOME}"},
+      {node("cloudInit: {hostname: x}"), "k8slab sets the host name"},
+      {node("files: [{source: none, path: /a}]"), "/nonexistent/none"},
+      {net + node("interfaces: [{address: 10.17.4.9}]"), "is outside 10.17.3.0/24"},
+      {net + node("interfaces: [{address: 10.17.3.1}]"), "both the gateway and lab-cp-0"},
+      {net + "nodes: [{role: control-plane, count: 3, interfaces: [{address: 10.17.3.200}]}, {role: worker, "
+             "interfaces: [{address: 10.17.3.202}]}]",
+       "10.17.3.202 is given to both lab-cp-2 and lab-worker-0"},
+      {"networks: [{cidr: 10.17.3.0/29}]\n" + node("count: 7"), "too few addresses"},
+      {"networks: [{cidr: 10.244.3.0/24}]", "10.244.0.0/16 overlaps the network \"main\", 10.244.3.0/24"},
+      {"networks: [{bridge: a-name-that-is-too-long}]", "at most 15 characters"},
+      {"networks: [{mode: bridge, bridge: br0, cidr: 10.17.3.0/24}]", "cannot tell which addresses are free"},
+      {"networks: [{existing: default, mtu: 1400}]", "has its own"},
+      {"hosts: [{uri: a}, {uri: b}]", "one they share"},
+      {"nodes: [{role: worker}]", "no node with `role: control-plane`"},
+      {"kubernetes: {version: 1.3}", "\"1.3\" is not supported"},
+      {"kubernetes: {cni: weave}", "no longer maintained"},
+      {"kubernetes: {podSubnet: 10.244.0.0/24}", "each of the 2 nodes takes a /24"},
+      {"kubernetes: {podSubnet: '10.244.0.0/16,fd00::/56'}", "dual stack needs"},
+      {"image: ubuntu-2404", "did you mean \"ubuntu-24.04\"?"},
+      {"image: {url: 'ftp://a/b'}", "http://"},
+      {"addons: [metallb]", "needs a pool"},
+      {"talos: {version: v1.12.6}", "`distro: talos`"},
+      {"distro: talos\ntalos: {version: v1.7.6}\nkubernetes: {version: 1.31.2}",
+       "Talos 1.7 runs Kubernetes 1.25 to 1.30, not 1.31"},
+      {"distro: talos\ntalos: {version: v1.6.0}", "from 1.7 to 1.12"},
+      {"distro: talos\ncloudInit: {}", "talos.patches"},
+      {"distro: talos\nssh: {user: a}", "k8slab talosconfig"},
+      {"distro: talos\nplaybooks: []", "talos.patches"},
+      {"distro: talos\ntalos: {patches: [{op: add, path: /a}]}", "JSON patch"},
+      {"distro: talos\n" + node("vm: {cpuMode: qemu64}"), "x86-64-v2"}};
+  for (const auto& entry : cases)
+    EXPECT_THAT(error_of([&] { cluster_from("name: lab\n" + entry.first); }), HasSubstr(entry.second)) << entry.first;
+}
+
+TEST(ClusterFile, AllMistakesAreListedInOrder) {
+  EXPECT_EQ(error_of([] { cluster_from("autostart: maybe\nnmae: lab", "/"); }),
+            "/cluster.yaml:1:1: the key \"name\" is required\n"
+            "/cluster.yaml:1:12: autostart: expected true or false, got \"maybe\"\n"
+            "/cluster.yaml:2:1: unknown key \"nmae\"; did you mean \"name\"?");
+}
+
+TEST(ClusterFile, PrivateKeyIsRefusedWithoutBeingShown) {
+  const TemporaryFolder folder;
+  write_file(folder.path() / "key", "-----BEGIN OPENSSH PRIVATE KEY-----\nsecret\n");
+  EXPECT_THAT(error_of([&] { cluster_from("name: lab\nssh: {authorizedKeys: [key]}", folder.path()); }),
+              AllOf(HasSubstr(".pub"), Not(HasSubstr("secret"))));
+}
+
+TEST(ClusterFile, EvenControlPlanesGetTheQuorumArithmetic) {
+  EXPECT_THAT(cluster_from("name: lab\nnodes: [{role: control-plane, count: 4}]").warnings.at(0),
+              HasSubstr("needs 3 of 4 control planes for a quorum, so the cluster survives the loss of 1"));
+}
+
+TEST(ClusterFile, RunningReleaseStaysUnlessAnotherIsAskedFor) {
+  const auto version = [](const std::string& keys) {
+    return resolve({.path = "/nonexistent/f",
+                    .text = "name: lab\nkubernetes: {" + keys + "}",
+                    .running_kubernetes = Version{1, 34, 1}})
+        .kubernetes.version.str();
+  };
+  EXPECT_EQ(version(""), "1.34.1");
+  EXPECT_EQ(version("version: 1.34"), "1.34.1");
+  EXPECT_EQ(version("version: 1.34.3"), "1.34.3");
+}
+
+TEST(Variables, ValuesStayText) {
+  EXPECT_EQ(substitute("${a} $${a} $a ${ a }", {{"a", "${b}"}}), "${b} ${a} $a ${b}");
+  const Cluster cluster = resolve({.path = "/nonexistent/f",
+                                   .text = "name: lab\ncloudInit:\n  k: ${v} ${node.name}",
+                                   .variables = {{"v", "x\ny: z"}}});
+  EXPECT_EQ(cluster.nodes[1].customisations.at(0).dump(), R"({"k":"x\ny: z lab-worker-0"})");
+}
+
+}  // namespace
+}  // namespace k8slab

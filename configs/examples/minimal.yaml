@@ -1,0 +1,2 @@
+# One control plane and one worker: kubeadm, Ubuntu 24.04, a free NAT subnet and the built-in CNI.
+name: lab

@@ -1,0 +1,54 @@
+#include "core/http.h"
+#include "core/routes.h"
+#include "tests/support/support.h"
+
+namespace k8slab {
+namespace {
+
+TEST(Sizes, AreReadAsPeopleTypeThem) {
+  for (const char* text : {"2GiB", "2Gi", "2G", "2GB", "2 gb", " 2048MiB ", "2.0g"})
+    EXPECT_EQ(parse_size(text), 2 * GiB) << text;
+  EXPECT_EQ(parse_size("1.5G"), 1536 * MiB);
+  EXPECT_EQ(parse_size("2048", MiB), 2 * GiB);
+  for (const char* text : {"", "2048", "4 gigs", "-1G", "0G", "1e3G", "nan G", "1,5G", "99999999T"})
+    EXPECT_FALSE(parse_size(text)) << text;
+}
+
+TEST(Addresses, SubnetsOverlapByContainment) {
+  const auto subnet = [](const char* text) { return Cidr::parse(text).value(); };
+  EXPECT_EQ(subnet("192.168.0.4/16").str(), "192.168.0.0/16");
+  EXPECT_TRUE(subnet("192.168.39.0/24").overlaps(subnet("192.168.0.0/16")));
+  EXPECT_FALSE(subnet("10.0.0.0/24").overlaps(subnet("10.0.1.0/24")));
+  EXPECT_FALSE(subnet("0.0.0.0/0").overlaps(subnet("::/0")));
+  EXPECT_EQ(subnet("FD00::1/120").last().str(), "fd00::ff");
+  for (const char* text : {"10.0.0.0", "10.0.0.0/33", "10.0.0/24", "010.0.0.0/8"})
+    EXPECT_FALSE(Cidr::parse(text)) << text;
+}
+
+TEST(Addresses, MacsAreLowerCaseWithColons) {
+  EXPECT_EQ(Mac::parse("AA-BB-CC-11-20-0F")->str(), "aa:bb:cc:11:20:0f");
+  EXPECT_FALSE(Mac::parse("aa:bb:cc:11:20"));
+}
+
+TEST(Routes, LeaveOutTheDefaultAndItsHalves) {
+  const auto routes = parse_routes(
+      "Iface\tDestination\tGateway\tFlags\tRefCnt\tUse\tMetric\tMask\n"
+      "eth0\t00000000\t0100A8C0\t0003\t0\t0\t0\t00000000\n"
+      "tun0\t00000080\t00000000\t0001\t0\t0\t0\t00000080\n"
+      "eth0\t0000A8C0\t00000000\t0001\t0\t0\t0\t0000FFFF\n",
+      "fd000001000000000000000000000000 40 0 0 0 0 0 0 1 br0\n");
+  ASSERT_EQ(routes.size(), 2);
+  EXPECT_EQ(routes[0].destination.str() + " " + routes[0].device, "192.168.0.0/16 eth0");
+  EXPECT_EQ(routes[1].destination.str() + " " + routes[1].device, "fd00:1::/64 br0");
+}
+
+TEST(Text, TailDropsBlankLinesAndTerminalCodes) {
+  EXPECT_EQ(tail("one\r\n\r\n\x1b[0;32mtwo\x1b[0m\r\nthree\n", 2), "two\nthree");
+}
+
+TEST(Text, PrintableUrlHasNoSecrets) {
+  EXPECT_EQ(printable_url("https://me:p@ss@host/a@b?token=1"), "https://host/a@b");
+}
+
+}  // namespace
+}  // namespace k8slab

@@ -1,0 +1,49 @@
+import re
+
+from harness.lab import Lab
+from harness.programs import PROJECT
+
+
+def test_starter_file_is_valid_also_with_every_suggestion_taken(lab: Lab) -> None:
+    lab.run("init", "--name", "1e3")
+    assert lab.json("validate")["name"] == "1e3"
+    assert "--force" in lab.fails("init")
+
+    (lab.folder / ".ssh").mkdir()
+    lab.write("ssh-ed25519 AAAAC3Nz me@here\r\n", ".ssh/id_ed25519.pub")
+    rest = (lab.folder / "cluster.yaml").read_text().split("\n", 1)[1]
+    lab.write(re.sub(r"(?m)^# (?!distro)", "", rest))
+    assert lab.json("validate")["addons"] == ["metrics-server", "local-path"]
+
+
+def test_every_command_has_help_and_a_place_in_the_manual(lab: Lab) -> None:
+    commands = re.findall(r"(?m)^  ([a-z]+) ", lab.run("--help").split("Subcommands:")[1])
+    assert {"up", "down", "kubeconfig", "status", "list", "ssh", "validate", "render", "init", "version"} <= set(commands)
+    manual = (PROJECT / "docs/commands.md").read_text()
+    for command in commands:
+        assert f"`{command}" in manual
+        for flag in set(re.findall(r"--[a-z]+", lab.run(command, "--help").split("Example:")[0])):
+            assert flag in manual, f"{command} {flag}"
+
+
+def test_wrong_usage_exits_with_2(lab: Lab) -> None:
+    assert 'did you mean "status"?' in lab.fails("statsu", code=2)
+    assert "k8slab up --help" in lab.fails("up", "--frobnicate", code=2)
+    assert "k8slab init" in lab.fails("validate", "missing.yaml", code=2)
+    assert "neither a cluster file nor" in lab.fails("down", "not a name", code=2)
+    lab.write("name: lab\nnodes:\n  - {role: control-plane, memroy: 4GiB, cpus: many}")
+    assert re.findall(r"cluster.yaml:\d+:\d+", lab.fails("up", code=2)) == ["cluster.yaml:3:27", "cluster.yaml:3:47"]
+
+
+def test_flag_wins_over_environment_and_environment_over_file(lab: Lab) -> None:
+    lab.write("name: ${a}-${b}-${c}\nvars: {a: file, b: file, c: file}")
+    lab.environment |= {"K8SLAB_VAR_b": "env", "K8SLAB_VAR_c": "env"}
+    assert lab.json("validate", "--var", "c=flag")["name"] == "file-env-flag"
+
+
+def test_render_is_private_and_leaves_no_state(lab: Lab) -> None:
+    lab.write("name: lab")
+    lab.run("render", "--out", "out")
+    assert (lab.folder / "out").stat().st_mode & 0o777 == 0o700
+    assert (lab.folder / "out/lab-cp-0/user-data").stat().st_mode & 0o777 == 0o600
+    assert not (lab.folder / "k8slab").exists()

@@ -1,0 +1,55 @@
+"""Reaching guests as a user outside the cluster would."""
+
+import contextlib
+import json
+import socket
+import subprocess
+import urllib.request
+from typing import Iterator
+
+from harness.lab import Lab
+from harness.programs import K8SLAB
+
+
+def fetch(host: str, port: int) -> str:
+    """The page at this address; empty if nothing answers."""
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    try:
+        with direct.open(f"http://{host}:{port}/", timeout=10) as response:
+            return str(response.read().decode())
+    except OSError:
+        return ""
+
+
+def accepts(host: str, port: int) -> bool:
+    try:
+        socket.create_connection((host, port), timeout=10).close()
+        return True
+    except OSError:
+        return False
+
+
+@contextlib.contextmanager
+def forwarding(lab: Lab, *ports: str) -> Iterator[list[int]]:
+    """Runs `k8slab forward`, and gives the local ports."""
+    command = [str(K8SLAB), "forward", "--json", *ports]
+    with subprocess.Popen(command, cwd=lab.folder, env=lab.environment, stdout=subprocess.PIPE) as process:
+        try:
+            assert process.stdout
+            yield [entry["port"] for entry in json.loads(process.stdout.readline())]
+        finally:
+            process.terminate()
+
+
+def console_shows(lab: Lab, node: str, keys: bytes, expected: bytes) -> bool:
+    """Types on the node's console, and leaves with Ctrl-] once it has shown what was expected."""
+    command = ["timeout", "120", str(K8SLAB), "console", node]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, cwd=lab.folder, env=lab.environment, stdin=pipe, stdout=pipe, bufsize=0) as process:
+        assert process.stdin and process.stdout
+        process.stdin.write(keys)
+        shown = b""
+        while expected not in shown and (chunk := process.stdout.read(1024)):
+            shown += chunk
+        process.communicate(b"\x1d")
+    return expected in shown and process.returncode == 0

@@ -1,0 +1,72 @@
+"""A stand-in for the few answers of the Kubernetes API that `up` waits for, with mutual TLS."""
+
+import base64
+import json
+import ssl
+import tempfile
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+from urllib.parse import urlsplit
+
+from harness.certificates import issue
+
+
+def node_object(name: str) -> dict[str, Any]:
+    return {"kind": "Node", "metadata": {"name": name}, "status": {"conditions": [{"type": "Ready", "status": "True"}]}}
+
+
+def merge_patch(target: Any, patch: Any) -> Any:
+    if not isinstance(patch, dict):
+        return patch
+    merged = {**(target or {}), **{key: merge_patch((target or {}).get(key), value) for key, value in patch.items()}}
+    return {key: value for key, value in merged.items() if value is not None}
+
+
+class KubernetesApi(ThreadingHTTPServer):
+    def __init__(self, authority: dict[str, str], address: str, nodes: dict[str, Any]) -> None:
+        super().__init__((address, 6443), Handler)
+        self.nodes = nodes
+        context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cadata=base64.b64decode(authority["crt"]).decode())
+        context.verify_mode = ssl.CERT_REQUIRED
+        with tempfile.NamedTemporaryFile() as pair:
+            pair.write(b"".join(issue(authority, address)))
+            pair.flush()
+            context.load_cert_chain(pair.name)
+        self.socket = context.wrap_socket(self.socket, server_side=True)
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+
+    def stop(self) -> None:
+        self.shutdown()
+        self.server_close()
+
+
+class Handler(BaseHTTPRequestHandler):
+    server: KubernetesApi
+
+    def log_message(self, *_arguments: Any) -> None:
+        pass
+
+    def answer(self, body: Any) -> None:
+        text = json.dumps(body).encode()
+        self.send_response(404 if body is None else 200)
+        self.send_header("Content-Length", str(len(text)))
+        self.end_headers()
+        self.wfile.write(text)
+
+    def last_segment(self) -> str:
+        return urlsplit(self.path).path.split("/")[-1]
+
+    def do_GET(self) -> None:
+        coredns = {"kind": "Deployment", "spec": {"replicas": 2}, "status": {"updatedReplicas": 2, "availableReplicas": 2}}
+        fixed = {"readyz": "ok", "coredns": coredns, "default": {}, "pods": {"items": []}, "nodes": {"items": list(self.server.nodes.values())}}
+        self.answer({**self.server.nodes, **fixed}.get(self.last_segment()))
+
+    def do_PATCH(self) -> None:
+        patch = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        nodes, name = self.server.nodes, self.last_segment()
+        nodes[name] = merge_patch(nodes[name], patch)
+        self.answer(nodes[name])
+
+    def do_DELETE(self) -> None:
+        self.answer(self.server.nodes.pop(self.last_segment(), None))

@@ -1,0 +1,131 @@
+"""A mirror in upstream's layout whose files are a few bytes each: enough for all of `up` short of a boot."""
+
+import contextlib
+import functools
+import gzip
+import hashlib
+import io
+import json
+import subprocess
+import tarfile
+import threading
+import urllib.request
+from dataclasses import dataclass, field
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any, Iterator
+
+import yaml
+
+from harness.guests import accepts
+from harness.programs import KUBERNETES, PROJECT, tool_folder, wait_for, with_environment
+
+FILES = "http://127.0.0.1:8080"
+REGISTRY = "http://127.0.0.1:5000"
+CONSOLE_TEXT = "this disk only halts"
+
+
+def halting_disk(size: int = 1 << 20) -> bytes:
+    """A raw disk whose boot sector prints one line on the serial port, and halts."""
+    select_port, halt = b"\xba\xf8\x03", b"\xfa\xf4\xeb\xfd"
+    code = select_port + b"".join(bytes([0xB0, letter, 0xEE]) for letter in f"{CONSOLE_TEXT}\n".encode()) + halt
+    return (code.ljust(510, b"\0") + b"\x55\xaa").ljust(size, b"\0")
+
+
+def tar_gz(members: dict[str, bytes]) -> bytes:
+    archive = io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w") as tar:
+        for name, content in members.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(content)
+            tar.addfile(entry, io.BytesIO(content))
+    return gzip.compress(archive.getvalue())
+
+
+def sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def push(repository: str, kind: str, content: bytes, tag: str = "") -> dict[str, Any]:
+    """Returns the descriptor of the blob, manifest or index."""
+    media_type, digest = f"application/vnd.oci.image.{kind}", f"sha256:{sha256(content)}"
+    url = f"{REGISTRY}/v2/{repository}/manifests/{tag or digest}"
+    if not kind.startswith(("manifest", "index")):
+        with urllib.request.urlopen(f"{REGISTRY}/v2/{repository}/blobs/uploads/", b"") as upload:
+            url = f"{upload.headers['Location']}&digest={digest}"
+    urllib.request.urlopen(urllib.request.Request(url, content, {"Content-Type": media_type}, method="PUT")).close()
+    return {"mediaType": media_type, "digest": digest, "size": len(content)}
+
+
+def push_image(repository: str, tag: str) -> None:
+    manifests = []
+    for arch in ("arm64", "amd64"):
+        layer = tar_gz({"program": f"{repository} for {arch}".encode()})
+        platform = {"os": "linux", "architecture": arch}
+        config = {**platform, "rootfs": {"type": "layers", "diff_ids": [f"sha256:{sha256(gzip.decompress(layer))}"]}}
+        manifest = {"schemaVersion": 2, "mediaType": "application/vnd.oci.image.manifest.v1+json",
+                    "config": push(repository, "config.v1+json", json.dumps(config).encode()),
+                    "layers": [push(repository, "layer.v1.tar+gzip", layer)]}
+        manifests.append({**push(repository, "manifest.v1+json", json.dumps(manifest).encode()), "platform": platform})
+    index = {"schemaVersion": 2, "mediaType": "application/vnd.oci.image.index.v1+json", "manifests": manifests}
+    push(repository, "index.v1+json", json.dumps(index).encode(), tag)
+
+
+@dataclass
+class SmallMirror:
+    folder: Path
+    requests: list[str] = field(default_factory=list)
+
+    def request_count(self) -> int:
+        return len(self.requests) + (self.folder / "registry.log").read_text().count('"GET ')
+
+    def publish(self, url: str, content: bytes, checksums: str = "") -> Path:
+        path = self.folder / url.removeprefix("https://")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        if checksums:
+            (path.parent / checksums.format(file=path.name)).write_text(f"{sha256(content)} *{path.name}\n")
+        return path
+
+    def fill(self) -> None:
+        catalogue = yaml.safe_load((PROJECT / "cluster/catalogue.yaml").read_text())
+        ubuntu = catalogue["images"]["ubuntu-24.04"]
+        self.publish(ubuntu["url"].format(arch="amd64"), halting_disk(), ubuntu["checksums"])
+        archives = {"containerd": tar_gz({"bin/ctr": b"ctr"}), "cni-plugins": tar_gz({"./bridge": b"bridge", "../../evil": b""})}
+        for name, entry in catalogue["programs"].items():
+            url = entry["url"].format(version=entry.get("version", KUBERNETES), arch="amd64")
+            self.publish(url, archives.get(name, name.encode()), entry["checksums"])
+        tags = catalogue["kubernetes"][KUBERNETES.rsplit(".", 1)[0]]
+        for repository in ("etcd", "pause", "coredns/coredns"):
+            push_image(repository, tags[repository.split("/")[0]])
+        for component in ("apiserver", "controller-manager", "scheduler", "proxy"):
+            push_image(f"kube-{component}", f"v{KUBERNETES}")
+
+        hosts = ("cloud-images.ubuntu.com", "dl.k8s.io", "github.com", "factory.talos.dev")
+        mirrors = {f"https://{host}": f"{FILES}/{host}" for host in hosts} | {"registry.k8s.io": REGISTRY}
+        (self.folder / "mirrors.yaml").write_text(yaml.safe_dump(mirrors))
+
+
+@contextlib.contextmanager
+def small_mirror(folder: Path) -> Iterator[SmallMirror]:
+    mirror = SmallMirror(folder)
+
+    class Handler(SimpleHTTPRequestHandler):
+        def log_message(self, *_arguments: Any) -> None:
+            mirror.requests.append(self.path)
+
+    class Server(ThreadingHTTPServer):
+        request_queue_size = 64
+
+    command = [tool_folder("docker-registry") / "usr/bin/docker-registry", "serve", PROJECT / "tests/e2e/mirror/registry.yaml"]
+    environment = with_environment(REGISTRY_STORAGE_FILESYSTEM_ROOTDIRECTORY=folder / "registry")
+    with contextlib.ExitStack() as stack:
+        log = stack.enter_context((folder / "registry.log").open("w"))
+        registry = stack.enter_context(subprocess.Popen([str(word) for word in command], env=environment, stdout=log, stderr=log))
+        stack.callback(registry.kill)
+        files = stack.enter_context(Server(("127.0.0.1", 8080), functools.partial(Handler, directory=str(folder))))
+        threading.Thread(target=files.serve_forever, args=(0.05,)).start()
+        stack.callback(files.shutdown)
+        wait_for("the registry", lambda: accepts("127.0.0.1", 5000))
+        mirror.fill()
+        yield mirror

@@ -1,0 +1,112 @@
+"""A stand-in for Talos's machine API, on the real gRPC library, with mutual TLS."""
+
+import base64
+import functools
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Iterator
+
+import grpc
+from google.protobuf import descriptor_pb2, message_factory
+
+from harness.certificates import issue
+from harness.programs import run
+
+
+@functools.cache
+def message_types() -> Any:
+    with tempfile.NamedTemporaryFile() as compiled:
+        run("protoc", f"--proto_path={Path(__file__).parent}", f"--descriptor_set_out={compiled.name}", "talos.proto")
+        return message_factory.GetMessages(descriptor_pb2.FileDescriptorSet.FromString(compiled.read()).file)
+
+
+@dataclass
+class TalosCluster:
+    """What the nodes' servers share: how they are to misbehave, and what they have been asked."""
+
+    unavailable_answers: int = 0
+    answer_seconds: float = 0
+    bootstrap_refusals: int = 0
+    etcd_starts: bool = True
+
+    bootstrap_calls: list[str] = field(default_factory=list)
+    founders: list[str] = field(default_factory=list)
+    members: dict[int, str] = field(default_factory=dict)
+
+
+class TalosApi:
+    def __init__(self, cluster: TalosCluster, config: Any, authority: dict[str, str], address: str) -> None:
+        self.cluster = cluster
+        self.name = config["machine"]["network"]["hostname"]
+        self.is_control_plane = config["machine"]["type"] == "controlplane"
+        if self.is_control_plane:
+            # Real ids use all 64 bits.
+            cluster.members[0xFEDCBA9876543200 + int(address.split(".")[-1])] = self.name
+
+        handlers = {
+            "Version": self.unary(self.version, "Empty", "VersionReply"),
+            "Bootstrap": self.unary(self.bootstrap, "Empty", "DoneReply"),
+            "ServiceList": self.unary(self.services, "Empty", "ServicesReply"),
+            "EtcdMemberList": self.unary(self.etcd_members, "MembersRequest", "MembersReply"),
+            "EtcdRemoveMemberByID": self.unary(self.remove_member, "RemoveMemberRequest", "DoneReply"),
+            "Logs": grpc.unary_stream_rpc_method_handler(self.logs, message_types()["machine.LogsRequest"].FromString),
+        }
+        self.server = grpc.server(ThreadPoolExecutor(4), [grpc.method_handlers_generic_handler("machine.MachineService", handlers)])
+        trusted = base64.b64decode(config["machine"]["ca"]["crt"])
+        self.server.add_secure_port(f"{address}:50000", grpc.ssl_server_credentials([issue(authority, address)], trusted, True))
+        self.server.start()
+
+    def stop(self) -> None:
+        self.server.stop(None).wait()
+
+    def unary(self, method: Any, request_type: str, reply_type: str) -> Any:
+        def handle(request: Any, context: Any) -> Any:
+            if b"O=os:admin" not in context.auth_context()["x509_subject"][0]:
+                context.abort(grpc.StatusCode.PERMISSION_DENIED, "not authorized")
+            item = {"metadata": {"hostname": self.name}, **method(request, context)}
+            return message_types()[f"machine.{reply_type}"](messages=[item]).SerializeToString()
+
+        return grpc.unary_unary_rpc_method_handler(handle, message_types()[f"machine.{request_type}"].FromString)
+
+    def version(self, _request: Any, context: Any) -> dict[str, Any]:
+        time.sleep(self.cluster.answer_seconds)
+        if self.cluster.unavailable_answers > 0:
+            self.cluster.unavailable_answers -= 1
+            context.abort(grpc.StatusCode.UNAVAILABLE, "machined is starting")
+        return {"version": {"tag": "v1.12.6", "sha": "stand-in", "os": "linux", "arch": "amd64"}}
+
+    def bootstrap(self, _request: Any, context: Any) -> dict[str, Any]:
+        self.cluster.bootstrap_calls.append(self.name)
+        if self.cluster.bootstrap_refusals > 0:
+            self.cluster.bootstrap_refusals -= 1
+            context.abort(grpc.StatusCode.FAILED_PRECONDITION, "time is not in sync yet: 100% adrift")
+        if self.name in self.cluster.founders:
+            context.abort(grpc.StatusCode.ALREADY_EXISTS, "etcd data directory is not empty")
+        self.cluster.founders.append(self.name)
+        return {}
+
+    def services(self, _request: Any, _context: Any) -> dict[str, Any]:
+        def service(name: str, healthy: bool) -> dict[str, Any]:
+            state, event = ("Running", "Health check successful") if healthy else ("Preparing", "Running pre state")
+            now = {"seconds": int(time.time())}
+            return {"id": name, "state": state, "health": {"healthy": healthy, "last_change": now},
+                    "events": {"events": [{"msg": "Starting service", "ts": now}, {"msg": event, "state": state, "ts": now}]}}
+
+        etcd = [service("etcd", bool(self.cluster.founders) and self.cluster.etcd_starts)] if self.is_control_plane else []
+        return {"services": [*etcd, service("kubelet", True)]}
+
+    def etcd_members(self, _request: Any, _context: Any) -> dict[str, Any]:
+        return {"members": [{"id": number, "hostname": name} for number, name in list(self.cluster.members.items())]}
+
+    def remove_member(self, request: Any, context: Any) -> dict[str, Any]:
+        if self.cluster.members.pop(request.member_id, None) is None:
+            context.abort(grpc.StatusCode.NOT_FOUND, "member not found")
+        return {}
+
+    def logs(self, request: Any, _context: Any) -> Iterator[bytes]:
+        lines = [f"{request.namespace}/{request.id} line {number}\n" for number in range(100)]
+        for line in lines if request.tail_lines < 0 else lines[-request.tail_lines:]:
+            yield message_types()["machine.Data"](bytes=line.encode()).SerializeToString()

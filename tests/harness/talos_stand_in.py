@@ -1,0 +1,95 @@
+"""Plays Talos for the domains that `up` starts. Their own guests only halt.
+
+For each running domain it reads the real seed volume, takes a real lease with the domain's MAC, and answers on that address.
+"""
+
+import contextlib
+import re
+import threading
+from typing import Any, Iterator
+from urllib.parse import urlsplit
+from xml.etree import ElementTree
+
+import yaml
+
+from harness import libvirt
+from harness.kubernetes_api import KubernetesApi, node_object
+from harness.programs import attempt, run
+from harness.talos_api import TalosApi, TalosCluster
+
+
+def attribute(document: ElementTree.Element, path: str, name: str) -> str:
+    element = document.find(path)
+    assert element is not None, path
+    return element.attrib[name]
+
+
+def take_lease(bridge: str, mac: str) -> str:
+    run("ip", "link", "add", "stand-in", "address", mac, "up", "type", "veth", "peer", "name", "stand-in-port")
+    try:
+        run("ip", "link", "set", "stand-in-port", "master", bridge, "up")
+        said = attempt("busybox", "udhcpc", "-i", "stand-in", "-s", "/bin/true", "-nqC", "-T", 1, "-t", 60).stderr
+    finally:
+        run("ip", "link", "delete", "stand-in")
+    lease = re.search(r"lease of (\S+) obtained", said)
+    assert lease, said
+    return lease[1]
+
+
+class StandIn:
+    def __init__(self, cluster: TalosCluster, stack: contextlib.ExitStack) -> None:
+        self.cluster = cluster
+        self.stack = stack
+        self.configs: dict[str, Any] = {}
+        self.addresses: dict[str, str] = {}
+        self.nodes: dict[str, Any] = {}
+        self.serving: set[str] = set()
+
+    def hold(self, address: str) -> None:
+        run("ip", "address", "add", f"{address}/32", "dev", "lo")
+        self.stack.callback(run, "ip", "address", "delete", f"{address}/32", "dev", "lo")
+
+    def boot(self, domain: str) -> None:
+        xml = ElementTree.fromstring(libvirt.virsh("dumpxml", domain))
+        if xml.find("devices/interface/target") is None:
+            return
+        seed = attribute(xml, "devices/disk[serial='seed']/source", "file")
+        assert run("blkid", "--probe", "--output", "value", "--match-tag", "LABEL", seed).strip() == "CIDATA"
+        self.configs[domain] = next(yaml.safe_load_all(run("bsdtar", "-xOf", seed, "user-data")))
+        self.addresses[domain] = take_lease(attribute(xml, "devices/interface/source", "bridge"), attribute(xml, "devices/interface/mac", "address"))
+        self.hold(self.addresses[domain])
+
+    def serve_what_can_be(self) -> None:
+        control_plane = next((it for it in self.configs.values() if it["machine"]["type"] == "controlplane"), None)
+        for domain, config in self.configs.items():
+            # As on Talos, a worker has no certificate until a control plane is up to give it one.
+            if control_plane and domain not in self.serving and (self.cluster.founders or config["machine"]["type"] == "controlplane"):
+                self.serving.add(domain)
+                api = TalosApi(self.cluster, config, control_plane["machine"]["ca"], self.addresses[domain])
+                self.stack.callback(api.stop)
+                self.nodes[api.name] = node_object(api.name)
+        if control_plane and self.cluster.founders and "kubernetes" not in self.serving:
+            self.serving.add("kubernetes")
+            address = str(urlsplit(control_plane["cluster"]["controlPlane"]["endpoint"]).hostname)
+            if address not in self.addresses.values():
+                self.hold(address)
+            self.stack.callback(KubernetesApi(control_plane["cluster"]["ca"], address, self.nodes).stop)
+
+    def watch(self, stop: threading.Event) -> None:
+        while not stop.wait(0.1):
+            for domain in set(libvirt.virsh("list", "--state-running", "--name").split()) - set(self.configs):
+                self.boot(domain)
+            self.serve_what_can_be()
+
+
+@contextlib.contextmanager
+def talos_stand_in(cluster: TalosCluster) -> Iterator[StandIn]:
+    with contextlib.ExitStack() as stack:
+        stand_in, stop = StandIn(cluster, stack), threading.Event()
+        watcher = threading.Thread(target=stand_in.watch, args=(stop,))
+        watcher.start()
+        try:
+            yield stand_in
+        finally:
+            stop.set()
+            watcher.join()

@@ -1,0 +1,114 @@
+import json
+import subprocess
+
+import pytest
+
+from harness import libvirt
+from harness.lab import Lab
+from harness.programs import K8SLAB, KUBERNETES, run
+from harness.small_mirror import SmallMirror, halting_disk, sha256, tar_gz
+
+
+def test_payload_holds_every_program_and_image_for_this_architecture(lab: Lab) -> None:
+    lab.write_small()
+    lab.up_to_boot()
+    (payload := lab.folder / "payload").mkdir()
+    run("bsdtar", "-xf", libvirt.POOL / "lab.payload.iso", "-C", payload)
+    assert {str(path.relative_to(payload)) for path in payload.rglob("*") if path.is_file()} == {
+        "bin/kubeadm", "bin/kubelet", "bin/kubectl", "runtime/runc", "runtime/ctr", "cni/bridge", "cni/evil",
+        *(f"images/all/{name}.tar" for name in ("pause", "kube-proxy", "coredns")),
+        *(f"images/control-plane/{name}.tar" for name in ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")),
+    }
+    archive = payload / "images/all/kube-proxy.tar"
+    image = json.loads(run("skopeo", "inspect", f"oci-archive:{archive}"))
+    config = json.loads(run("skopeo", "inspect", "--config", f"oci-archive:{archive}"))
+    assert image["Architecture"] == "amd64"
+    assert image["Layers"] == config["rootfs"]["diff_ids"], "layers are stored uncompressed"
+
+
+def test_warm_cache_needs_no_request_and_base_is_uploaded_once(lab: Lab, mirror: SmallMirror) -> None:
+    lab.write_small()
+    assert "k8slab-base" in lab.up_to_boot()
+    lab.run("down")
+    before = mirror.request_count()
+    assert "k8slab-base" not in lab.up_to_boot()
+    assert mirror.request_count() == before
+
+
+def test_unfinished_upload_is_done_again(lab: Lab) -> None:
+    lab.write_small()
+    lab.up_to_boot()
+    lab.run("down")
+    (base,) = libvirt.POOL.iterdir()
+    base.write_bytes(b"half")
+    base.with_name(base.name + ".unfinished").touch()
+    lab.up_to_boot()
+    assert base.read_bytes() == halting_disk()
+    assert not list(libvirt.POOL.glob("*.unfinished"))
+
+
+@pytest.mark.parametrize("packing", ["gzip", "xz", "zstd", "tar", "qcow2"])
+def test_image_format_is_told_by_content(lab: Lab, mirror: SmallMirror, packing: str) -> None:
+    disk = halting_disk(64 << 20)
+    (raw := lab.folder / "raw").write_bytes(disk)
+    if packing == "qcow2":
+        run("qemu-img", "convert", "-O", "qcow2", raw, lab.folder / "converted")
+        packed = (lab.folder / "converted").read_bytes()
+    else:
+        packed = tar_gz({"README": b"hello", "disk": disk}) if packing == "tar" else subprocess.check_output([packing, "-1c", raw])
+    mirror.publish(f"https://github.com/{packing}.img", packed)
+    lab.write_small(f"image: {{url: https://github.com/{packing}.img, sha256: {sha256(packed)}}}")
+    lab.up_to_boot()
+
+    overlay = json.loads(run("qemu-img", "info", "--force-share", "--output=json", libvirt.POOL / "lab-cp-0.qcow2"))
+    assert overlay["backing-filename-format"] == ("qcow2" if packing == "qcow2" else "raw")
+    assert overlay["virtual-size"] == 20 << 30
+    run("qemu-img", "compare", "--force-share", overlay["backing-filename"], raw)
+    assert next(libvirt.POOL.glob("k8slab-base.*")).stat().st_blocks * 512 < 1 << 20, "the base stays sparse"
+
+
+def test_wrong_bytes_change_nothing(lab: Lab, mirror: SmallMirror) -> None:
+    mirror.publish("https://github.com/wrong.img", b"something else")
+    lab.write_small(f"image: {{url: https://github.com/wrong.img, sha256: {'a' * 64}}}")
+    assert f"has the checksum {sha256(b'something else')}, not {'a' * 64}" in lab.fails("up")
+    assert libvirt.everything() == set()
+    assert not list((lab.folder / "k8slab").rglob(sha256(b"something else")))
+    assert not (lab.folder / "k8slab/state/clusters/lab").exists()
+
+
+def test_proxy_variables_are_honoured(lab: Lab, mirror: SmallMirror) -> None:
+    lab.write_small("image: http://images.invalid/disk.img")
+    lab.environment |= {"http_proxy": "http://127.0.0.1:8080", "no_proxy": "127.0.0.1"}
+    assert "HTTP 404" in lab.fails("up")
+    assert "http://images.invalid/disk.img" in mirror.requests
+
+
+def test_lock_file_pins_versions_and_digests(lab: Lab, mirror: SmallMirror) -> None:
+    image = mirror.publish("https://github.com/latest.img", halting_disk())
+    lab.write_small("image: https://github.com/latest.img")
+    lab.up_to_boot("--lock")
+    lab.run("down")
+    entry = json.loads((lab.folder / "k8slab.lock").read_text())["files"]["cluster.yaml"]
+    assert entry["digests"]["https://github.com/latest.img"] == sha256(halting_disk())
+    assert len(entry["digests"]) == 1 + 6 + 7
+
+    lab.edit(KUBERNETES, "'1.34'")
+    assert lab.json("validate")["kubernetes"]["version"] == KUBERNETES
+    image.write_bytes(halting_disk(2 << 20))
+    run("rm", "-r", lab.folder / "k8slab/cache")
+    assert f"not {sha256(halting_disk())}" in lab.fails("up")
+    lab.edit("'1.34'", "'1.35'")
+    assert f"k8slab.lock pins {KUBERNETES}" in lab.fails("validate", code=2)
+
+
+def test_clusters_started_together_share_downloads_but_no_addresses(lab: Lab, mirror: SmallMirror) -> None:
+    lab.write_small()
+    before = len(mirror.requests)
+    commands = [[str(K8SLAB), "up", "--timeout", "0s", "--name", name] for name in ("one", "two")]
+    for process in [subprocess.Popen(command, cwd=lab.folder, env=lab.environment, stderr=subprocess.PIPE) for command in commands]:
+        assert b"has not asked for a lease" in process.communicate()[1]
+    requested = mirror.requests[before:]
+    assert len(requested) == len(set(requested))
+    assert len({lab.json("status", name)["nodes"][0]["addresses"][0] for name in ("one", "two")}) == 2
+    (lab.folder / "cluster.yaml").unlink()
+    assert "several clusters: one, two" in lab.fails("down", code=2)

@@ -1,0 +1,108 @@
+"""The whole of `up` for Talos on the real libvirtd, with a stand-in answering in place of the guests."""
+
+import json
+import lzma
+
+import pytest
+import yaml
+
+from harness import libvirt
+from harness.lab import Lab
+from harness.programs import attempt, run, talosctl
+from harness.small_mirror import SmallMirror, halting_disk
+from harness.talos_api import TalosCluster
+from harness.talos_stand_in import talos_stand_in
+
+SCHEMATIC = "376567988ad370138ad8b2698212367b8edcb69b5fd68c80be1f2ec7d603b4ba"
+CLUSTER = """
+    name: lab
+    distro: talos
+    networks: [{name: main, mode: route, cidr: 10.17.3.0/24}]
+    nodes:
+      - {role: control-plane, count: 1, cpus: 1, memory: 1GiB}
+    """
+
+
+@pytest.fixture(autouse=True)
+def factory_image(lab: Lab, mirror: SmallMirror) -> None:
+    url = f"https://factory.talos.dev/image/{SCHEMATIC}/v1.12.6/nocloud-amd64.raw.xz"
+    mirror.publish(url, lzma.compress(halting_disk(32 << 20), preset=0))
+    lab.write(CLUSTER)
+
+
+def test_up_through_a_slow_api_and_a_refused_bootstrap(lab: Lab) -> None:
+    lab.write(CLUSTER.replace("count: 1", "count: 3") + "  - {role: worker, cpus: 1, memory: 512, disks: [1GiB], labels: {a: b}}")
+    talos = TalosCluster(unavailable_answers=4, answer_seconds=0.5, bootstrap_refusals=2)
+    with talos_stand_in(talos) as guests:
+        first = lab.attempt("up")
+        assert first.returncode == 0, first.stderr
+        assert "may not let them reach ghcr.io, registry.k8s.io" in first.stderr
+        assert "from now on it is pinned to sha256" in first.stderr
+        assert (talos.bootstrap_calls, talos.founders) == (["lab-cp-0"] * 3, ["lab-cp-0"])
+        assert guests.addresses == {"lab-cp-0": "10.17.3.10", "lab-cp-1": "10.17.3.11", "lab-cp-2": "10.17.3.12", "lab-worker-0": "10.17.3.20"}
+        assert guests.nodes["lab-worker-0"]["metadata"]["labels"] == {"a": "b"}
+        assert [node["ready"] for node in lab.json("status")["nodes"]] == [True] * 4
+
+        overlay = json.loads(run("qemu-img", "info", "--force-share", "--output=json", libvirt.POOL / "lab-cp-0.qcow2"))
+        base = next(libvirt.POOL.glob("k8slab-base.*.raw"))
+        assert (overlay["backing-filename"], overlay["backing-filename-format"]) == (str(base), "raw")
+        assert base.read_bytes() == halting_disk(32 << 20) and base.stat().st_blocks * 512 < 1 << 20
+
+        before = libvirt.definitions()
+        assert lab.json("up")["changes"] == []
+        assert libvirt.definitions() == before
+
+        lab.edit("count: 3", "count: 2")
+        lab.run("up", "--yes")
+        assert sorted(talos.members.values()) == ["lab-cp-0", "lab-cp-1"]
+        assert "lab-cp-2" not in str(libvirt.everything()) + str(libvirt.definitions()) + str(guests.nodes)
+        assert len(talos.bootstrap_calls) == 3
+    lab.run("down")
+    assert libvirt.everything() == set()
+
+
+def test_failed_service_shows_its_log_and_a_repeated_bootstrap_is_harmless(lab: Lab) -> None:
+    talos = TalosCluster(etcd_starts=False)
+    with talos_stand_in(talos):
+        # The short timeout is for etcd, but may also end an earlier step; each run carries on.
+        error = next(error for error in (lab.fails("up", "--timeout", "2s") for _ in range(50)) if "it to be healthy" in error)
+        assert "lab-cp-0: wait for etcd" in error and "Preparing: Running pre state" in error
+        assert "system/etcd line 80" in error and "line 79" not in error
+
+        # As if the answer to the first call had been lost.
+        (lab.folder / "k8slab/state/clusters/lab/journal.json").unlink()
+        talos.etcd_starts = True
+        lab.run("up")
+        assert len(talos.bootstrap_calls) >= 2 and talos.founders == ["lab-cp-0"]
+
+
+def test_real_talosctl_talks_to_the_same_server_with_our_talosconfig(lab: Lab) -> None:
+    talos = TalosCluster()
+    with talos_stand_in(talos):
+        lab.run("up")
+        lab.run("talosconfig", "--output", "talosconfig")
+        command = [talosctl(), "--talosconfig", lab.folder / "talosconfig"]
+        assert "stand-in" in run(*command, "version").split("Server:")[1]
+        assert "AlreadyExists" in attempt(*command, "bootstrap").stderr
+        assert run(*command, "services").splitlines()[1].split()[1:4] == ["etcd", "Running", "OK"]
+        assert run(*command, "etcd", "members").splitlines()[1].split()[1:3] == ["fedcba987654320a", "lab-cp-0"]
+        assert run(*command, "logs", "etcd", "--tail", 1).strip().endswith("system/etcd line 99")
+        run(*command, "etcd", "remove-member", "fedcba987654320a")
+        assert talos.members == {}
+
+        lab.run("render", "--name", "other", "--out", "other")
+        stranger = attempt(talosctl(), "--talosconfig", lab.folder / "other/talosconfig", "version")
+        assert stranger.returncode != 0 and "certificate" in stranger.stderr
+
+
+def test_talosconfig_merges_and_ssh_points_to_talosctl(lab: Lab) -> None:
+    theirs = {"context": "home", "contexts": {"home": {"endpoints": ["192.0.2.1"]}}}
+    config = lab.write(yaml.safe_dump(theirs), "talosconfig")
+    lab.environment["TALOSCONFIG"] = str(config)
+    lab.up_to_boot()
+    assert "talosctl --nodes 10.17.3.10" in lab.fails("ssh", "cp-0")
+    lab.run("talosconfig", "--merge")
+    assert json.loads(run(talosctl(), "--talosconfig", config, "config", "info", "-o", "json"))["roles"] == ["os:admin"]
+    assert set(yaml.safe_load(config.read_text())["contexts"]) == {"home", "k8slab-lab"}
+    lab.run("down")
+    assert yaml.safe_load(config.read_text()) == theirs
