@@ -33,8 +33,7 @@ Json own_config(const Cluster& cluster, const Node& node, const RoleSetup& setup
               {"ssh_keys", {{"ed25519_private", keys.host_private_key}, {"ed25519_public", keys.host_public_key}}},
               // Each of these costs seconds of every first boot.
               {"ssh", {{"emit_keys_to_console", false}}},
-              {"no_ssh_fingerprints", true},
-              {"locale", false}};
+              {"no_ssh_fingerprints", true}};
   if (const auto& domain = cluster.network(node.interfaces.front().network).domain; !domain.empty()) {
     config.update({{"fqdn", node.name + "." + domain}, {"prefer_fqdn_over_hostname", false}});
   }

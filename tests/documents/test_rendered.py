@@ -67,7 +67,7 @@ def test_kubeadm_accepts_the_older_format(lab: Lab) -> None:
         config = (lab.folder / "out" / node / "kubeadm.yaml").read_text()
         assert "kubeadm.k8s.io/v1beta3" in config
         newer = lab.write(config.replace("v1.30.14", f"v{KUBERNETES}"), "newer.yaml")
-        run(kubernetes_program("kubeadm"), "config", "validate", "--allow-deprecated-api", "--config", newer)
+        run(kubernetes_program("kubeadm"), "config", "validate", "--config", newer)
 
 
 def test_ansible_accepts_the_playbooks(lab: Lab) -> None:

@@ -20,6 +20,7 @@ INTENDED_DIFFERENCES = {
     "machine.install.*": "the disk image is already installed",
     "machine.ca.key": "empty on workers, where we leave it out",
     "cluster.ca.key": "the same",
+    "cluster.clusterName": "talosctl leaves it out on the workers of older releases",
     "machine.certSANs": "loopback, for forwarded ports",
     "cluster.apiServer.certSANs": "the same; Talos adds the endpoint itself",
     "machine.network.*": "the host name, and interfaces by MAC",
@@ -172,7 +173,7 @@ def test_patches_merge_as_talosctl_merges_them(lab: Lab) -> None:
     flags = [f"--patch=@{lab.write(text, f'{number}.yaml')}" for number, text in enumerate(patches.read_text().split("---\n"))]
     patched = lab.write(run(talosctl(), "machineconfig", "patch", lab.folder / "plain/lab-cp-0/user-data", *flags), "theirs.yaml")
     # Through talosctl once more, so that both are spelt its way.
-    ours = lab.write(run(talosctl(), "machineconfig", "patch", lab.folder / "ours/lab-cp-0/user-data", "--patch", "version: v1alpha1"), "ours.yaml")
+    ours = lab.write(run(talosctl(), "machineconfig", "patch", lab.folder / "ours/lab-cp-0/user-data", "--patch", "machine: {type: controlplane}"), "ours.yaml")
 
     def without_secrets(config: Path) -> dict[str, Any]:
         secret = (".crt", ".key", ".token", ".id", ".secret", "Secret")

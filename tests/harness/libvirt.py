@@ -42,7 +42,7 @@ def clear() -> None:
         attempt("virsh", "net-undefine", name)
     for name in virsh("pool-list", "--all", "--name").split():
         attempt("virsh", "pool-destroy", name)
-        virsh("pool-undefine", name)
+        attempt("virsh", "pool-undefine", name)
     run("find", POOL, "-mindepth", 1, "-delete")
 
 

@@ -55,7 +55,8 @@ def test_up_through_a_slow_api_and_a_refused_bootstrap(lab: Lab) -> None:
         lab.edit("count: 3", "count: 2")
         lab.run("up", "--yes")
         assert sorted(talos.members.values()) == ["lab-cp-0", "lab-cp-1"]
-        assert "lab-cp-2" not in str(libvirt.everything()) + str(libvirt.definitions()) + str(guests.nodes)
+        assert "lab-cp-2" not in str(libvirt.everything()) + libvirt.virsh("net-dumpxml", "--inactive", "lab-main") + str(guests.nodes)
+        assert "10.17.3.12" not in libvirt.virsh("net-dumpxml", "lab-main")
         assert len(talos.bootstrap_calls) == 3
     lab.run("down")
     assert libvirt.everything() == set()
