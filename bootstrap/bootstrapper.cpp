@@ -2,6 +2,8 @@
 
 #include "bootstrap/kubeadm/kubeadm.h"
 #include "bootstrap/talos/talos.h"
+#include "core/yaml.h"
+#include "kube/kubeconfig.h"
 
 namespace k8slab {
 
@@ -15,6 +17,10 @@ TlsCredentials obtain_admin(Secrets& secrets, const Identity& authority) {
     return issue_client(authority, {"k8slab-admin", "system:masters"}, KeyType::ecdsa);
   });
   return {authority.certificate, admin.certificate, admin.key};
+}
+
+std::string kubeconfig_of(const Cluster& cluster, const TlsCredentials& admin) {
+  return to_yaml(make_kubeconfig(context_name(cluster.name), cluster.api_url(), admin));
 }
 
 }  // namespace k8slab

@@ -47,4 +47,6 @@ std::unique_ptr<Bootstrapper> make_bootstrapper(const Cluster& cluster, Secrets&
 /// The Kubernetes CA, and a certificate from it that may do anything.
 TlsCredentials obtain_admin(Secrets& secrets, const Identity& authority);
 
+std::string kubeconfig_of(const Cluster& cluster, const TlsCredentials& admin);
+
 }  // namespace k8slab

@@ -28,10 +28,8 @@ std::string context_name(const std::string& cluster) {
 }
 
 Json make_kubeconfig(const std::string& name, const std::string& server, const TlsCredentials& credentials) {
-  Json user = Json::object();
-  if (!credentials.key.empty()) {
-    user = {{"client-certificate-data", base64(credentials.certificate)}, {"client-key-data", base64(credentials.key)}};
-  }
+  const Json user{{"client-certificate-data", base64(credentials.certificate)},
+                  {"client-key-data", base64(credentials.key)}};
   const Json cluster{{"server", server}, {"certificate-authority-data", base64(credentials.ca)}};
   return {{"apiVersion", "v1"},
           {"kind", "Config"},

@@ -9,7 +9,7 @@ namespace k8slab {
 /// The name of a cluster's entries in a kubeconfig or a talosconfig.
 std::string context_name(const std::string& cluster);
 
-/// One cluster, user and context, all named `name`. Credentials without a key give a user with none.
+/// One cluster, user and context, all named `name`.
 Json make_kubeconfig(const std::string& name, const std::string& server, const TlsCredentials& credentials);
 
 /// The first file in KUBECONFIG, else ~/.kube/config.

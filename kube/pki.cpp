@@ -24,9 +24,9 @@ void check(bool succeeded, const std::string& what) {
 }
 
 template <typename Write>
-std::string to_pem(const Write& write) {
+std::string written_by(const Write& write) {
   const Bio bio(BIO_new(BIO_s_mem()));
-  check(write(bio.get()) == 1, "write PEM");
+  check(write(bio.get()) == 1, "encode a key or a certificate");
   char* data = nullptr;
   const auto size = BIO_get_mem_data(bio.get(), &data);
   return {data, static_cast<std::size_t>(size)};
@@ -80,7 +80,7 @@ Identity make_identity(const Identity* authority, const Subject& subject, KeyTyp
   const Key signer = read_key(authority != nullptr ? authority->key : key_pem);
   const bool hashes_itself = EVP_PKEY_get_id(signer.get()) == EVP_PKEY_ED25519;
   check(X509_sign(own, signer.get(), hashes_itself ? nullptr : EVP_sha256()) > 0, "sign a certificate");
-  return {to_pem([&](BIO* bio) { return PEM_write_bio_X509(bio, own); }), key_pem};
+  return {written_by([&](BIO* bio) { return PEM_write_bio_X509(bio, own); }), key_pem};
 }
 
 }  // namespace
@@ -91,11 +91,15 @@ std::string generate_key(KeyType type) {
                                        : EVP_PKEY_Q_keygen(nullptr, nullptr, "ED25519"));
   check(key != nullptr, "generate a key");
   const auto write = type == KeyType::ed25519 ? PEM_write_bio_PrivateKey : PEM_write_bio_PrivateKey_traditional;
-  return to_pem([&](BIO* bio) { return write(bio, key.get(), nullptr, nullptr, 0, nullptr, nullptr); });
+  return written_by([&](BIO* bio) { return write(bio, key.get(), nullptr, nullptr, 0, nullptr, nullptr); });
 }
 
 std::string public_key_of(const std::string& private_key) {
-  return to_pem([&](BIO* bio) { return PEM_write_bio_PUBKEY(bio, read_key(private_key).get()); });
+  return written_by([&](BIO* bio) { return PEM_write_bio_PUBKEY(bio, read_key(private_key).get()); });
+}
+
+std::string public_key_pin(const std::string& private_key) {
+  return "sha256:" + sha256(written_by([&](BIO* bio) { return i2d_PUBKEY_bio(bio, read_key(private_key).get()); }));
 }
 
 Identity make_authority(const Subject& subject, KeyType type) {

@@ -4,8 +4,6 @@
 
 #include "cluster/field.h"
 #include "core/stored.h"
-#include "core/yaml.h"
-#include "kube/kubeconfig.h"
 
 namespace k8slab {
 namespace {
@@ -66,7 +64,7 @@ void ClusterFolder::save(const std::string& id, const Cluster& cluster, const Se
   make_private_folder(path_);
   write_stored(path_ / "secrets.json", format_version, {{"secrets", secrets.values}});
   for (const auto& [name, content] : bootstrapper.client_files()) write_file(path_ / name, content);
-  write_file(kubeconfig(), kubeconfig_of(cluster, bootstrapper));
+  write_file(kubeconfig(), kubeconfig_of(cluster, bootstrapper.admin()));
   Json hosts;
   for (const auto& host : cluster.hosts) hosts.push_back({{"name", host.name}, {"uri", host.uri}});
   write_stored(path_ / "cluster.json", format_version,
@@ -75,10 +73,6 @@ void ClusterFolder::save(const std::string& id, const Cluster& cluster, const Se
 
 void ClusterFolder::remove() const {
   fs::remove_all(path_);
-}
-
-std::string kubeconfig_of(const Cluster& cluster, const Bootstrapper& bootstrapper) {
-  return to_yaml(make_kubeconfig(context_name(cluster.name), cluster.api_url(), bootstrapper.admin()));
 }
 
 }  // namespace k8slab

@@ -40,6 +40,4 @@ class ClusterFolder {
   Path path_;
 };
 
-std::string kubeconfig_of(const Cluster& cluster, const Bootstrapper& bootstrapper);
-
 }  // namespace k8slab

@@ -1,6 +1,5 @@
 #include "lifecycle/render.h"
 
-#include "lifecycle/cluster_folder.h"
 #include "lifecycle/marks.h"
 #include "virt/domain_xml.h"
 #include "virt/filters.h"
@@ -13,7 +12,7 @@ Documents render(const Cluster& cluster, Secrets& secrets, const Platform& platf
   const auto bootstrapper = make_bootstrapper(cluster, secrets, !platform.kvm);
   const std::string& pool = cluster.hosts.front().pool;
   Documents documents = bootstrapper->client_files();
-  documents["kubeconfig"] = kubeconfig_of(cluster, *bootstrapper);
+  documents["kubeconfig"] = kubeconfig_of(cluster, bootstrapper->admin());
   for (const auto& network : cluster.networks) {
     if (network.mode != NetworkMode::existing) {
       documents["network-" + network.name + ".xml"] =

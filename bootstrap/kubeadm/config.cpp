@@ -75,10 +75,11 @@ Json cluster_configuration(const Cluster& cluster) {
   return patched(cluster, config);
 }
 
-std::string init_config(const Cluster& cluster, const Node& node, const std::string& token, bool emulated) {
+std::string init_config(const Cluster& cluster, const Node& node, const KubeadmCredentials& credentials,
+                        bool emulated) {
   Json init = node_document(cluster, node, "InitConfiguration", emulated);
   init["localAPIEndpoint"] = {{"advertiseAddress", node.address().str()}};
-  init["bootstrapTokens"] = Json::array({{{"token", token}, {"ttl", "2h"}}});
+  init["bootstrapTokens"] = Json::array({{{"token", credentials.token}, {"ttl", "2h"}}});
   const Json kubelet{{"apiVersion", "kubelet.config.k8s.io/v1beta1"},
                      {"kind", "KubeletConfiguration"},
                      {"cgroupDriver", "systemd"},
@@ -88,9 +89,12 @@ std::string init_config(const Cluster& cluster, const Node& node, const std::str
       {patched(cluster, init), cluster_configuration(cluster), patched(cluster, kubelet), patched(cluster, proxy)});
 }
 
-std::string join_config(const Cluster& cluster, const Node& node, const std::string& token, bool emulated) {
+std::string join_config(const Cluster& cluster, const Node& node, const KubeadmCredentials& credentials,
+                        bool emulated) {
   Json config = node_document(cluster, node, "JoinConfiguration", emulated);
-  config["discovery"] = {{"file", {{"kubeConfigPath", discovery_file}}}, {"tlsBootstrapToken", token}};
+  config["discovery"]["bootstrapToken"] = {{"apiServerEndpoint", Endpoint{cluster.api_address().str(), api_port}.str()},
+                                           {"token", credentials.token},
+                                           {"caCertHashes", Strings{credentials.ca_pin}}};
   if (node.is_control_plane()) config["controlPlane"]["localAPIEndpoint"]["advertiseAddress"] = node.address().str();
   return to_yaml(patched(cluster, config));
 }

@@ -1,14 +1,12 @@
 #pragma once
 
-#include "cluster/cluster.h"
+#include "bootstrap/kubeadm/credentials.h"
 
 namespace k8slab {
 
-inline constexpr const char* discovery_file = "/etc/k8slab/discovery.yaml";
-
 /// kubeadm's configuration files, with the user's patches merged in.
-std::string init_config(const Cluster& cluster, const Node& node, const std::string& token, bool emulated);
-std::string join_config(const Cluster& cluster, const Node& node, const std::string& token, bool emulated);
+std::string init_config(const Cluster& cluster, const Node& node, const KubeadmCredentials& credentials, bool emulated);
+std::string join_config(const Cluster& cluster, const Node& node, const KubeadmCredentials& credentials, bool emulated);
 
 /// The ClusterConfiguration within `init_config`.
 Json cluster_configuration(const Cluster& cluster);

@@ -12,6 +12,7 @@ KubeadmCredentials::KubeadmCredentials(const Cluster& cluster, Secrets& secrets)
   }
   pki["sa.key"] = secrets.obtain("sa.key", [] { return generate_key(KeyType::ecdsa); });
   pki["sa.pub"] = secrets.obtain("sa.pub", [&] { return public_key_of(pki["sa.key"]); });
+  ca_pin = secrets.obtain("ca.pin", [&] { return public_key_pin(pki["ca.key"]); });
   admin = obtain_admin(secrets, {pki["ca.crt"], pki["ca.key"]});
 
   const auto public_key = [&](const std::string& name) {

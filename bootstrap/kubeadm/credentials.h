@@ -13,6 +13,7 @@ struct KubeadmCredentials {
   Documents pki;
   TlsCredentials admin;
   std::string token;
+  std::string ca_pin;
   std::string login_key;
   /// By the node's name.
   std::map<std::string, NodeKeys> node_keys;

@@ -61,7 +61,7 @@ Documents Kubeadm::seed(const Node& node) const {
 Documents Kubeadm::explain(const Node& node) const {
   if (!node.in_kubernetes()) return {};
   const auto config = node.name == cluster_.first_control_plane().name ? init_config : join_config;
-  return {{"kubeadm.yaml", config(cluster_, node, credentials_.token, emulated_)}};
+  return {{"kubeadm.yaml", config(cluster_, node, credentials_, emulated_)}};
 }
 
 Documents Kubeadm::client_files() const {
@@ -142,6 +142,7 @@ void Kubeadm::admit_token(const KubeClient& api) const {
                          {"token-secret", parts.back()},
                          {"expiration", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr) + 7200))},
                          {"usage-bootstrap-authentication", "true"},
+                         {"usage-bootstrap-signing", "true"},
                          {"auth-extra-groups", "system:bootstrappers:kubeadm:default-node-token"}};
   Json secret{{"apiVersion", "v1"},
               {"kind", "Secret"},

@@ -5,9 +5,7 @@
 #include "bootstrap/embedded.h"
 #include "bootstrap/kubeadm/config.h"
 #include "bootstrap/kubeadm/vip.h"
-#include "core/yaml.h"
 #include "images/mirrors.h"
-#include "kube/kubeconfig.h"
 
 namespace k8slab {
 namespace {
@@ -22,14 +20,10 @@ CopiedFile unit(const std::string& name, std::string_view text) {
   return {"/etc/systemd/system/" + name + ".service", std::string(text), "0644"};
 }
 
-std::string kubeconfig_text(const Cluster& cluster, const TlsCredentials& credentials) {
-  return to_yaml(make_kubeconfig(context_name(cluster.name), cluster.api_url(), credentials));
-}
-
 /// So that kubectl just works after `k8slab ssh`.
 CopiedFile users_kubeconfig(const Cluster& cluster, const KubeadmCredentials& credentials) {
   const auto& user = cluster.ssh_user;
-  return {(user == "root" ? "/root" : "/home/" + user) + "/.kube/config", kubeconfig_text(cluster, credentials.admin),
+  return {(user == "root" ? "/root" : "/home/" + user) + "/.kube/config", kubeconfig_of(cluster, credentials.admin),
           "0600", user + ":" + user};
 }
 
@@ -57,19 +51,18 @@ Files runtime_files(const Cluster& cluster) {
 
 Files member_files(const Cluster& cluster, const Node& node, const KubeadmCredentials& credentials, bool emulated) {
   Files files = runtime_files(cluster);
-  files.insert(files.end(),
-               {script("prepare-node", embedded::prepare_node_sh),
-                script("run-kubeadm", embedded::run_kubeadm_sh),
-                script("upgrade-node", embedded::upgrade_node_sh),
-                {discovery_file, kubeconfig_text(cluster, {credentials.admin.ca}), "0644"},
-                {"/etc/k8slab/join.yaml", join_config(cluster, node, credentials.token, emulated), "0600"}});
+  files.insert(files.end(), {script("prepare-node", embedded::prepare_node_sh),
+                             script("run-kubeadm", embedded::run_kubeadm_sh),
+                             script("upgrade-node", embedded::upgrade_node_sh),
+
+                             {"/etc/k8slab/join.yaml", join_config(cluster, node, credentials, emulated), "0600"}});
   if (cluster.kubernetes.cni.name == "bridge") {
     files.insert(files.end(), {script("pod-network", embedded::pod_network_sh),
                                unit("k8slab-pod-network", embedded::k8slab_pod_network_service)});
   }
   if (!node.is_control_plane()) return files;
 
-  files.push_back({"/etc/k8slab/init.yaml", init_config(cluster, node, credentials.token, emulated), "0600"});
+  files.push_back({"/etc/k8slab/init.yaml", init_config(cluster, node, credentials, emulated), "0600"});
   for (const auto& [name, pem] : credentials.pki) files.push_back({"/etc/k8slab/pki/" + name, pem, "0600"});
   if (cluster.kubernetes.vip) {
     files.push_back(script("remove-etcd-member", embedded::remove_etcd_member_sh));
