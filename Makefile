@@ -10,6 +10,7 @@ build:
 test: build
 	@scripts/install-packages test
 	cmake --build build --parallel $$(nproc)
+	ctest --test-dir build --parallel $$(nproc) --output-on-failure --no-tests=error
 	scripts/test
 
 lint: build

@@ -25,6 +25,8 @@ Json own_config(const Cluster& cluster, const Node& node, const RoleSetup& setup
   std::ranges::copy(cluster.authorized_keys, std::back_inserter(authorized_keys));
   const Json user{{"name", cluster.ssh_user},
                   {"shell", "/bin/bash"},
+                  // Images have groups such as admin and operator, and useradd refuses to make one twice.
+                  {"no_user_group", true},
                   {"sudo", "ALL=(ALL) NOPASSWD:ALL"},
                   {"ssh_authorized_keys", authorized_keys}};
   Json config{{"hostname", node.name},

@@ -22,7 +22,7 @@ TEST(ClusterFile, HowItWasSavedOrTypedDoesNotMatter) {
   const Json expected = describe(cluster_from(clean));
   EXPECT_EQ(expected["kubernetes"]["version"], "1.30.14");
   for (const std::string& variant :
-       {replace_all(clean, "\n", "\r\n"), "\xEF\xBB\xBF" + clean,
+       {replace_all(clean, "\n", "\r\n"), replace_all(clean, "\n", "\r"), "\xEF\xBB\xBF" + clean,
         "---\n\n" + replace_all(clean, "\n", "  \n\n") + "---\n", replace_all(clean, "\"1.30\"", "1.30"),
         replace_all(clean, "\"1.30\"", "v1.30"), replace_all(clean, "2GiB", "\"2048\""),
         replace_all(clean, "count: 3", "Count: '3'"), replace_all(clean, "control-plane", "Control-Plane"),

@@ -173,6 +173,8 @@ std::string explain(const YAML::Exception& error, std::string_view text) {
   const std::string line = index < lines.size() ? lines[index] : "";
   if (contains(line.substr(0, line.find_first_not_of(" \t")), "\t")) return "indent with spaces; YAML forbids tabs";
   if (contains(line, "${") && contains(error.msg, "flow")) return "inside { } or [ ], put quotes around \"${...}\"";
+  if (contains(line, "\u00a0")) return "this line has a no-break space, as pasted from a web page; retype its spaces";
+  if (line.starts_with("```")) return "this is a Markdown fence; remove it";
   return "not valid YAML: " + error.msg;
 }
 
@@ -195,7 +197,9 @@ std::vector<YamlNode> parse_yaml_documents(std::string_view text, const std::str
     throw UsageError(fmt::format("{} is larger than the limit of {}", source, format_size(limits.bytes)));
   }
   refuse_huge_flow_collections(text, source, limits);
-  std::istringstream stream{std::string(text)};
+  // YAML counts a lone CR as a line break, and yaml-cpp does not.
+  const bool ends_lines_with_cr = !contains(text, "\n");
+  std::istringstream stream(ends_lines_with_cr ? replace_all(std::string(text), "\r", "\n") : std::string(text));
   TreeBuilder builder(source, limits);
   try {
     YAML::Parser parser(stream);

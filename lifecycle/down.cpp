@@ -79,7 +79,8 @@ Removed down(const Target& target, Reporter& reporter) {
 
   Removed removed;
   for (const auto& site : sites) clear_site(site, target.name, reservations, removed);
-  if (folder_is_for(folder, sites)) forget_cluster(folder, reporter);
+  const bool existed = !removed.domains.empty() || std::filesystem::exists(folder.path());
+  if (existed && folder_is_for(folder, sites)) forget_cluster(folder, reporter);
   return removed;
 }
 

@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "images/mirrors.h"
 #include "lifecycle/survey.h"
+#include "virt/filters.h"
 #include "virt/network_xml.h"
 #include "virt/volume_names.h"
 
@@ -33,6 +34,11 @@ void check_names(const Cluster& cluster, const Site& site, const Plan& plan, Fin
     const auto* info = site.network(network.libvirt_name);
     if (network.mode != NetworkMode::existing && info != nullptr && !belongs_to(info->owner, cluster.name))
       foreign("network", info->name, info->owner);
+  }
+  const bool is_new = site.marks_of(cluster.name).empty();
+  for (const auto& network : cluster.networks) {
+    const std::string filter = filter_name(cluster, network);
+    if (is_new && network.allow && has_filter(site.connection, filter)) foreign("filter", filter, std::nullopt);
   }
   const auto own_volumes = site.volumes_of(cluster.name);
   for (const auto& entry : plan.nodes) {

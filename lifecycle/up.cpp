@@ -141,13 +141,16 @@ class Run {
     // Another run may have taken the subnet or the addresses during the download, so choose again, and claim at once.
     const FileLock lock(state_folder() / "locks" / "addresses");
     for (auto& site : sites_) site.look();
+    const auto losses = [&] { return std::ranges::count_if(plan_.changes, &Change::destroys_data); };
+    const auto confirmed = losses();
     survey();
     check_supplies();
-    if (plan_.has_fresh_nodes() && !supplies_.image)
-      throw Error("a node's disk is missing from the pool, which was stopped",
-                  "Run `k8slab up` again to see what would be rebuilt.");
+    if (losses() > confirmed || (plan_.has_fresh_nodes() && !supplies_.image)) {
+      throw Error("the cluster's volumes are not as they seemed, perhaps because their pool was stopped",
+                  "`k8slab plan` shows what `k8slab up` will do now.");
+    }
 
-    if (is_new_) forget_cluster(folder_, reporter_);
+    if (is_new_ && std::filesystem::exists(folder_.path())) forget_cluster(folder_, reporter_);
     folder_.save(id_, cluster_, secrets, provisioner.bootstrapper);
     log_to_file(folder_.path() / "k8slab.log");
     Journal journal = folder_.journal();

@@ -72,7 +72,8 @@ int run_playbook(const Playbook& playbook, const Json& inventory, const Path& ku
                   file};
   command.insert(command.end(), flags.begin(), flags.end());
 
-  StringMap settings{{"KUBECONFIG", kubeconfig}};
+  // A connection kept from an earlier run may lead to a node that has since been rebuilt.
+  StringMap settings{{"KUBECONFIG", kubeconfig}, {"ANSIBLE_SSH_CONTROL_PATH_DIR", scratch.path()}};
   // Halves the round trips of each task.
   if (!environment("ANSIBLE_PIPELINING")) settings["ANSIBLE_PIPELINING"] = "true";
   return Process(command, {.output = output, .environment = settings}).wait();

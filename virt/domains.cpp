@@ -1,7 +1,5 @@
 #include "virt/domains.h"
 
-#include <array>
-
 #include "core/tasks.h"
 #include "virt/internal.h"
 
@@ -60,15 +58,9 @@ Power power_of(const Connection& connection, const std::string& name) {
 }
 
 void define_domain(const Connection& connection, const std::string& name, const std::string& xml) {
-  pugi::xml_document document;
-  document.load_string(xml.c_str());
-  if (const auto earlier = find_domain(connection, name)) {
-    std::array<char, VIR_UUID_STRING_BUFLEN> uuid{};
-    check(virDomainGetUUIDString(earlier.get(), uuid.data()), "read the domain " + name);
-    add_text(document.document_element(), "uuid", uuid.data());
-  }
+  const std::string definition = with_uuid_of(find_domain(connection, name), virDomainGetUUIDString, xml);
   const DomainHandle domain(
-      check(virDomainDefineXML(connection.get(), to_text(document).c_str()), "define the domain " + name));
+      check(virDomainDefineXML(connection.get(), definition.c_str()), "define the domain " + name));
 }
 
 void set_domain_owner(const Connection& connection, const std::string& name, const Owner& owner) {

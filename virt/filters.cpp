@@ -1,7 +1,5 @@
 #include "virt/filters.h"
 
-#include <array>
-
 #include "virt/internal.h"
 
 namespace k8slab {
@@ -77,15 +75,9 @@ bool has_filter(const Connection& connection, const std::string& name) {
 }
 
 void define_filter(const Connection& connection, const std::string& name, const std::string& xml) {
-  pugi::xml_document document;
-  document.load_string(xml.c_str());
-  if (const auto earlier = find_filter(connection, name)) {
-    std::array<char, VIR_UUID_STRING_BUFLEN> uuid{};
-    check(virNWFilterGetUUIDString(earlier.get(), uuid.data()), "read the filter " + name);
-    add_text(document.document_element(), "uuid", uuid.data());
-  }
+  const std::string definition = with_uuid_of(find_filter(connection, name), virNWFilterGetUUIDString, xml);
   const FilterHandle filter(
-      check(virNWFilterDefineXML(connection.get(), to_text(document).c_str()), "define the filter " + name));
+      check(virNWFilterDefineXML(connection.get(), definition.c_str()), "define the filter " + name));
 }
 
 void remove_filter(const Connection& connection, const std::string& name) {

@@ -6,6 +6,7 @@
 #include <libvirt/virterror.h>
 #include <pugixml.hpp>
 
+#include <array>
 #include <cstdlib>
 
 #include "core/error.h"
@@ -47,6 +48,19 @@ std::vector<Owned> take_all(T** array, int count) {
 /// Parses and frees a document that libvirt returned.
 pugi::xml_document take_xml(char* text, const std::string& action);
 std::string to_text(const pugi::xml_node& node);
+
+/// libvirt replaces a definition only by one that has the same UUID.
+template <typename Object, typename Free>
+std::string with_uuid_of(const std::unique_ptr<Object, Free>& earlier, int (*get_uuid)(Object*, char*),
+                         const std::string& xml) {
+  if (!earlier) return xml;
+  std::array<char, VIR_UUID_STRING_BUFLEN> uuid{};
+  check(get_uuid(earlier.get(), uuid.data()), "read a UUID");
+  pugi::xml_document document;
+  document.load_string(xml.c_str());
+  document.document_element().append_child("uuid").text() = uuid.data();
+  return to_text(document);
+}
 
 using Attributes = std::vector<std::pair<const char*, std::string>>;
 pugi::xml_node add(pugi::xml_node parent, const char* name, const Attributes& attributes = {});

@@ -17,8 +17,27 @@ Json document(const Cluster& cluster, const std::string& kind) {
   return {{"apiVersion", uses_v1beta3(cluster) ? "kubeadm.k8s.io/v1beta3" : "kubeadm.k8s.io/v1beta4"}, {"kind", kind}};
 }
 
-Json argument(const Cluster& cluster, const std::string& name, const std::string& value) {
-  return uses_v1beta3(cluster) ? Json{{name, value}} : Json::array({{{"name", name}, {"value", value}}});
+Json arguments(const Cluster& cluster, const StringMap& values) {
+  if (uses_v1beta3(cluster)) return values;
+  Json list;
+  for (const auto& [name, value] : values) list.push_back({{"name", name}, {"value", value}});
+  return list;
+}
+
+void tune_elections(const Cluster& cluster, bool emulated, Json& config) {
+  // With one control plane, an election only delays the start, and a busy node could lose it.
+  StringMap election{{"leader-elect", "false"}};
+  if (cluster.kubernetes.vip) {
+    if (!emulated) return;
+    // An emulated node stalls for longer than the defaults allow.
+    election = {{"leader-elect-lease-duration", "90s"},
+                {"leader-elect-renew-deadline", "75s"},
+                {"leader-elect-retry-period", "10s"}};
+    config["etcd"]["local"]["extraArgs"] =
+        arguments(cluster, {{"heartbeat-interval", "500"}, {"election-timeout", "5000"}});
+  }
+  for (const char* component : {"controllerManager", "scheduler"})
+    config[component]["extraArgs"] = arguments(cluster, election);
 }
 
 Json patched(const Cluster& cluster, Json config) {
@@ -40,7 +59,7 @@ Json node_document(const Cluster& cluster, const Node& node, const std::string& 
                                 {"criSocket", "unix:///run/containerd/containerd.sock"},
                                 {"imagePullPolicy", "Never"},
                                 {"ignorePreflightErrors", ignored},
-                                {"kubeletExtraArgs", argument(cluster, "node-ip", join(addresses, ","))},
+                                {"kubeletExtraArgs", arguments(cluster, {{"node-ip", join(addresses, ",")}})},
                                 {"taints", to_objects(taints_of(cluster, node))}};
   if (emulated && !uses_v1beta3(cluster)) {
     config["timeouts"] = {{"controlPlaneComponentHealthCheck", "15m"},
@@ -54,7 +73,7 @@ Json node_document(const Cluster& cluster, const Node& node, const std::string& 
 
 }  // namespace
 
-Json cluster_configuration(const Cluster& cluster) {
+Json cluster_configuration(const Cluster& cluster, bool emulated) {
   const auto& kubernetes = cluster.kubernetes;
   Json config = document(cluster, "ClusterConfiguration");
   config.update({{"clusterName", cluster.name},
@@ -67,11 +86,7 @@ Json cluster_configuration(const Cluster& cluster) {
                  {"etcd", {{"local", {{"imageTag", cluster.versions.at("etcd")}}}}},
                  {"dns", {{"imageTag", cluster.versions.at("coredns")}}}});
   if (!uses_v1beta3(cluster)) config["encryptionAlgorithm"] = "ECDSA-P256";
-  if (!kubernetes.vip) {
-    // With one control plane, an election only delays the start, and a busy node could lose it.
-    for (const char* component : {"controllerManager", "scheduler"})
-      config[component]["extraArgs"] = argument(cluster, "leader-elect", "false");
-  }
+  tune_elections(cluster, emulated, config);
   return patched(cluster, config);
 }
 
@@ -85,8 +100,8 @@ std::string init_config(const Cluster& cluster, const Node& node, const KubeadmC
                      {"cgroupDriver", "systemd"},
                      {"failSwapOn", false}};
   const Json proxy{{"apiVersion", "kubeproxy.config.k8s.io/v1alpha1"}, {"kind", "KubeProxyConfiguration"}};
-  return to_yaml_documents(
-      {patched(cluster, init), cluster_configuration(cluster), patched(cluster, kubelet), patched(cluster, proxy)});
+  return to_yaml_documents({patched(cluster, init), cluster_configuration(cluster, emulated), patched(cluster, kubelet),
+                            patched(cluster, proxy)});
 }
 
 std::string join_config(const Cluster& cluster, const Node& node, const KubeadmCredentials& credentials,

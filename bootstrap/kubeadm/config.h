@@ -9,7 +9,7 @@ std::string init_config(const Cluster& cluster, const Node& node, const KubeadmC
 std::string join_config(const Cluster& cluster, const Node& node, const KubeadmCredentials& credentials, bool emulated);
 
 /// The ClusterConfiguration within `init_config`.
-Json cluster_configuration(const Cluster& cluster);
+Json cluster_configuration(const Cluster& cluster, bool emulated = false);
 
 /// The images that this configuration makes kubeadm use, by component.
 StringMap component_images(const Cluster& cluster);

@@ -131,7 +131,17 @@ bool Kubeadm::is_member(const Context& context, const Node& node) {
 
 void Kubeadm::run_kubeadm(const Context& context, const Node& node, const std::string& verb) {
   context.step(node, "kubeadm " + verb, [&] {
-    run(node, {node_script("run-kubeadm"), verb}, context.deadline(10min));
+    try {
+      run(node, {node_script("run-kubeadm"), verb}, context.deadline(10min));
+    } catch (ConnectionError& error) {
+      // After a timeout the node still answers, and kubeadm's log says more than the console.
+      try {
+        error.evidence = tail(run(node, {"tail", "/var/log/k8slab-kubeadm.log"}, 30s));
+      } catch (const Error& unreadable) {
+        log_debug(unreadable.message);
+      }
+      throw;
+    }
   });
 }
 

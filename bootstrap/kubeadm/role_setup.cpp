@@ -24,7 +24,7 @@ CopiedFile unit(const std::string& name, std::string_view text) {
 CopiedFile users_kubeconfig(const Cluster& cluster, const KubeadmCredentials& credentials) {
   const auto& user = cluster.ssh_user;
   return {(user == "root" ? "/root" : "/home/" + user) + "/.kube/config", kubeconfig_of(cluster, credentials.admin),
-          "0600", user + ":" + user};
+          "0600", user};
 }
 
 Files runtime_files(const Cluster& cluster) {

@@ -15,5 +15,5 @@ nodes:
     files: [{source: files/motd, path: /etc/motd, mode: "0644"}]
     cloudInit:
       disk_setup: {/dev/vdb: {table_type: mbr, layout: true}}
-      fs_setup: [{device: /dev/vdb, partition: 1, filesystem: ext4, label: scratch}]
+      fs_setup: [{device: /dev/vdb, partition: auto, filesystem: ext4, label: scratch}]
       mounts: [[LABEL=scratch, /scratch]]

@@ -18,7 +18,9 @@ def test_starter_file_is_valid_also_with_every_suggestion_taken(lab: Lab) -> Non
 
 def test_every_command_has_help_and_a_place_in_the_manual(lab: Lab) -> None:
     commands = re.findall(r"(?m)^  ([a-z]+) ", lab.run("--help").split("Subcommands:")[1])
-    assert {"up", "down", "kubeconfig", "status", "list", "ssh", "validate", "render", "init", "version"} <= set(commands)
+    assert {"up", "down", "kubeconfig", "status", "list", "ssh", "validate", "render", "init", "version"} <= set(
+        commands
+    )
     manual = (PROJECT / "docs/commands.md").read_text()
     for command in commands:
         assert f"`{command}" in manual

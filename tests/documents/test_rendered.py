@@ -7,13 +7,26 @@ import pytest
 import yaml
 
 from harness.lab import Lab
-from harness.programs import EXAMPLES, KUBERNETES, PROJECT, attempt, kubernetes_program, run, tool_folder, with_environment
+from harness.programs import (
+    EXAMPLES,
+    KUBERNETES,
+    PROJECT,
+    attempt,
+    kubernetes_program,
+    run,
+    tool_folder,
+    with_environment,
+)
 
 KUBEADM_EXAMPLES = [path.name for path in sorted(EXAMPLES.glob("*.yaml")) if "distro: talos" not in path.read_text()]
 
 
 def one_of_each_group(folder: Path, name: str) -> list[Path]:
-    return [path for path in sorted(folder.glob(f"*/{name}")) if not path.parent.name[-1].isdigit() or path.parent.name.endswith("-0")]
+    return [
+        path
+        for path in sorted(folder.glob(f"*/{name}"))
+        if not path.parent.name[-1].isdigit() or path.parent.name.endswith("-0")
+    ]
 
 
 def check_kubeadm_configs(user_data: Path) -> None:
@@ -45,7 +58,9 @@ def test_cloud_init_and_kubeadm_accept_the_user_data(lab: Lab, example: str) -> 
     documents = one_of_each_group(lab.folder / "out", "user-data")
     assert documents
     for user_data in documents:
-        said = run("/usr/bin/python3", cloud_init / "usr/bin/cloud-init", "schema", "--config-file", user_data, env=environment)
+        said = run(
+            "/usr/bin/python3", cloud_init / "usr/bin/cloud-init", "schema", "--config-file", user_data, env=environment
+        )
         assert "Valid" in said and "deprecat" not in said.lower()
         check_kubeadm_configs(user_data)
 
@@ -53,11 +68,16 @@ def test_cloud_init_and_kubeadm_accept_the_user_data(lab: Lab, example: str) -> 
 def test_kubeadm_asks_for_the_images_that_k8slab_fetches(lab: Lab) -> None:
     lab.write_small()
     lab.run("render", "--out", "out")
-    listed = run(kubernetes_program("kubeadm"), "config", "images", "list", "--config", lab.folder / "out/lab-cp-0/kubeadm.yaml")
+    listed = run(
+        kubernetes_program("kubeadm"), "config", "images", "list", "--config", lab.folder / "out/lab-cp-0/kubeadm.yaml"
+    )
     tags = yaml.safe_load((PROJECT / "cluster/catalogue.yaml").read_text())["kubernetes"]["1.34"]
     assert {line.removeprefix("registry.k8s.io/") for line in listed.split()} == {
-        f"coredns/coredns:{tags['coredns']}", f"etcd:{tags['etcd']}", f"pause:{tags['pause']}",
-        *(f"kube-{name}:v{KUBERNETES}" for name in ("apiserver", "controller-manager", "scheduler", "proxy"))}
+        f"coredns/coredns:{tags['coredns']}",
+        f"etcd:{tags['etcd']}",
+        f"pause:{tags['pause']}",
+        *(f"kube-{name}:v{KUBERNETES}" for name in ("apiserver", "controller-manager", "scheduler", "proxy")),
+    }
 
 
 def test_kubeadm_accepts_the_older_format(lab: Lab) -> None:
@@ -72,6 +92,13 @@ def test_kubeadm_accepts_the_older_format(lab: Lab) -> None:
 
 def test_ansible_accepts_the_playbooks(lab: Lab) -> None:
     inventory = lab.write("[control_plane]\na\n[workers]\nb\n[machines]\nc\n[kubernetes]\na\n", "hosts.ini")
-    result = attempt("ansible-playbook", "--syntax-check", "-i", inventory, *PROJECT.glob("playbooks/*.yml"), EXAMPLES / "files/site.yml")
+    result = attempt(
+        "ansible-playbook",
+        "--syntax-check",
+        "-i",
+        inventory,
+        *PROJECT.glob("playbooks/*.yml"),
+        EXAMPLES / "files/site.yml",
+    )
     assert result.returncode == 0, result.stderr
     assert result.stdout.count("playbook:") == 4

@@ -30,7 +30,7 @@ INTENDED_DIFFERENCES = {
     "cluster.etcd.advertisedSubnets": "the same",
     "machine.time.*": "a node must not wait for a time server without end",
     "machine.features.hostDNS.*": "forwarding to it breaks Cilium's DNS",
-    "machine.nodeLabels.node.kubernetes.io/exclude-from-external-load-balancers": "it silences MetalLB on a small cluster",
+    "machine.nodeLabels.*/exclude-from-external-load-balancers": "it silences MetalLB on a small cluster",
     "cluster.apiServer.admissionControl": "as permissive as kubeadm, so that the same add-ons run",
     "cluster.apiServer.auditPolicy.*": "the default",
     "cluster.discovery.*": "it goes through a public service",
@@ -41,7 +41,10 @@ FULL = """
     distro: talos
     talos: {version: "VERSION", timeServers: [10.17.3.1]}
     kubernetes: {cni: none, podSubnet: [10.244.0.0/16, "fd00:244::/56"]}
-    mirrors: {ghcr.io: "http://10.17.3.1:5000", docker.io: "https://harbor.test/v2/hub", quay.io: "http://127.0.0.1:5000"}
+    mirrors:
+      ghcr.io: http://10.17.3.1:5000
+      docker.io: https://harbor.test/v2/hub
+      quay.io: http://127.0.0.1:5000
     networks:
       - {name: main, mode: isolated, cidr: [10.17.3.0/24, "fd00:3::/64"], mtu: 1400, domain: lab.test}
       - {name: lan, mode: bridge, bridge: br0, cidr: 192.168.1.0/24}
@@ -89,12 +92,18 @@ PATCHES = """
 def flatten(value: Any, path: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         return {path: value}
-    return {key: leaf for name, item in value.items() for key, leaf in flatten(item, f"{path}.{name}".lstrip(".")).items()}
+    return {
+        key: leaf for name, item in value.items() for key, leaf in flatten(item, f"{path}.{name}".lstrip(".")).items()
+    }
 
 
 def fields_of(config: Path) -> dict[str, Any]:
     documents = yaml.safe_load_all(config.read_text())
-    return {key: value for document in documents for key, value in flatten(document, document.get("kind", "") + document.get("name", "")).items()}
+    return {
+        key: value
+        for document in documents
+        for key, value in flatten(document, document.get("kind", "") + document.get("name", "")).items()
+    }
 
 
 def validate_all(folder: Path, *flags: str) -> None:
@@ -125,7 +134,8 @@ def test_every_setting_is_valid(lab: Lab, release: str) -> None:
         "machine.registries.mirrors.ghcr.io.endpoints": ["http://10.17.3.1:5000"],
         "machine.registries.mirrors.docker.io.endpoints": ["https://harbor.test/v2/hub"],
         "machine.registries.mirrors.docker.io.overridePath": True,
-        "machine.nodeLabels.tier": "on"}
+        "machine.nodeLabels.tier": "on",
+    }
     assert worker["machine.disks"] == [{"device": "/dev/vdc", "partitions": [{"mountpoint": "/var/mnt/data"}]}]
     assert worker["machine.kubelet.extraConfig.registerWithTaints"] == [{"key": "c", "effect": "NoExecute"}]
     assert (worker["cluster.network.cni.name"], worker["machine.time.servers"]) == ("none", ["10.17.3.1"])
@@ -139,16 +149,32 @@ def test_only_intended_differences_from_talosctls_own(lab: Lab) -> None:
         lab.run("render", "--out", release)
         kubernetes = lab.json("validate")["kubernetes"]
         folder = lab.folder / release
-        run(talosctl(), "gen", "config", "lab", kubernetes["endpoint"], "--with-secrets", folder / "talos-secrets.yaml",
-            "--talos-version", f"v{release}", "--kubernetes-version", kubernetes["version"], "--with-docs=false",
-            "--with-examples=false", "--output", folder / "theirs")
+        run(
+            talosctl(),
+            "gen",
+            "config",
+            "lab",
+            kubernetes["endpoint"],
+            "--with-secrets",
+            folder / "talos-secrets.yaml",
+            "--talos-version",
+            f"v{release}",
+            "--kubernetes-version",
+            kubernetes["version"],
+            "--with-docs=false",
+            "--with-examples=false",
+            "--output",
+            folder / "theirs",
+        )
         for node, file in {"lab-cp-0": "controlplane.yaml", "lab-worker-0": "worker.yaml"}.items():
             ours, theirs = fields_of(folder / node / "user-data"), fields_of(folder / "theirs" / file)
             for key in ours.keys() | theirs.keys():
                 if ours.get(key) == theirs.get(key):
                     continue
                 patterns = [pattern for pattern in INTENDED_DIFFERENCES if fnmatch.fnmatchcase(key, pattern)]
-                assert patterns, f"Talos {release}, {node}: {key} is {ours.get(key)!r}, and talosctl's {theirs.get(key)!r}"
+                assert (
+                    patterns
+                ), f"Talos {release}, {node}: {key} is {ours.get(key)!r}, and talosctl's {theirs.get(key)!r}"
                 assert not key.endswith(".key") or not (ours.get(key) or theirs.get(key))
                 seen.update(patterns)
     assert seen == set(INTENDED_DIFFERENCES)
@@ -158,9 +184,15 @@ def test_keys_have_the_labels_that_talos_1_7_reads(lab: Lab) -> None:
     lab.write("name: lab\ndistro: talos\nnodes: [{role: control-plane}]")
     lab.run("render", "--out", "out")
     fields = fields_of(lab.folder / "out/lab-cp-0/user-data")
-    assert {key: base64.b64decode(value).split()[1].decode() for key, value in fields.items() if key.endswith(".key")} == {
-        "machine.ca.key": "ED25519", "cluster.ca.key": "EC", "cluster.aggregatorCA.key": "EC", "cluster.etcd.ca.key": "EC",
-        "cluster.serviceAccount.key": "RSA"}
+    assert {
+        key: base64.b64decode(value).split()[1].decode() for key, value in fields.items() if key.endswith(".key")
+    } == {
+        "machine.ca.key": "ED25519",
+        "cluster.ca.key": "EC",
+        "cluster.aggregatorCA.key": "EC",
+        "cluster.etcd.ca.key": "EC",
+        "cluster.serviceAccount.key": "RSA",
+    }
     assert fields["cluster.allowSchedulingOnControlPlanes"] is True
 
 
@@ -170,10 +202,25 @@ def test_patches_merge_as_talosctl_merges_them(lab: Lab) -> None:
     patches = lab.write(PATCHES, "patches.yaml")
     lab.run("render", lab.write(cluster % ", talos: {patches: [patches.yaml]}"), "--out", "ours")
 
-    flags = [f"--patch=@{lab.write(text, f'{number}.yaml')}" for number, text in enumerate(patches.read_text().split("---\n"))]
-    patched = lab.write(run(talosctl(), "machineconfig", "patch", lab.folder / "plain/lab-cp-0/user-data", *flags), "theirs.yaml")
+    flags = [
+        f"--patch=@{lab.write(text, f'{number}.yaml')}"
+        for number, text in enumerate(patches.read_text().split("---\n"))
+    ]
+    patched = lab.write(
+        run(talosctl(), "machineconfig", "patch", lab.folder / "plain/lab-cp-0/user-data", *flags), "theirs.yaml"
+    )
     # Through talosctl once more, so that both are spelt its way.
-    ours = lab.write(run(talosctl(), "machineconfig", "patch", lab.folder / "ours/lab-cp-0/user-data", "--patch", "machine: {type: controlplane}"), "ours.yaml")
+    ours = lab.write(
+        run(
+            talosctl(),
+            "machineconfig",
+            "patch",
+            lab.folder / "ours/lab-cp-0/user-data",
+            "--patch",
+            "machine: {type: controlplane}",
+        ),
+        "ours.yaml",
+    )
 
     def without_secrets(config: Path) -> dict[str, Any]:
         secret = (".crt", ".key", ".token", ".id", ".secret", "Secret")

@@ -3,6 +3,7 @@
 import base64
 import datetime
 import ipaddress
+from typing import Any
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -14,7 +15,7 @@ def issue(authority: dict[str, str], address: str) -> tuple[bytes, bytes]:
     issuer = x509.load_pem_x509_certificate(base64.b64decode(authority["crt"]))
     signer = serialization.load_pem_private_key(base64.b64decode(authority["key"]).replace(b"ED25519 ", b""), None)
     assert isinstance(signer, (ec.EllipticCurvePrivateKey, ed25519.Ed25519PrivateKey))
-    key = ec.generate_private_key(ec.SECP256R1())
+    key: Any = ec.generate_private_key(ec.SECP256R1())
     now = datetime.datetime.now(datetime.timezone.utc)
     certificate = (
         x509.CertificateBuilder()
@@ -28,4 +29,6 @@ def issue(authority: dict[str, str], address: str) -> tuple[bytes, bytes]:
         .sign(signer, None if isinstance(signer, ed25519.Ed25519PrivateKey) else hashes.SHA256())
     )
     pem = serialization.Encoding.PEM
-    return key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()), certificate.public_bytes(pem)
+    return key.private_bytes(
+        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    ), certificate.public_bytes(pem)

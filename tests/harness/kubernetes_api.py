@@ -27,7 +27,9 @@ class KubernetesApi(ThreadingHTTPServer):
     def __init__(self, authority: dict[str, str], address: str, nodes: dict[str, Any]) -> None:
         super().__init__((address, 6443), Handler)
         self.nodes = nodes
-        context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cadata=base64.b64decode(authority["crt"]).decode())
+        context = ssl.create_default_context(
+            ssl.Purpose.CLIENT_AUTH, cadata=base64.b64decode(authority["crt"]).decode()
+        )
         context.verify_mode = ssl.CERT_REQUIRED
         with tempfile.NamedTemporaryFile() as pair:
             pair.write(b"".join(issue(authority, address)))
@@ -58,8 +60,18 @@ class Handler(BaseHTTPRequestHandler):
         return urlsplit(self.path).path.split("/")[-1]
 
     def do_GET(self) -> None:
-        coredns = {"kind": "Deployment", "spec": {"replicas": 2}, "status": {"updatedReplicas": 2, "availableReplicas": 2}}
-        fixed = {"readyz": "ok", "coredns": coredns, "default": {}, "pods": {"items": []}, "nodes": {"items": list(self.server.nodes.values())}}
+        coredns = {
+            "kind": "Deployment",
+            "spec": {"replicas": 2},
+            "status": {"updatedReplicas": 2, "availableReplicas": 2},
+        }
+        fixed = {
+            "readyz": "ok",
+            "coredns": coredns,
+            "default": {},
+            "pods": {"items": []},
+            "nodes": {"items": list(self.server.nodes.values())},
+        }
         self.answer({**self.server.nodes, **fixed}.get(self.last_segment()))
 
     def do_PATCH(self) -> None:

@@ -60,7 +60,8 @@ class Lab:
 
     def write_small(self, more: str = "", node: str = "") -> None:
         """A cluster of one node, with more keys for the file and for the node."""
-        self.write(f"name: lab\nkubernetes: {{version: {KUBERNETES}}}\nnodes:\n  - {{role: control-plane, cpus: 1, {node}}}\n{more}")
+        nodes = f"nodes:\n  - {{role: control-plane, cpus: 1, {node}}}"
+        self.write(f"name: lab\nkubernetes: {{version: {KUBERNETES}}}\n{nodes}\n{more}")
 
     def plan(self, *words: object) -> list[str]:
         return [f"{change['action']} {change['subject']}" for change in self.json("plan", *words)["changes"]]
@@ -70,7 +71,13 @@ class Lab:
 
     def try_kubectl(self, *words: object) -> Result:
         """Uses the file that `k8slab kubeconfig --output kubeconfig` wrote."""
-        command = [kubernetes_program("kubectl"), "--kubeconfig", self.folder / "kubeconfig", "--request-timeout", "90s"]
+        command = [
+            kubernetes_program("kubectl"),
+            "--kubeconfig",
+            self.folder / "kubeconfig",
+            "--request-timeout",
+            "90s",
+        ]
         return attempt(*command, *words, env=self.environment)
 
     def kubectl(self, *words: object) -> str:
@@ -79,21 +86,28 @@ class Lab:
         return result.stdout.strip()
 
     def nodes(self) -> dict[str, Any]:
-        return {node["metadata"]["name"]: node for node in json.loads(self.kubectl("get", "nodes", "-o", "json"))["items"]}
+        return {
+            node["metadata"]["name"]: node for node in json.loads(self.kubectl("get", "nodes", "-o", "json"))["items"]
+        }
 
     def ready_nodes(self) -> list[str]:
         return [
-            name for name, node in self.nodes().items()
+            name
+            for name, node in self.nodes().items()
             if any(it["type"] == "Ready" and it["status"] == "True" for it in node["status"]["conditions"])
         ]
 
     def hello_pod(self, node: str) -> Any:
         """The pod of configs/examples/files/hello.yaml on this node."""
-        listing = self.kubectl("get", "pods", "-l", "app=hello", "--field-selector", f"spec.nodeName={node}", "-o", "json")
+        listing = self.kubectl(
+            "get", "pods", "-l", "app=hello", "--field-selector", f"spec.nodeName={node}", "-o", "json"
+        )
         return json.loads(listing)["items"][0]
 
     def expect_hello(self, client: str, host: str, server: str) -> None:
         """Waits until the hello pod on the node `client` gets an answer from that on `server`, by way of `host`."""
         pod = self.hello_pod(client)["metadata"]["name"]
         command = ["exec", pod, "--", "wget", "-qO-", "-T", "10", f"http://{host}/"]
-        wait_for(f"{server} to answer at {host}", lambda: f"hello from {server}" in self.try_kubectl(*command).stdout, 300)
+        wait_for(
+            f"{server} to answer at {host}", lambda: f"hello from {server}" in self.try_kubectl(*command).stdout, 300
+        )

@@ -1,10 +1,9 @@
 """What the test host's libvirt holds, as virsh tells it."""
 
 import os
-import signal
 from pathlib import Path
 
-from harness.programs import attempt, run, wait_for
+from harness.programs import attempt, run
 
 POOL = Path("/var/lib/libvirt/images")
 
@@ -44,11 +43,3 @@ def clear() -> None:
         attempt("virsh", "pool-destroy", name)
         attempt("virsh", "pool-undefine", name)
     run("find", POOL, "-mindepth", 1, "-delete")
-
-
-def restart_daemon() -> None:
-    pid_file = Path("/run/libvirt/libvirtd.pid")
-    pid = int(pid_file.read_text())
-    os.kill(pid, signal.SIGTERM)
-    wait_for("libvirtd to end", lambda: not Path(f"/proc/{pid}/exe").exists())
-    run("libvirtd", "--daemon", "--pid-file", pid_file)

@@ -61,11 +61,14 @@ def push_image(repository: str, tag: str) -> None:
     manifests = []
     for arch in ("arm64", "amd64"):
         layer = tar_gz({"program": f"{repository} for {arch}".encode()})
-        platform = {"os": "linux", "architecture": arch}
+        platform: dict[str, Any] = {"os": "linux", "architecture": arch}
         config = {**platform, "rootfs": {"type": "layers", "diff_ids": [f"sha256:{sha256(gzip.decompress(layer))}"]}}
-        manifest = {"schemaVersion": 2, "mediaType": "application/vnd.oci.image.manifest.v1+json",
-                    "config": push(repository, "config.v1+json", json.dumps(config).encode()),
-                    "layers": [push(repository, "layer.v1.tar+gzip", layer)]}
+        manifest = {
+            "schemaVersion": 2,
+            "mediaType": "application/vnd.oci.image.manifest.v1+json",
+            "config": push(repository, "config.v1+json", json.dumps(config).encode()),
+            "layers": [push(repository, "layer.v1.tar+gzip", layer)],
+        }
         manifests.append({**push(repository, "manifest.v1+json", json.dumps(manifest).encode()), "platform": platform})
     index = {"schemaVersion": 2, "mediaType": "application/vnd.oci.image.index.v1+json", "manifests": manifests}
     push(repository, "index.v1+json", json.dumps(index).encode(), tag)
@@ -91,7 +94,10 @@ class SmallMirror:
         catalogue = yaml.safe_load((PROJECT / "cluster/catalogue.yaml").read_text())
         ubuntu = catalogue["images"]["ubuntu-24.04"]
         self.publish(ubuntu["url"].format(arch="amd64"), halting_disk(), ubuntu["checksums"])
-        archives = {"containerd": tar_gz({"bin/ctr": b"ctr"}), "cni-plugins": tar_gz({"./bridge": b"bridge", "../../evil": b""})}
+        archives = {
+            "containerd": tar_gz({"bin/ctr": b"ctr"}),
+            "cni-plugins": tar_gz({"./bridge": b"bridge", "../../evil": b""}),
+        }
         for name, entry in catalogue["programs"].items():
             url = entry["url"].format(version=entry.get("version", KUBERNETES), arch="amd64")
             self.publish(url, archives.get(name, name.encode()), entry["checksums"])
@@ -117,11 +123,17 @@ def small_mirror(folder: Path) -> Iterator[SmallMirror]:
     class Server(ThreadingHTTPServer):
         request_queue_size = 64
 
-    command = [tool_folder("docker-registry") / "usr/bin/docker-registry", "serve", PROJECT / "tests/e2e/mirror/registry.yaml"]
+    command = [
+        tool_folder("docker-registry") / "usr/bin/docker-registry",
+        "serve",
+        PROJECT / "tests/e2e/mirror/registry.yaml",
+    ]
     environment = with_environment(REGISTRY_STORAGE_FILESYSTEM_ROOTDIRECTORY=folder / "registry")
     with contextlib.ExitStack() as stack:
         log = stack.enter_context((folder / "registry.log").open("w"))
-        registry = stack.enter_context(subprocess.Popen([str(word) for word in command], env=environment, stdout=log, stderr=log))
+        registry = stack.enter_context(
+            subprocess.Popen([str(word) for word in command], env=environment, stdout=log, stderr=log)
+        )
         stack.callback(registry.kill)
         files = stack.enter_context(Server(("127.0.0.1", 8080), functools.partial(Handler, directory=str(folder))))
         threading.Thread(target=files.serve_forever, args=(0.05,)).start()

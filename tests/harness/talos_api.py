@@ -54,9 +54,13 @@ class TalosApi:
             "EtcdRemoveMemberByID": self.unary(self.remove_member, "RemoveMemberRequest", "DoneReply"),
             "Logs": grpc.unary_stream_rpc_method_handler(self.logs, message_types()["machine.LogsRequest"].FromString),
         }
-        self.server = grpc.server(ThreadPoolExecutor(4), [grpc.method_handlers_generic_handler("machine.MachineService", handlers)])
+        self.server = grpc.server(
+            ThreadPoolExecutor(4), [grpc.method_handlers_generic_handler("machine.MachineService", handlers)]
+        )
         trusted = base64.b64decode(config["machine"]["ca"]["crt"])
-        self.server.add_secure_port(f"{address}:50000", grpc.ssl_server_credentials([issue(authority, address)], trusted, True))
+        self.server.add_secure_port(
+            f"{address}:50000", grpc.ssl_server_credentials([issue(authority, address)], trusted, True)
+        )
         self.server.start()
 
     def stop(self) -> None:
@@ -92,10 +96,18 @@ class TalosApi:
         def service(name: str, healthy: bool) -> dict[str, Any]:
             state, event = ("Running", "Health check successful") if healthy else ("Preparing", "Running pre state")
             now = {"seconds": int(time.time())}
-            return {"id": name, "state": state, "health": {"healthy": healthy, "last_change": now},
-                    "events": {"events": [{"msg": "Starting service", "ts": now}, {"msg": event, "state": state, "ts": now}]}}
+            return {
+                "id": name,
+                "state": state,
+                "health": {"healthy": healthy, "last_change": now},
+                "events": {
+                    "events": [{"msg": "Starting service", "ts": now}, {"msg": event, "state": state, "ts": now}]
+                },
+            }
 
-        etcd = [service("etcd", bool(self.cluster.founders) and self.cluster.etcd_starts)] if self.is_control_plane else []
+        etcd = (
+            [service("etcd", bool(self.cluster.founders) and self.cluster.etcd_starts)] if self.is_control_plane else []
+        )
         return {"services": [*etcd, service("kubelet", True)]}
 
     def etcd_members(self, _request: Any, _context: Any) -> dict[str, Any]:
@@ -108,5 +120,5 @@ class TalosApi:
 
     def logs(self, request: Any, _context: Any) -> Iterator[bytes]:
         lines = [f"{request.namespace}/{request.id} line {number}\n" for number in range(100)]
-        for line in lines if request.tail_lines < 0 else lines[-request.tail_lines:]:
+        for line in lines if request.tail_lines < 0 else lines[-request.tail_lines :]:
             yield message_types()["machine.Data"](bytes=line.encode()).SerializeToString()

@@ -1,6 +1,6 @@
 """Plays Talos for the domains that `up` starts. Their own guests only halt.
 
-For each running domain it reads the real seed volume, takes a real lease with the domain's MAC, and answers on that address.
+For each running domain it reads the real seed volume, takes a real lease with the domain's MAC, and answers there.
 """
 
 import contextlib
@@ -56,14 +56,20 @@ class StandIn:
         seed = attribute(xml, "devices/disk[serial='seed']/source", "file")
         assert run("blkid", "--probe", "--output", "value", "--match-tag", "LABEL", seed).strip() == "CIDATA"
         self.configs[domain] = next(yaml.safe_load_all(run("bsdtar", "-xOf", seed, "user-data")))
-        self.addresses[domain] = take_lease(attribute(xml, "devices/interface/source", "bridge"), attribute(xml, "devices/interface/mac", "address"))
+        self.addresses[domain] = take_lease(
+            attribute(xml, "devices/interface/source", "bridge"), attribute(xml, "devices/interface/mac", "address")
+        )
         self.hold(self.addresses[domain])
 
     def serve_what_can_be(self) -> None:
         control_plane = next((it for it in self.configs.values() if it["machine"]["type"] == "controlplane"), None)
         for domain, config in self.configs.items():
             # As on Talos, a worker has no certificate until a control plane is up to give it one.
-            if control_plane and domain not in self.serving and (self.cluster.founders or config["machine"]["type"] == "controlplane"):
+            if (
+                control_plane
+                and domain not in self.serving
+                and (self.cluster.founders or config["machine"]["type"] == "controlplane")
+            ):
                 self.serving.add(domain)
                 api = TalosApi(self.cluster, config, control_plane["machine"]["ca"], self.addresses[domain])
                 self.stack.callback(api.stop)

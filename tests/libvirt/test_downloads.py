@@ -15,9 +15,18 @@ def test_payload_holds_every_program_and_image_for_this_architecture(lab: Lab) -
     (payload := lab.folder / "payload").mkdir()
     run("bsdtar", "-xf", libvirt.POOL / "lab.payload.iso", "-C", payload)
     assert {str(path.relative_to(payload)) for path in payload.rglob("*") if path.is_file()} == {
-        "bin/kubeadm", "bin/kubelet", "bin/kubectl", "runtime/runc", "runtime/ctr", "cni/bridge", "cni/evil",
+        "bin/kubeadm",
+        "bin/kubelet",
+        "bin/kubectl",
+        "runtime/runc",
+        "runtime/ctr",
+        "cni/bridge",
+        "cni/evil",
         *(f"images/all/{name}.tar" for name in ("pause", "kube-proxy", "coredns")),
-        *(f"images/control-plane/{name}.tar" for name in ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")),
+        *(
+            f"images/control-plane/{name}.tar"
+            for name in ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")
+        ),
     }
     archive = payload / "images/all/kube-proxy.tar"
     image = json.loads(run("skopeo", "inspect", f"oci-archive:{archive}"))
@@ -55,7 +64,11 @@ def test_image_format_is_told_by_content(lab: Lab, mirror: SmallMirror, packing:
         run("qemu-img", "convert", "-O", "qcow2", raw, lab.folder / "converted")
         packed = (lab.folder / "converted").read_bytes()
     else:
-        packed = tar_gz({"README": b"hello", "disk": disk}) if packing == "tar" else subprocess.check_output([packing, "-1c", raw])
+        packed = (
+            tar_gz({"README": b"hello", "disk": disk})
+            if packing == "tar"
+            else subprocess.check_output([packing, "-1c", raw])
+        )
     mirror.publish(f"https://github.com/{packing}.img", packed)
     lab.write_small(f"image: {{url: https://github.com/{packing}.img, sha256: {sha256(packed)}}}")
     lab.up_to_boot()
@@ -105,7 +118,9 @@ def test_clusters_started_together_share_downloads_but_no_addresses(lab: Lab, mi
     lab.write_small()
     before = len(mirror.requests)
     commands = [[str(K8SLAB), "up", "--timeout", "0s", "--name", name] for name in ("one", "two")]
-    for process in [subprocess.Popen(command, cwd=lab.folder, env=lab.environment, stderr=subprocess.PIPE) for command in commands]:
+    for process in [
+        subprocess.Popen(command, cwd=lab.folder, env=lab.environment, stderr=subprocess.PIPE) for command in commands
+    ]:
         assert b"has not asked for a lease" in process.communicate()[1]
     requested = mirror.requests[before:]
     assert len(requested) == len(set(requested))

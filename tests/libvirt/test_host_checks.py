@@ -12,14 +12,23 @@ EXISTING = "networks: [{existing: office}]"
 
 
 def define_domain(name: str, devices: str = "") -> None:
-    virsh("define", "/dev/stdin", text=f"""<domain type="qemu"><name>{name}</name><memory>65536</memory>
-        <os><type>hvm</type></os><devices>{devices}</devices></domain>""")
+    virsh(
+        "define",
+        "/dev/stdin",
+        text=f"""<domain type="qemu"><name>{name}</name><memory>65536</memory>
+        <os><type>hvm</type></os><devices>{devices}</devices></domain>""",
+    )
 
 
 def define_office(hosts: str = "") -> None:
-    virsh("net-define", "/dev/stdin", text=f"""<network><name>office</name><bridge name="office" stp="off"/>
-        <ip address="10.17.3.1" netmask="255.255.255.0"><dhcp><range start="10.17.3.2" end="10.17.3.254"/>{hosts}</dhcp></ip>
-        </network>""")
+    virsh(
+        "net-define",
+        "/dev/stdin",
+        text=f"""<network><name>office</name><bridge name="office" stp="off"/>
+        <ip address="10.17.3.1" netmask="255.255.255.0">
+        <dhcp><range start="10.17.3.2" end="10.17.3.254"/>{hosts}</dhcp></ip>
+        </network>""",
+    )
     virsh("net-start", "office")
 
 

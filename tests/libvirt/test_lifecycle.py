@@ -11,12 +11,18 @@ from harness.libvirt import virsh
 from harness.programs import K8SLAB, kubernetes_program, run, wait_for
 from harness.small_mirror import CONSOLE_TEXT
 
-ONE_NODE = {"domain lab-cp-0", "network lab-main", "volume lab.payload.iso",
-            *(f"volume lab-cp-0.{name}" for name in ("qcow2", "seed.iso", "console.log"))}
+ONE_NODE = {
+    "domain lab-cp-0",
+    "network lab-main",
+    "volume lab.payload.iso",
+    *(f"volume lab-cp-0.{name}" for name in ("qcow2", "seed.iso", "console.log")),
+}
 
 
 def capacity(volume: str) -> int:
-    return int(json.loads(run("qemu-img", "info", "--force-share", "--output=json", libvirt.POOL / volume))["virtual-size"])
+    return int(
+        json.loads(run("qemu-img", "info", "--force-share", "--output=json", libvirt.POOL / volume))["virtual-size"]
+    )
 
 
 def test_guest_that_never_boots_is_explained_and_a_second_up_changes_nothing(lab: Lab) -> None:
@@ -27,7 +33,13 @@ def test_guest_that_never_boots_is_explained_and_a_second_up_changes_nothing(lab
     wait_for("the console", lambda: CONSOLE_TEXT in (libvirt.POOL / "lab-cp-0.console.log").read_text())
 
     error = lab.up_to_boot()
-    for part in ("lab-cp-0: wait for its lease", "52:54:00:12:34:56", "lab-cp-0 is running", CONSOLE_TEXT, "k8slab console"):
+    for part in (
+        "lab-cp-0: wait for its lease",
+        "52:54:00:12:34:56",
+        "lab-cp-0 is running",
+        CONSOLE_TEXT,
+        "k8slab console",
+    ):
         assert part in error
     assert libvirt.definitions() == before
 
@@ -133,7 +145,13 @@ def test_changes_that_cannot_be_made_in_place_are_refused_together(lab: Lab) -> 
     lab.write_small("networks: [{mtu: 1400}]\ncloudInit: {packages: [git]}", "disk: 10GiB")
     lab.edit("version: 1.34.3", "version: 1.36, podSubnet: 10.200.0.0/16")
     error = lab.fails("up")
-    for reason in ("mtu none -> 1400", "--rebuild lab-cp-0", "cannot shrink", "to 1.35 first", "10.244.0.0/16 -> 10.200.0.0/16"):
+    for reason in (
+        "mtu none -> 1400",
+        "--rebuild lab-cp-0",
+        "cannot shrink",
+        "to 1.35 first",
+        "10.244.0.0/16 -> 10.200.0.0/16",
+    ):
         assert reason in error
     assert libvirt.definitions() == before
 
@@ -143,18 +161,24 @@ def test_changes_that_cannot_be_made_in_place_are_refused_together(lab: Lab) -> 
 
 
 def test_blank_machine_boots_from_the_network(lab: Lab) -> None:
-    lab.write_small("  - {role: machine, image: none, cpus: 1, memory: 256, vm: {boot: [network], machine: pc}}\n"
-                    "networks: [{cidr: 10.17.3.0/24}]")
+    lab.write_small(
+        "  - {role: machine, image: none, cpus: 1, memory: 256, vm: {boot: [network], machine: pc}}\n"
+        "networks: [{cidr: 10.17.3.0/24}]"
+    )
     lab.up_to_boot()
     assert "backing file" not in run("qemu-img", "info", "--force-share", libvirt.POOL / "lab-machine-0.qcow2")
     wait_for("the boot ROM's lease", lambda: "10.17.3.20/24" in virsh("net-dhcp-leases", "lab-main"))
 
 
 def test_merge_keeps_other_contexts_and_down_undoes_it(lab: Lab) -> None:
-    theirs = {"apiVersion": "v1", "kind": "Config", "current-context": "work",
-              "clusters": [{"name": "work", "cluster": {"server": "https://work.example"}}],
-              "users": [{"name": "work", "user": {"token": "0123"}}],
-              "contexts": [{"name": "work", "context": {"cluster": "work", "user": "work"}}]}
+    theirs = {
+        "apiVersion": "v1",
+        "kind": "Config",
+        "current-context": "work",
+        "clusters": [{"name": "work", "cluster": {"server": "https://work.example"}}],
+        "users": [{"name": "work", "user": {"token": "0123"}}],
+        "contexts": [{"name": "work", "context": {"cluster": "work", "user": "work"}}],
+    }
     (lab.folder / ".kube").mkdir()
     (config := lab.folder / ".kube/config").symlink_to(lab.write(yaml.safe_dump(theirs), "dotfile"))
     lab.write_small()

@@ -31,7 +31,10 @@ def factory_image(lab: Lab, mirror: SmallMirror) -> None:
 
 
 def test_up_through_a_slow_api_and_a_refused_bootstrap(lab: Lab) -> None:
-    lab.write(CLUSTER.replace("count: 1", "count: 3") + "  - {role: worker, cpus: 1, memory: 512, disks: [1GiB], labels: {a: b}}")
+    lab.write(
+        CLUSTER.replace("count: 1", "count: 3")
+        + "  - {role: worker, cpus: 1, memory: 512, disks: [1GiB], labels: {a: b}}"
+    )
     talos = TalosCluster(unavailable_answers=4, answer_seconds=0.5, bootstrap_refusals=2)
     with talos_stand_in(talos) as guests:
         first = lab.attempt("up")
@@ -39,7 +42,12 @@ def test_up_through_a_slow_api_and_a_refused_bootstrap(lab: Lab) -> None:
         assert "may not let them reach ghcr.io, registry.k8s.io" in first.stderr
         assert "from now on it is pinned to sha256" in first.stderr
         assert (talos.bootstrap_calls, talos.founders) == (["lab-cp-0"] * 3, ["lab-cp-0"])
-        assert guests.addresses == {"lab-cp-0": "10.17.3.10", "lab-cp-1": "10.17.3.11", "lab-cp-2": "10.17.3.12", "lab-worker-0": "10.17.3.20"}
+        assert guests.addresses == {
+            "lab-cp-0": "10.17.3.10",
+            "lab-cp-1": "10.17.3.11",
+            "lab-cp-2": "10.17.3.12",
+            "lab-worker-0": "10.17.3.20",
+        }
         assert guests.nodes["lab-worker-0"]["metadata"]["labels"] == {"a": "b"}
         assert [node["ready"] for node in lab.json("status")["nodes"]] == [True] * 4
 
@@ -55,7 +63,9 @@ def test_up_through_a_slow_api_and_a_refused_bootstrap(lab: Lab) -> None:
         lab.edit("count: 3", "count: 2")
         lab.run("up", "--yes")
         assert sorted(talos.members.values()) == ["lab-cp-0", "lab-cp-1"]
-        assert "lab-cp-2" not in str(libvirt.everything()) + libvirt.virsh("net-dumpxml", "--inactive", "lab-main") + str(guests.nodes)
+        assert "lab-cp-2" not in str(libvirt.everything()) + libvirt.virsh(
+            "net-dumpxml", "--inactive", "lab-main"
+        ) + str(guests.nodes)
         assert "10.17.3.12" not in libvirt.virsh("net-dumpxml", "lab-main")
         assert len(talos.bootstrap_calls) == 3
     lab.run("down")
@@ -66,7 +76,9 @@ def test_failed_service_shows_its_log_and_a_repeated_bootstrap_is_harmless(lab: 
     talos = TalosCluster(etcd_starts=False)
     with talos_stand_in(talos):
         # The short timeout is for etcd, but may also end an earlier step; each run carries on.
-        error = next(error for error in (lab.fails("up", "--timeout", "2s") for _ in range(50)) if "it to be healthy" in error)
+        error = next(
+            error for error in (lab.fails("up", "--timeout", "2s") for _ in range(50)) if "it to be healthy" in error
+        )
         assert "lab-cp-0: wait for etcd" in error and "Preparing: Running pre state" in error
         assert "system/etcd line 80" in error and "line 79" not in error
 

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <stdexcept>
 
 namespace k8slab {
@@ -16,6 +17,7 @@ TestServer::TestServer(Handler handler) : handler_(std::move(handler)), listener
       getsockname(listener_, generic, &size) != 0) {
     throw std::runtime_error("cannot listen on loopback");
   }
+  setenv("no_proxy", "127.0.0.1", 1);
   port_ = ntohs(address.sin_port);
   thread_ = std::thread([this] { serve(); });
 }

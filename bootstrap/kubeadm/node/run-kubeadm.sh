@@ -7,7 +7,7 @@ exec 9> $state/lock
 flock 9
 [ ! -e $state/member ] || exit 0
 exec 3>&1 > /var/log/k8slab-kubeadm.log 2>&1
-trap 'cat /var/log/k8slab-kubeadm.log >&3' ERR
+trap '{ tail -n 14 /var/log/k8slab-kubeadm.log; journalctl --unit kubelet --lines 6 --quiet --no-hostname; } >&3' ERR
 
 if [ -e $state/attempted ]; then kubeadm reset --force; fi
 touch $state/attempted

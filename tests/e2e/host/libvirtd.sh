@@ -16,7 +16,7 @@ start_private_libvirtd() { # FOLDER
   mount -t sysfs sysfs /sys
 
   # With a KVM device that cannot work, libvirt probes QEMU anew on every call.
-  if [ -e /dev/kvm ] && ! grep -qwE 'vmx|svm' /proc/cpuinfo; then
+  if [ -e /dev/kvm ] && { [ -n "${TEST_HOST_EMULATES:-}" ] || ! grep -qwE 'vmx|svm' /proc/cpuinfo; }; then
     install -m 600 /dev/null "$folder/no-kvm"
     mount --bind "$folder/no-kvm" /dev/kvm
   fi

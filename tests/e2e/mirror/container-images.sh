@@ -50,7 +50,7 @@ push_kubernetes_images() { # VERSION PROGRAMS_FOLDER COREDNS_FOLDER
 
   add_shell root
   add_programs root /usr/bin/etcd /usr/bin/etcdctl /usr/bin/etcdutl
-  install -D "$mirror_sources/stand-ins/etcd" root/usr/local/bin/etcd
+  install -D "${mirror_sources:?}/stand-ins/etcd" root/usr/local/bin/etcd
   push_image "etcd:$(catalogue kubernetes "$minor" etcd)" etcd
 
   add_shell root

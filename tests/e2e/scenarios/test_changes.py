@@ -13,9 +13,9 @@ CLUSTER = f"""
     image: {IMAGE}
     hosts: [{{name: near, uri: "{URIS[0]}"}}, {{name: far, uri: "{URIS[1]}"}}]
     kubernetes: {{version: {OLDER_KUBERNETES}, podSubnet: [10.244.0.0/16, "fd00:244::/56"]}}
-    networks: [{{name: lan, mode: bridge, bridge: br0, cidr: [10.98.0.0/24, "fd00:98::/64"]}}]
+    networks: [{{name: lan, mode: bridge, bridge: br0, cidr: [10.18.0.0/24, "fd00:18::/64"]}}]
     nodes:
-      - {{role: control-plane, host: near, cpus: 2, interfaces: [{{address: 10.98.0.10}}]}}
+      - {{role: control-plane, host: near, cpus: 2, interfaces: [{{address: 10.18.0.10}}]}}
       - role: worker
         count: 0
         host: far
@@ -23,7 +23,7 @@ CLUSTER = f"""
         memory: 1GiB
         disk: 5GiB
         disks: [{{size: 1GiB, mount: /data}}]
-        interfaces: [{{address: 10.98.0.20}}]
+        interfaces: [{{address: 10.18.0.20}}]
     addons: [{{manifest: {EXAMPLES}/files/hello.yaml}}]
     """
 
@@ -36,7 +36,7 @@ def expect_traffic_in_both_families(lab: Lab) -> None:
 
 def grow(lab: Lab) -> None:
     lab.edit("count: 0", "count: 1")
-    assert lab.plan() == ["add lab-worker-0", "apply add-on hello.yaml"]
+    assert lab.plan() == ["add lab-worker-0", "change taints of lab-cp-0", "apply add-on hello.yaml"]
     lab.up()
     assert lab.ready_nodes() == ["lab-cp-0", "lab-worker-0"]
     assert [libvirt.virsh("list", "--name", uri=uri) for uri in URIS] == ["lab-cp-0", "lab-worker-0"]
@@ -45,7 +45,12 @@ def grow(lab: Lab) -> None:
 
 def upgrade_and_enlarge(lab: Lab) -> None:
     lab.ssh("worker-0", "echo kept | sudo tee /data/file")
-    for old, new in {OLDER_KUBERNETES: KUBERNETES, "memory: 1GiB": "memory: 1536", "5GiB": "8GiB", "size: 1GiB": "size: 2GiB"}.items():
+    for old, new in {
+        OLDER_KUBERNETES: KUBERNETES,
+        "memory: 1GiB": "memory: 1536",
+        "5GiB": "8GiB",
+        "size: 1GiB": "size: 2GiB",
+    }.items():
         lab.edit(old, new)
     assert lab.plan() == ["upgrade lab-cp-0", "upgrade lab-worker-0", "restart lab-worker-0"]
     lab.up()
@@ -54,7 +59,9 @@ def upgrade_and_enlarge(lab: Lab) -> None:
     for node in lab.nodes().values():
         assert node["status"]["nodeInfo"]["kubeletVersion"].startswith(f"v{KUBERNETES}")
         assert "unschedulable" not in node["spec"]
-    memory, root, data, text = lab.ssh("worker-0", "awk '/MemTotal/ { print $2 }' /proc/meminfo; df --output=size / /data | tail -2; cat /data/file").split()
+    memory, root, data, text = lab.ssh(
+        "worker-0", "awk '/MemTotal/ { print $2 }' /proc/meminfo; df --output=size / /data | tail -2; cat /data/file"
+    ).split()
     assert (int(memory) >> 20, int(root) >> 20, int(data) >> 20, text) == (1, 7, 1, "kept")
 
 

@@ -19,6 +19,7 @@ CLUSTER = f"""
     kubernetes:
       version: {KUBERNETES}
       cni: {{manifest: {EXAMPLES}/files/cni.yaml}}
+      vip: 10.17.4.9
       patches: [{{kind: KubeletConfiguration, maxPods: 42}}]
     networks:
       - name: main
@@ -37,7 +38,7 @@ CLUSTER = f"""
         labels: {{tier: app}}
         cloudInit:
           disk_setup: {{/dev/vdb: {{table_type: mbr, layout: true}}}}
-          fs_setup: [{{device: /dev/vdb, partition: 1, filesystem: ext4, label: mine}}]
+          fs_setup: [{{device: /dev/vdb, partition: auto, filesystem: ext4, label: mine}}]
           mounts: [[LABEL=mine, /mine]]
       - role: machine
         name: desk
@@ -86,9 +87,12 @@ OFFICE = """<network><name>office</name><ip address="10.17.6.1" prefix="24">
 def check_machines(lab: Lab) -> None:
     assert lab.ssh("cp-0", "findmnt -no SOURCE /mine; findmnt -no SOURCE /data").split() == ["/dev/vdb1", "/dev/vdc"]
     addresses = lab.ssh("cp-0", "hostname -I").split()
-    assert {"10.17.4.10", "10.17.5.10", "10.17.6.254"} <= set(addresses)
+    assert {"10.17.4.9", "10.17.4.10", "10.17.5.10", "10.17.6.254"} <= set(addresses)
     assert lab.ssh("cp-0", "ip -4 route show default").count("default") == 1
-    assert lab.ssh("desk", "cat /sys/class/net/net0/mtu; test -d /sys/firmware/efi && echo uefi").split() == ["1400", "uefi"]
+    assert lab.ssh("desk", "cat /sys/class/net/net0/mtu; test -d /sys/firmware/efi && echo uefi").split() == [
+        "1400",
+        "uefi",
+    ]
     assert lab.ssh("desk", "getent hosts cp-0.shop.test").split()[0] == "10.17.4.10"
     assert lab.ssh("desk", "kubectl get nodes -o name") == "node/cp-0"
     assert accepts("127.0.0.1", 5900), "VNC"
@@ -98,7 +102,12 @@ def check_machines(lab: Lab) -> None:
 def check_cloud_init(lab: Lab) -> None:
     assert lab.ssh("cp-0", "cat /etc/whoami /etc/greeting") == "cp-0 control-plane 10.17.4.10\nit's: #1"
     assert lab.ssh("desk", "id -Gn ada; stat -c '%U %a' /opt/blob.bin; command -v tree").split() == [
-        "ada", "clerks", "ada", "640", "/usr/bin/tree"]
+        "ada",
+        "clerks",
+        "ada",
+        "640",
+        "/usr/bin/tree",
+    ]
     assert lab.ssh("desk", "sudo sha256sum /opt/blob.bin").split()[0] == hashlib.sha256(BINARY).hexdigest()
 
 
@@ -107,7 +116,10 @@ def check_kubernetes(lab: Lab) -> None:
     assert node["metadata"]["labels"]["tier"] == "app"
     assert node["status"]["capacity"]["pods"] == "42"
     assert node["status"]["addresses"][0]["address"] == "10.17.4.10"
-    assert lab.kubectl("get", "salutations", "-n", "greetings", "first", "-o", "jsonpath={.spec}") == '{"text":"1.30","times":2}'
+    assert (
+        lab.kubectl("get", "salutations", "-n", "greetings", "first", "-o", "jsonpath={.spec}")
+        == '{"text":"1.30","times":2}'
+    )
     with forwarding(lab, "0:cp-0:30080") as (port,):
         wait_for("the node port", lambda: "hello from cp-0" in fetch("127.0.0.1", port))
 
@@ -142,7 +154,12 @@ def test_customised(lab: Lab) -> None:
 
     lab.edit("labels: {tier: app}", "taints: ['busy=yes:PreferNoSchedule']")
     lab.edit(f"  - manifest: {Path(__file__).parent}/greetings.yaml\n", "")
-    assert lab.plan() == ["change labels of cp-0", "change taints of cp-0", "change allow rules of main", "remove add-on greetings.yaml"]
+    assert lab.plan() == [
+        "change labels of cp-0",
+        "change taints of cp-0",
+        "change allow rules of main",
+        "remove add-on greetings.yaml",
+    ]
     assert "--yes" in lab.fails("up")
     lab.up("--yes")
     assert accepts("10.17.4.10", 10250)

@@ -10,13 +10,15 @@ VIP = "10.17.3.2"
 
 
 def test_high_availability(lab: Lab) -> None:
-    lab.write(f"""
+    lab.write(
+        f"""
         name: ha
         image: {IMAGE}
         kubernetes: {{version: {KUBERNETES}}}
         networks: [{{name: main, mode: isolated, cidr: 10.17.3.0/24}}]
         nodes: [{{role: control-plane, count: 3, cpus: 1}}]
-        """)
+        """
+    )
     assert lab.up()["kubernetes"]["endpoint"] == f"https://{VIP}:6443"
     lab.run("kubeconfig", "--output", "kubeconfig")
     names = ["ha-cp-0", "ha-cp-1", "ha-cp-2"]
@@ -26,7 +28,11 @@ def test_high_availability(lab: Lab) -> None:
     assert len(holders) == 1
     libvirt.virsh("destroy", holders[0])
     start = time.monotonic()
-    wait_for("a write through the VIP", lambda: lab.try_kubectl("label", "namespace", "default", "after=failover").returncode == 0, 600)
+    wait_for(
+        "a write through the VIP",
+        lambda: lab.try_kubectl("label", "namespace", "default", "after=failover").returncode == 0,
+        600,
+    )
     print(f"{holders[0]} held the VIP; kubectl wrote again {time.monotonic() - start:.0f}s after it lost power")
 
     lab.edit("count: 3", "count: 2")
@@ -34,8 +40,20 @@ def test_high_availability(lab: Lab) -> None:
     lab.up("--yes")
     assert list(lab.nodes()) == names[:2]
     pki = "/etc/kubernetes/pki/etcd"
-    members = lab.kubectl("exec", "-n", "kube-system", "etcd-ha-cp-0", "--", "etcdctl", "--dial-timeout=1m", f"--cacert={pki}/ca.crt",
-                          f"--cert={pki}/peer.crt", f"--key={pki}/peer.key", "member", "list")
+    members = lab.kubectl(
+        "exec",
+        "-n",
+        "kube-system",
+        "etcd-ha-cp-0",
+        "--",
+        "etcdctl",
+        "--dial-timeout=1m",
+        f"--cacert={pki}/ca.crt",
+        f"--cert={pki}/peer.crt",
+        f"--key={pki}/peer.key",
+        "member",
+        "list",
+    )
     assert sorted(line.split(", ")[2] for line in members.splitlines()) == names[:2]
 
     lab.run("down")

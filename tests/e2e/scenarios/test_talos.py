@@ -9,12 +9,14 @@ from harness.programs import EXAMPLES, run, talosctl
 
 @pytest.mark.skipif(not UPSTREAM, reason="needs the internet: set K8SLAB_UPSTREAM=1")
 def test_talos(lab: Lab) -> None:
-    lab.write(f"""
+    lab.write(
+        f"""
         name: talos
         distro: talos
         nodes: [{{role: control-plane, cpus: 2}}, {{role: worker, cpus: 1}}]
         addons: [{{manifest: {EXAMPLES}/files/hello.yaml}}]
-        """)
+        """
+    )
     lab.up()
     lab.run("kubeconfig", "--output", "kubeconfig")
     lab.run("talosconfig", "--output", "talosconfig")

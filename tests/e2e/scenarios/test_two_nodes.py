@@ -13,7 +13,8 @@ def requests_so_far() -> int:
 
 
 def test_two_nodes(lab: Lab) -> None:
-    lab.write(f"""
+    lab.write(
+        f"""
         name: lab
         vars: {{workers: 1}}
         image: {IMAGE}
@@ -23,7 +24,8 @@ def test_two_nodes(lab: Lab) -> None:
           - {{role: control-plane, cpus: 2}}
           - {{role: worker, cpus: 1, count: "${{workers}}"}}
         addons: [{{manifest: {EXAMPLES}/files/hello.yaml}}]
-        """)
+        """
+    )
     peak = lab.folder / "peak"
     print(run("/usr/bin/time", "-f", "%M", "-o", peak, K8SLAB, "up", cwd=lab.folder, env=lab.environment, stderr=None))
     print(f"peak memory: {int(peak.read_text()) // 1024} MiB")
