@@ -19,9 +19,15 @@ int run(int count, char** words) {
   // A peer that hangs up must be an error, not the end of the process. Unlike SIG_IGN, a handler is not inherited.
   std::signal(SIGPIPE, [](int) {});
 
-  const int code = command(options, *make_reporter(!options.verbose));
-  if (std::fflush(stdout) != 0 && errno != EPIPE) throw Error("cannot write to standard output");
-  return code;
+  try {
+    const int code = command(options, *make_reporter(!options.verbose));
+    if (std::fflush(stdout) != 0 && errno != EPIPE) throw Error("cannot write to standard output");
+    return code;
+  } catch (const Error&) {
+    // Ctrl-C also ends the ssh behind a libvirt connection, which is no failure of its own.
+    check_cancelled();
+    throw;
+  }
 }
 
 }  // namespace

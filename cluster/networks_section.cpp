@@ -166,6 +166,9 @@ Network read_network(const Field& root, const Field& field, const HostFacts& fac
   check_subnets(root, field, network, cluster);
 
   network.domain = read_domain(field["domain"]);
+  // systemd-resolved asks DNS for a bare name only by way of a search domain.
+  const bool has_own_dns = network.has_dhcp() && network.mode != NetworkMode::existing;
+  if (!field["domain"] && has_own_dns && cluster.networks.empty()) network.domain = cluster.name + ".internal";
   for (const auto& server : field["dns"].items()) network.dns.push_back(server.ip().value_or(Ip()));
   network.mtu = field["mtu"].integer(0, network.cidr6 ? 1280 : 576, 65520);
   read_dhcp(field["dhcp"], network);

@@ -67,7 +67,8 @@ class Planner {
   void plan_networks(const Site& site) {
     for (const auto& network : cluster_.networks) {
       const auto* info = site.network(network.libvirt_name);
-      const std::string subject = "network " + network.libvirt_name;
+      const std::string subject =
+          "network " + network.libvirt_name + (sites_.size() > 1 ? " on " + site.host.name : "");
       if (info == nullptr) {
         plan_.changes.push_back({"add", subject, to_string(network.mode) + ", " + network.cidr.str()});
         continue;

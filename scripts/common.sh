@@ -2,7 +2,7 @@
 # Shared by the project's scripts.
 
 project=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
-test_cache=${K8SLAB_TEST_CACHE:-/var/tmp/k8slab-test-cache}
+test_cache=${K8SLAB_TEST_CACHE:-/var/cache/k8slab-test}
 export project test_cache
 
 # The Kubernetes release that the tests run, and the one that they upgrade from.

@@ -29,8 +29,8 @@ void add_os(pugi::xml_node domain, const VmSettings& vm, const Platform& platfor
 
 void add_cpu(pugi::xml_node domain, const VmSettings& vm, const Platform& platform) {
   std::string mode = vm.cpu_mode.empty() ? "host-passthrough" : vm.cpu_mode;
-  // Emulation cannot offer the host's CPU. Nehalem has x86-64-v2, and boots much faster than `maximum`.
-  if (!platform.kvm && mode.starts_with("host-")) mode = platform.arch == "arm64" ? "cortex-a72" : "Nehalem";
+  // Emulation cannot offer the host's CPU. Westmere has x86-64-v2, and boots much faster than `maximum`.
+  if (!platform.kvm && mode.starts_with("host-")) mode = platform.arch == "arm64" ? "cortex-a72" : "Westmere";
   if (mode.starts_with("host-") || mode == "maximum") {
     add(domain, "cpu", {{"mode", mode}});
   } else {

@@ -1,6 +1,5 @@
 #include "bootstrap/kubeadm/kubeadm.h"
 
-#include <fcntl.h>
 #include <fmt/chrono.h>
 
 #include <algorithm>
@@ -13,7 +12,6 @@
 #include "core/digest.h"
 #include "core/log.h"
 #include "core/tasks.h"
-#include "core/yaml.h"
 #include "images/oci_archive.h"
 #include "kube/drain.h"
 
@@ -21,10 +19,6 @@ namespace k8slab {
 namespace {
 
 using namespace std::chrono_literals;
-
-SshSession::Input from_file(const Path& path) {
-  return [path](const ChunkSink& sink) { File(path, O_RDONLY).read(sink); };
-}
 
 PodSubnets wait_for_pod_subnets(const Context& context, const Nodes& nodes) {
   PodSubnets subnets;
@@ -37,21 +31,10 @@ PodSubnets wait_for_pod_subnets(const Context& context, const Nodes& nodes) {
   return subnets;
 }
 
-/// kubeadm upgrades from the configuration stored in the cluster, where the old release's tags are pinned.
-void store_image_tags(const KubeClient& api, const Cluster& cluster) {
-  const std::string path = "/api/v1/namespaces/kube-system/configmaps/kubeadm-config";
-  Json stored =
-      to_tree(parse_yaml(text_at(api.get(path).value_or(Json()), "/data/ClusterConfiguration"), "kubeadm-config"));
-  const Json wanted = cluster_configuration(cluster);
-  for (const char* tag : {"/etcd/local/imageTag", "/dns/imageTag"})
-    stored[Json::json_pointer(tag)] = field_at(wanted, tag);
-  api.merge_patch(path, {{"data", {{"ClusterConfiguration", to_yaml(stored)}}}});
-}
-
 }  // namespace
 
 Kubeadm::Kubeadm(const Cluster& cluster, Secrets& secrets, bool emulated)
-    : cluster_(cluster), credentials_(cluster, secrets), emulated_(emulated) {}
+    : cluster_(cluster), credentials_(cluster, secrets), shells_(cluster, credentials_), emulated_(emulated) {}
 
 Documents Kubeadm::seed(const Node& node) const {
   return cloud_init_seed(cluster_, node, role_setup(cluster_, node, credentials_, emulated_),
@@ -77,47 +60,19 @@ std::optional<Path> Kubeadm::payload(Fetcher& fetcher) const {
   return build_payload(cluster_, fetcher);
 }
 
-SshSession& Kubeadm::connect(const Context& context, const Node& node) {
-  const SshLogin login{cluster_.ssh_user, credentials_.login_key, credentials_.node_keys.at(node.name).host_public_key};
-  wait_until("an answer", context.deadline(4min), [&]() -> Pending {
-    SshSession fresh(context.reach(node, 22), login, std::min<Duration>(context.deadline(10s), 1min));
-    const std::scoped_lock lock(mutex_);
-    sessions_.insert_or_assign(node.name, std::move(fresh));
-    return {};
-  });
-  return session(node);
-}
-
-SshSession& Kubeadm::session(const Node& node) {
-  const std::scoped_lock lock(mutex_);
-  return sessions_.at(node.name);
-}
-
-std::string Kubeadm::run(const Node& node, const Strings& command, Duration timeout, const SshSession::Input& input) {
-  const std::string line = (cluster_.ssh_user == "root" ? "" : "sudo -n ") + shell_command(command);
-  log_debug(fmt::format("{}: {}", node.name, line));
-  const auto result = session(node).run(line, timeout, input);
-  const std::string output = replace_all(result.output, split(credentials_.token, '.').back(), "(secret)");
-  if (result.exit_code == 0) return output;
-  log_debug(output);
-  throw Error(fmt::format("{} exited with code {}", Path(command.front()).filename().string(), result.exit_code),
-              fmt::format("Look around with `k8slab ssh {}`. `k8slab up` carries on from here.", node.domain),
-              tail(output));
-}
-
 void Kubeadm::prepare(const Context& context, const Nodes& nodes) {
   context.phases.run("ssh", [&] {
-    for_each_parallel(nodes,
-                      [&](const Node& node) { context.step(node, "wait for SSH", [&] { connect(context, node); }); });
+    for_each_parallel(
+        nodes, [&](const Node& node) { context.step(node, "wait for SSH", [&] { shells_.connect(context, node); }); });
   });
   context.phases.run("prepare", [&] {
     for_each_parallel(nodes, [&](const Node& node) {
       if (node.in_kubernetes()) {
         context.step(node, "install containerd and Kubernetes",
-                     [&] { run(node, prepare_command(cluster_, node), context.deadline(5min)); });
+                     [&] { shells_.run(node, prepare_command(cluster_, node), context.deadline(5min)); });
       }
       context.step(node, "wait for cloud-init",
-                   [&] { run(node, {node_script("await-cloud-init")}, context.deadline(15min)); });
+                   [&] { shells_.run(node, {node_script("await-cloud-init")}, context.deadline(15min)); });
     });
   });
 }
@@ -126,17 +81,17 @@ bool Kubeadm::is_member(const Context& context, const Node& node) {
   // Taking the lock waits for a kubeadm that an interrupted run left running.
   const Strings command{"flock", "/var/lib/k8slab/lock", "sh", "-c",
                         "[ ! -e /var/lib/k8slab/member ] || echo is-a-member"};
-  return contains(run(node, command, context.deadline(10min)), "is-a-member");
+  return contains(shells_.run(node, command, context.deadline(10min)), "is-a-member");
 }
 
 void Kubeadm::run_kubeadm(const Context& context, const Node& node, const std::string& verb) {
   context.step(node, "kubeadm " + verb, [&] {
     try {
-      run(node, {node_script("run-kubeadm"), verb}, context.deadline(10min));
+      shells_.run(node, {node_script("run-kubeadm"), verb}, context.deadline(10min));
     } catch (ConnectionError& error) {
       // After a timeout the node still answers, and kubeadm's log says more than the console.
       try {
-        error.evidence = tail(run(node, {"tail", "/var/log/k8slab-kubeadm.log"}, 30s));
+        error.evidence = tail(shells_.run(node, {"tail", "/var/log/k8slab-kubeadm.log"}, 30s));
       } catch (const Error& unreadable) {
         log_debug(unreadable.message);
       }
@@ -202,10 +157,10 @@ void Kubeadm::connect_pods(const Context& context, const Nodes& nodes) {
   const PodSubnets subnets = wait_for_pod_subnets(context, nodes);
   for_each_parallel(nodes, [&](const Node& node) {
     context.step(node, "route the pod network", [&] {
-      run(node,
-          {node_script("pod-network"), bridge_configuration(cluster_, node, subnets),
-           pod_routes(cluster_, node, subnets)},
-          context.deadline(1min));
+      shells_.run(node,
+                  {node_script("pod-network"), bridge_configuration(cluster_, node, subnets),
+                   pod_routes(cluster_, node, subnets)},
+                  context.deadline(1min));
     });
   });
 }
@@ -219,13 +174,13 @@ void Kubeadm::preload(const Context& context, const Nodes& nodes, Fetcher& fetch
                                           [&](const Path& path) { write_oci_archive(image, path); });
   });
   for_each_parallel(nodes, [&](const Node& node) {
-    const Strings present =
-        split(run(node, {"ctr", "--namespace", "k8s.io", "images", "list", "--quiet"}, context.deadline(1min)), '\n');
+    const Strings present = split(
+        shells_.run(node, {"ctr", "--namespace", "k8s.io", "images", "list", "--quiet"}, context.deadline(1min)), '\n');
     for (const auto& entry : archives) {
       if (std::ranges::count(present, entry.first) > 0) continue;
       context.step(node, "load " + entry.first, [&] {
-        run(node, {"ctr", "--namespace", "k8s.io", "images", "import", "-"}, context.deadline(5min),
-            from_file(entry.second));
+        shells_.run(node, {"ctr", "--namespace", "k8s.io", "images", "import", "-"}, context.deadline(5min),
+                    entry.second);
       });
     }
   });
@@ -233,34 +188,7 @@ void Kubeadm::preload(const Context& context, const Nodes& nodes, Fetcher& fetch
 
 void Kubeadm::leave_etcd(const Context& context, const Node& leaving, const Node& staying) {
   context.step(staying, "remove " + leaving.name + " from etcd", [&] {
-    run(staying, {node_script("remove-etcd-member"), leaving.address().str()}, context.deadline(2min));
-  });
-}
-
-void Kubeadm::upgrade(const Context& context, const Node& node, const Path& payload, bool is_first) {
-  const std::string version = "v" + cluster_.kubernetes.version.str();
-  context.step(node, "receive Kubernetes " + version, [&] {
-    run(node, {"sh", "-c", "cat > /var/lib/k8slab/upgrade.iso"}, context.deadline(5min), from_file(payload));
-  });
-  context.step(node, "kubeadm upgrade", [&] {
-    Strings command{node_script("upgrade-node"), "kubeadm", "upgrade", "node"};
-    if (is_first) {
-      store_image_tags(context.api, cluster_);
-      // The job that kubeadm tries the cluster with gets 15 seconds, and no node on which to run in a small lab.
-      command = {node_script("upgrade-node"),           "kubeadm", "upgrade", "apply", "--yes",
-                 "--ignore-preflight-errors=CreateJob", version};
-    }
-    run(node, command, context.deadline(15min));
-  });
-  context.step(node, "replace the kubelet", [&] {
-    if (cluster_.kubernetes_nodes().size() > 1) drain(context.api, node.name, context.deadline(5min));
-    run(node, {node_script("upgrade-node"), "kubelet"}, context.deadline(2min));
-    wait_until("it to report " + version, context.deadline(3min), [&]() -> Pending {
-      const auto reported =
-          text_at(context.api.get(node_path(node.name)).value_or(Json()), "/status/nodeInfo/kubeletVersion");
-      return reported.starts_with(version) ? std::nullopt : Pending("it reports " + reported);
-    });
-    undrain(context.api, node.name);
+    shells_.run(staying, {node_script("remove-etcd-member"), leaving.address().str()}, context.deadline(2min));
   });
 }
 

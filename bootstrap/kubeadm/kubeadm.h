@@ -1,8 +1,6 @@
 #pragma once
 
-#include <mutex>
-
-#include "bootstrap/kubeadm/credentials.h"
+#include "bootstrap/kubeadm/shells.h"
 
 namespace k8slab {
 
@@ -25,19 +23,14 @@ class Kubeadm : public Bootstrapper {
   void upgrade(const Context& context, const Node& node, const Path& payload, bool is_first) override;
 
  private:
-  SshSession& connect(const Context& context, const Node& node);
-  SshSession& session(const Node& node);
-  /// Runs the command as root. Its failure carries the end of its output.
-  std::string run(const Node& node, const Strings& command, Duration timeout, const SshSession::Input& input = {});
   bool is_member(const Context& context, const Node& node);
   void run_kubeadm(const Context& context, const Node& node, const std::string& verb);
   void admit_token(const KubeClient& api) const;
 
   const Cluster& cluster_;
   KubeadmCredentials credentials_;
+  NodeShells shells_;
   bool emulated_;
-  std::mutex mutex_;
-  std::map<std::string, SshSession> sessions_;
 };
 
 }  // namespace k8slab

@@ -93,7 +93,7 @@ def check_machines(lab: Lab) -> None:
         "1400",
         "uefi",
     ]
-    assert lab.ssh("desk", "getent hosts cp-0.shop.test").split()[0] == "10.17.4.10"
+    assert lab.ssh("desk", "getent ahostsv4 cp-0.shop.test").split()[0] == "10.17.4.10"
     assert lab.ssh("desk", "kubectl get nodes -o name") == "node/cp-0"
     assert accepts("127.0.0.1", 5900), "VNC"
     assert console_shows(lab, "desk", b"\r", b"desk login:")

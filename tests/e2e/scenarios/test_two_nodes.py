@@ -36,7 +36,7 @@ def test_two_nodes(lab: Lab) -> None:
     assert [node["ready"] for node in lab.json("status")["nodes"]] == [True, True]
     lab.expect_hello("lab-worker-0", "hello.default.svc.cluster.local", "lab-cp-0")
     lab.expect_hello("lab-cp-0", lab.hello_pod("lab-worker-0")["status"]["podIP"] + ":8080", "lab-worker-0")
-    assert lab.ssh("worker-0", "getent hosts lab-cp-0").split()[0] == "10.17.3.10"
+    assert lab.ssh("worker-0", "getent ahostsv4 lab-cp-0.lab.internal").split()[0] == "10.17.3.10"
 
     before, requests = libvirt.definitions(), requests_so_far()
     assert lab.up()["changes"] == []

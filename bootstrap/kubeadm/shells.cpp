@@ -1,0 +1,44 @@
+#include "bootstrap/kubeadm/shells.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include "core/log.h"
+#include "core/tasks.h"
+
+namespace k8slab {
+
+using namespace std::chrono_literals;
+
+void NodeShells::connect(const Context& context, const Node& node) {
+  const SshLogin login{cluster_.ssh_user, credentials_.login_key, credentials_.node_keys.at(node.name).host_public_key};
+  wait_until("an answer", context.deadline(4min), [&]() -> Pending {
+    SshSession fresh(context.reach(node, 22), login, std::min<Duration>(context.deadline(10s), 1min));
+    const std::scoped_lock lock(mutex_);
+    sessions_.insert_or_assign(node.name, std::move(fresh));
+    return {};
+  });
+}
+
+SshSession& NodeShells::session(const Node& node) {
+  const std::scoped_lock lock(mutex_);
+  return sessions_.at(node.name);
+}
+
+std::string NodeShells::run(const Node& node, const Strings& command, Duration timeout,
+                            const std::optional<Path>& input) {
+  const std::string line = (cluster_.ssh_user == "root" ? "" : "sudo -n ") + shell_command(command);
+  log_debug(fmt::format("{}: {}", node.name, line));
+  const auto send_input = [&](const ChunkSink& sink) {
+    if (input) File(*input, O_RDONLY).read(sink);
+  };
+  const auto result = session(node).run(line, timeout, send_input);
+  const std::string output = replace_all(result.output, split(credentials_.token, '.').back(), "(secret)");
+  if (result.exit_code == 0) return output;
+  log_debug(output);
+  throw Error(fmt::format("{} exited with code {}", Path(command.front()).filename().string(), result.exit_code),
+              fmt::format("Look around with `k8slab ssh {}`. `k8slab up` carries on from here.", node.domain),
+              tail(output));
+}
+
+}  // namespace k8slab

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <mutex>
+
+#include "bootstrap/kubeadm/credentials.h"
+
+namespace k8slab {
+
+/// One SSH connection to each node, for running commands as root. Each node may be used by one thread at a time.
+class NodeShells {
+ public:
+  NodeShells(const Cluster& cluster, const KubeadmCredentials& credentials)
+      : cluster_(cluster), credentials_(credentials) {}
+
+  /// Waits for the node to answer, and replaces any earlier connection to it.
+  void connect(const Context& context, const Node& node);
+
+  /// Returns the command's output, without the join token. Its failure carries the end of that output.
+  std::string run(const Node& node, const Strings& command, Duration timeout, const std::optional<Path>& input = {});
+
+ private:
+  SshSession& session(const Node& node);
+
+  const Cluster& cluster_;
+  const KubeadmCredentials& credentials_;
+  std::mutex mutex_;
+  std::map<std::string, SshSession> sessions_;
+};
+
+}  // namespace k8slab

@@ -1,0 +1,53 @@
+#include "bootstrap/kubeadm/config.h"
+#include "bootstrap/kubeadm/kubeadm.h"
+#include "bootstrap/kubeadm/role_setup.h"
+#include "core/tasks.h"
+#include "core/yaml.h"
+#include "kube/drain.h"
+
+namespace k8slab {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// kubeadm upgrades from the configuration stored in the cluster, where the old release's tags are pinned.
+void store_image_tags(const KubeClient& api, const Cluster& cluster) {
+  const std::string path = "/api/v1/namespaces/kube-system/configmaps/kubeadm-config";
+  Json stored =
+      to_tree(parse_yaml(text_at(api.get(path).value_or(Json()), "/data/ClusterConfiguration"), "kubeadm-config"));
+  const Json wanted = cluster_configuration(cluster);
+  for (const char* tag : {"/etcd/local/imageTag", "/dns/imageTag"})
+    stored[Json::json_pointer(tag)] = field_at(wanted, tag);
+  api.merge_patch(path, {{"data", {{"ClusterConfiguration", to_yaml(stored)}}}});
+}
+
+}  // namespace
+
+void Kubeadm::upgrade(const Context& context, const Node& node, const Path& payload, bool is_first) {
+  const std::string version = "v" + cluster_.kubernetes.version.str();
+  context.step(node, "receive Kubernetes " + version, [&] {
+    shells_.run(node, {"sh", "-c", "cat > /var/lib/k8slab/upgrade.iso"}, context.deadline(5min), payload);
+  });
+  context.step(node, "kubeadm upgrade", [&] {
+    Strings command{node_script("upgrade-node"), "kubeadm", "upgrade", "node"};
+    if (is_first) {
+      store_image_tags(context.api, cluster_);
+      // The job that kubeadm tries the cluster with gets 15 seconds, and no node on which to run in a small lab.
+      command = {node_script("upgrade-node"),           "kubeadm", "upgrade", "apply", "--yes",
+                 "--ignore-preflight-errors=CreateJob", version};
+    }
+    shells_.run(node, command, context.deadline(15min));
+  });
+  context.step(node, "replace the kubelet", [&] {
+    if (cluster_.kubernetes_nodes().size() > 1) drain(context.api, node.name, context.deadline(5min));
+    shells_.run(node, {node_script("upgrade-node"), "kubelet"}, context.deadline(2min));
+    wait_until("it to report " + version, context.deadline(3min), [&]() -> Pending {
+      const auto reported =
+          text_at(context.api.get(node_path(node.name)).value_or(Json()), "/status/nodeInfo/kubeletVersion");
+      return reported.starts_with(version) ? std::nullopt : Pending("it reports " + reported);
+    });
+    undrain(context.api, node.name);
+  });
+}
+
+}  // namespace k8slab
