@@ -173,7 +173,12 @@ std::string explain(const YAML::Exception& error, std::string_view text) {
   const std::string line = index < lines.size() ? lines[index] : "";
   if (contains(line.substr(0, line.find_first_not_of(" \t")), "\t")) return "indent with spaces; YAML forbids tabs";
   if (contains(line, "${") && contains(error.msg, "flow")) return "inside { } or [ ], put quotes around \"${...}\"";
-  if (contains(line, "\u00a0")) return "this line has a no-break space, as pasted from a web page; retype its spaces";
+  // After a colon it hides a key, which shows only at the next one.
+  for (std::size_t number = 0; number <= index && number < lines.size(); ++number) {
+    if (contains(lines[number], ":\u00a0") || trim(lines[number]).starts_with("\u00a0")) {
+      return fmt::format("line {} has a no-break space, as pasted from a web page; retype its spaces", number + 1);
+    }
+  }
   if (line.starts_with("```")) return "this is a Markdown fence; remove it";
   return "not valid YAML: " + error.msg;
 }

@@ -36,8 +36,8 @@ std::optional<std::string> Cache::digest_of(const std::string& name) const {
   return fs::exists(path) ? std::optional(trim(read_file(path))) : std::nullopt;
 }
 
-void Cache::remember(const std::string& name, const std::string& digest) const {
-  write_file(place("names", sha256(name)), digest + "\n");
+void Cache::remember(const std::string& name, const std::string& hex) const {
+  write_file(place("names", sha256(name)), hex + "\n");
 }
 
 Path Cache::partial_path(const std::string& name) const {

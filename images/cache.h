@@ -21,7 +21,7 @@ class Cache {
 
   /// The digest that a name, such as a URL, was last seen to have.
   std::optional<std::string> digest_of(const std::string& name) const;
-  void remember(const std::string& name, const std::string& sha256) const;
+  void remember(const std::string& name, const std::string& hex) const;
 
   /// Where an unfinished download of `name` lies. Hold `lock_path(name)` while using it.
   Path partial_path(const std::string& name) const;

@@ -13,7 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 
 std::string reason_in(const HttpResponse& response) {
-  if (const auto message = text_at(Json::parse(response.body, nullptr, false), "/message"); !message.empty()) {
+  if (auto message = text_at(Json::parse(response.body, nullptr, false), "/message"); !message.empty()) {
     return message;
   }
   // A health endpoint lists every check; the failed ones start with [-].

@@ -33,7 +33,7 @@ std::string NodeShells::run(const Node& node, const Strings& command, Duration t
     if (input) File(*input, O_RDONLY).read(sink);
   };
   const auto result = session(node).run(line, timeout, send_input);
-  const std::string output = replace_all(result.output, split(credentials_.token, '.').back(), "(secret)");
+  std::string output = replace_all(result.output, split(credentials_.token, '.').back(), "(secret)");
   if (result.exit_code == 0) return output;
   log_debug(output);
   throw Error(fmt::format("{} exited with code {}", Path(command.front()).filename().string(), result.exit_code),

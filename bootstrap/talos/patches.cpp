@@ -74,16 +74,12 @@ void merge_map(Json& base, const Json& patch, const std::string& path) {
 
 void merge(Json& base, const Json& patch, const std::string& path) {
   const bool only_deletes = patch.is_array() && std::ranges::all_of(patch, is_deletion);
-  if (is_replaced_whole(path) && !only_deletes) {
-    base = patch;
-  } else if (patch.is_object()) {
-    merge_map(base, patch, path);
-  } else if (patch.is_array()) {
-    merge_list(base, patch, path);
-  } else if (base.is_null() || (patch != Json("") && patch != 0)) {
-    // Talos cannot tell "" and 0 from a key that was left out.
-    base = patch;
+  if (!is_replaced_whole(path) || only_deletes) {
+    if (patch.is_object()) return merge_map(base, patch, path);
+    if (patch.is_array()) return merge_list(base, patch, path);
   }
+  // Talos cannot tell "" and 0 from a key that was left out.
+  if (base.is_null() || (patch != Json("") && patch != 0)) base = patch;
 }
 
 std::string identity_of(const Json& document) {
