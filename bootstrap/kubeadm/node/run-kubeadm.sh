@@ -20,7 +20,7 @@ if [ -e /etc/k8slab/vip.yaml ]; then
   if [ "$1" = init ]; then sed -i '/ path:/s/admin.conf/super-admin.conf/' $vip_pod; fi
 fi
 
-kubeadm "$1" --config "/etc/k8slab/$1.yaml" | grep -v -e --token -e 'Using token'
+kubeadm "$1" --config "/etc/k8slab/$1.yaml" 2>&1 | grep -v -e --token -e 'Using token'
 if [ -e /etc/k8slab/vip.yaml ]; then cmp -s /etc/k8slab/vip.yaml $vip_pod || cp /etc/k8slab/vip.yaml $vip_pod; fi
 sync
 touch $state/member

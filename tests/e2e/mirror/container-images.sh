@@ -70,6 +70,7 @@ push_other_images() {
   keepalived=$(catalogue containerImages keepalived)
   add_shell root
   add_programs root /usr/sbin/keepalived /usr/bin/curl
+  install -D -m 644 {tools,root}/etc/keepalived/keepalived.config-opts
   mkdir -p root/{etc,run} && echo 'root:x:0:0::/:/bin/sh' > root/etc/passwd && echo 'root:x:0:' > root/etc/group
   push_image "${keepalived#*/}" keepalived
 }
