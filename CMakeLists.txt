@@ -7,6 +7,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(BUILD_TESTING "Build the unit tests" ON)
+option(K8SLAB_STATIC "Build the small C++ libraries and the C++ runtime into the binary" OFF)
 option(K8SLAB_WERROR "Treat compiler warnings as errors" OFF)
 
 # k8slab waits for guests and libraries; optimising its own code further only slows the build.
@@ -23,17 +24,14 @@ endif()
 
 find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
-find_package(fmt REQUIRED)
 find_package(LibArchive REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 find_package(PkgConfig REQUIRED)
-find_package(pugixml REQUIRED)
-find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(libssh REQUIRED IMPORTED_TARGET libssh)
 pkg_check_modules(libvirt REQUIRED IMPORTED_TARGET libvirt>=9.0)
-pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
+include(cmake/SmallLibraries.cmake)
 
 include(cmake/Module.cmake)
 
@@ -44,6 +42,11 @@ if(BUILD_TESTING)
   add_subdirectory(tests/support)
 endif()
 
-foreach(folder core cluster kube guest virt images cloudinit addons playbooks bootstrap lifecycle cli)
+foreach(folder core cluster kube guest virt images cloudinit addons playbooks bootstrap lifecycle operations cli)
   add_subdirectory(${folder})
 endforeach()
+
+if(BUILD_TESTING)
+  add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)
+endif()
+include(cmake/Package.cmake)

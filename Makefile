@@ -1,6 +1,6 @@
 # The README's commands. Each installs the packages that it needs, through sudo where it must.
 
-.PHONY: build test lint e2e demo clean
+.PHONY: build test lint e2e bench fuzz tsan package demo clean
 
 build:
 	@scripts/install-packages build
@@ -21,6 +21,29 @@ lint: build
 e2e: build
 	@scripts/install-packages test mirror e2e
 	tests/e2e/run $(SCENARIO)
+
+# Three rounds, or as many as ROUNDS.
+bench: build
+	@scripts/install-packages test mirror e2e
+	bench/run $(if $(ROUNDS),--rounds $(ROUNDS))
+
+# A .deb and a tarball, in build/package.
+package:
+	@scripts/install-packages build package
+	cmake -S . -B build/package -G Ninja -DBUILD_TESTING=OFF -DK8SLAB_STATIC=ON
+	cmake --build build/package --parallel $$(nproc) --target package
+
+# The parsers under libFuzzer, ASan and UBSan, for 300 seconds or as many as SECONDS.
+fuzz:
+	@scripts/install-packages build fuzz
+	tests/fuzz/run $(SECONDS)
+
+# The tests of the parallel runner and the locks, under ThreadSanitizer.
+tsan:
+	@scripts/install-packages build
+	cmake -S . -B build/tsan -G Ninja -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-fsanitize=thread
+	cmake --build build/tsan --parallel $$(nproc) --target core_test
+	setarch --addr-no-randomize build/tsan/core/core_test --gtest_filter='Tasks.*:Files.*' --gtest_repeat=20 --gtest_brief=1
 
 demo: build
 	scripts/demo

@@ -57,13 +57,15 @@ std::string title_of(const Json& object) {
 }
 
 /// A webhook that is not serving yet shows as an overloaded API, and is waited for.
-std::string apply_object(const KubeClient& api, Discovery& discovery, const Json& object, Duration timeout) {
+std::string apply_object(const KubeClient& api, Discovery& discovery, const Json& object, Duration timeout,
+                         const PathSink& before_applying) {
   std::optional<std::string> path;
   wait_until("the API to take " + title_of(object), timeout, [&]() -> Pending {
     path = discovery.path_of(object);
     if (!path)
       return fmt::format("it knows no such kind in {}; is its CRD in this or an earlier add-on?",
                          text_at(object, "/apiVersion"));
+    before_applying(*path);
     try {
       api.apply(*path, object);
       return {};
@@ -77,37 +79,25 @@ std::string apply_object(const KubeClient& api, Discovery& discovery, const Json
   return *path;
 }
 
-void wait_for_object(const KubeClient& api, const Json& object, const std::string& path, Duration timeout) {
-  try {
-    wait_until(title_of(object), timeout, [&]() -> Pending {
-      // A job may delete itself when it is done.
-      const auto current = api.get(path);
-      return current ? unready(*current) : std::nullopt;
-    });
-  } catch (Error& error) {
-    error.evidence = troubled_pods(api);
-    throw;
-  }
-}
-
 }  // namespace
 
-void apply_objects(const KubeClient& api, Objects objects, Duration timeout,
-                   const std::function<void(const Strings&)>& on_applied) {
+Strings apply_objects(const KubeClient& api, Objects objects, Duration timeout, const PathSink& before_applying) {
   std::ranges::stable_sort(objects, {}, stage_of);
   const std::size_t definitions = std::ranges::count(objects, Stage::definitions, stage_of);
   const KubeClient patient = api.with_patience(timeout);
   Discovery discovery(patient);
   Strings paths;
   const auto wait_for_range = [&](std::size_t first, std::size_t end) {
-    for (std::size_t i = first; i < end; ++i) wait_for_object(patient, objects[i], paths[i], timeout);
+    // A job may delete itself when it is done.
+    for (std::size_t i = first; i < end; ++i)
+      wait_until_ready(patient, title_of(objects[i]), paths[i], timeout, std::nullopt);
   };
   for (const auto& object : objects) {
     if (paths.size() == definitions) wait_for_range(0, definitions);
-    paths.push_back(apply_object(patient, discovery, object, timeout));
+    paths.push_back(apply_object(patient, discovery, object, timeout, before_applying));
   }
-  on_applied(paths);
   wait_for_range(definitions == paths.size() ? 0 : definitions, paths.size());
+  return paths;
 }
 
 bool is_same_object(const std::string& path, const std::string& other) {

@@ -7,10 +7,11 @@
 
 namespace k8slab {
 
-/// Applies the objects server-side, each after what it depends on, and waits until all are ready.
-/// `on_applied` is given their API paths before the wait.
-void apply_objects(const KubeClient& api, Objects objects, Duration timeout,
-                   const std::function<void(const Strings&)>& on_applied);
+using PathSink = std::function<void(const std::string&)>;
+
+/// Applies the objects server-side, each after what it depends on, waits until all are ready, and returns their API
+/// paths. `before_applying` is told of each, so that it is known even if a later one fails.
+Strings apply_objects(const KubeClient& api, Objects objects, Duration timeout, const PathSink& before_applying);
 
 /// Whether two API paths lead to one object, in whichever version.
 bool is_same_object(const std::string& path, const std::string& other);

@@ -11,6 +11,9 @@ namespace k8slab {
 
 using Nodes = std::vector<Node>;
 
+/// Followed by "done" or "failed".
+inline constexpr std::string_view bake_verdict = "k8slab-bake: ";
+
 /// How one distro turns machines into a cluster. Every step that acts on nodes is safe to repeat.
 class Bootstrapper {
  public:
@@ -18,6 +21,9 @@ class Bootstrapper {
 
   /// The files on the node's seed ISO.
   virtual Documents seed(const Node& node) const = 0;
+  /// The seed with which one boot installs the payload into the image, and ends with a `bake_verdict` on the console.
+  /// Empty where there is nothing to install.
+  virtual Documents baking_seed() const { return {}; }
   /// What else `render` shows of the node.
   virtual Documents explain(const Node& node) const = 0;
   /// The files that the user reaches the cluster with, the kubeconfig apart.

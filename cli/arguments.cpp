@@ -6,6 +6,23 @@
 namespace k8slab {
 namespace {
 
+std::string path_of(const CLI::App& app) {
+  return app.get_parent() == nullptr ? "" : trim(path_of(*app.get_parent()) + " " + app.get_name());
+}
+
+void describe(const CLI::App& app, std::vector<CommandHelp>& all) {
+  CommandHelp help{path_of(app), app.get_description()};
+  for (const auto* option : app.get_options()) {
+    const bool takes_value = option->nonpositional() && option->get_expected_min() > 0;
+    help.arguments.emplace_back(option->get_name(true, true) + (takes_value ? " " + option->get_type_name() : ""),
+                                option->get_description());
+    for (const auto& name : option->get_lnames()) help.words.push_back("--" + name);
+  }
+  for (const auto* command : app.get_subcommands({})) help.words.push_back(command->get_name());
+  all.push_back(help);
+  for (const auto* command : app.get_subcommands({})) describe(*command, all);
+}
+
 class Arguments {
  public:
   Arguments() {
@@ -18,6 +35,10 @@ class Arguments {
     add_lifecycle_commands();
     add_file_commands();
     add_access_commands();
+    add_snapshot_commands();
+    add_ci_commands();
+    add_fault_commands();
+    add_host_commands();
     command("version", "Print k8slab's version and its defaults", version_command);
   }
 
@@ -30,37 +51,55 @@ class Arguments {
     } catch (const CLI::ParseError& error) {
       throw usage_error(error);
     }
-    if (app_.get_subcommands().empty()) throw UsageError("name a command", trim(app_.help()));
-    return std::pair(commands_.at(app_.get_subcommands().front()->get_name()), options_);
+    const CLI::App* chosen = deepest_parsed();
+    if (!commands_.contains(chosen)) throw UsageError("name a command", trim(chosen->help()));
+    options_.verb = chosen->get_name();
+    if (options_.cluster.empty() && options_.name.empty()) options_.name = environment("K8SLAB_CLUSTER").value_or("");
+    return std::pair(commands_.at(chosen), options_);
   }
 
+  const CLI::App& app() const { return app_; }
+
  private:
+  const CLI::App* deepest_parsed() const {
+    const CLI::App* app = &app_;
+    while (!app->get_subcommands().empty()) app = app->get_subcommands().front();
+    return app;
+  }
+
   UsageError usage_error(const CLI::ParseError& error) const {
-    if (!app_.get_subcommands().empty())
-      return UsageError(error.what(), "See `k8slab " + app_.get_subcommands().front()->get_name() + " --help`.");
-    const Strings unknown = app_.remaining();
-    if (unknown.empty() || unknown.front().starts_with('-')) return UsageError(error.what(), "See `k8slab --help`.");
+    const CLI::App* app = deepest_parsed();
+    const std::string hint = "See `" + trim("k8slab " + path_of(*app)) + " --help`.";
+    const Strings unknown = app->remaining();
+    if (commands_.contains(app) || unknown.empty() || unknown.front().starts_with('-'))
+      return UsageError(error.what(), hint);
     Strings names;
-    for (const auto& [name, run] : commands_) names.push_back(name);
-    return UsageError("unknown command \"" + unknown.front() + "\"; " + suggest(unknown.front(), names),
-                      "See `k8slab --help`.");
+    for (const auto* command : app->get_subcommands({})) names.push_back(command->get_name());
+    return UsageError("unknown command \"" + unknown.front() + "\"; " + suggest(unknown.front(), names), hint);
   }
 
   void add_common_options(CLI::App* app) {
     app->add_option("--connect", options_.uri,
                     "libvirt URI; else the file's libvirt.uri, LIBVIRT_DEFAULT_URI or qemu:///system")
         ->type_name("URI");
-    app->add_flag("--json", options_.json, "Print the result as JSON");
+    app->add_flag("--json", options_.json, "Print the result as JSON, and progress as JSON lines");
     app->add_flag("-v,--verbose", options_.verbose, "Also show each request, remote command and wait");
   }
 
-  CLI::App* command(const std::string& name, const std::string& description, Command run,
+  /// `path` is "up", or "snapshot save" within a group that was added before.
+  CLI::App* command(const std::string& path, const std::string& description, Command run,
                     const std::string& example = {}) {
-    commands_[name] = run;
-    auto* app = app_.add_subcommand(name, description);
-    app->footer(example.empty() ? "" : "Example: k8slab " + name + " " + example);
+    const Strings names = split(path, ' ');
+    auto* app =
+        (names.size() > 1 ? app_.get_subcommand(names.front()) : &app_)->add_subcommand(names.back(), description);
+    app->footer(example.empty() ? "" : "Example: k8slab " + path + " " + example);
     add_common_options(app);
+    commands_[app] = run;
     return app;
+  }
+
+  void group(const std::string& name, const std::string& description) {
+    add_common_options(app_.add_subcommand(name, description)->require_subcommand(0, 1)->footer(""));
   }
 
   CLI::App* with_file_options(CLI::App* app) {
@@ -88,11 +127,27 @@ class Arguments {
   }
 
   CLI::App* with_timeout(CLI::App* app) {
-    const auto set = [this](unsigned seconds) { options_.timeout = std::chrono::seconds(seconds); };
-    app->add_option_function<unsigned>("--timeout", set, "The longest wait for any one step, such as 90s, 20m or 1h")
-        ->transform(
-            CLI::AsNumberWithUnit(std::map<std::string, unsigned>{{"s", 1}, {"m", 60}, {"h", 3600}}).description(""))
+    const auto set = [this](const std::string& text) {
+      options_.timeout = parse_duration(parse_unsigned(text) ? text + "s" : text);
+      if (!options_.timeout) throw CLI::ValidationError("--timeout", "expected a time such as 90s, 20m or 1h30m");
+    };
+    app->add_option_function<std::string>("--timeout", set, "The longest wait for any one step, such as 90s, 20m or 1h")
         ->type_name("DURATION");
+    return app;
+  }
+
+  CLI::App* with_junit(CLI::App* app) {
+    app->add_option("--junit", options_.junit, "Report the phases to this file, for a CI server")->type_name("FILE");
+    return app;
+  }
+
+  CLI::App* bringing_up(CLI::App* app) {
+    app->add_option("--from", options_.snapshot, "Start from this snapshot of the cluster")->type_name("SNAPSHOT");
+    return with_junit(with_timeout(on_file(app)));
+  }
+
+  CLI::App* with_dry_run(CLI::App* app) {
+    app->add_flag("--dry-run", options_.dry_run, "Show what would be removed, and remove nothing");
     return app;
   }
 
@@ -104,14 +159,15 @@ class Arguments {
   }
 
   void add_lifecycle_commands() {
-    auto* up =
-        with_rebuild(with_timeout(on_file(command("up", "Make the cluster match its file, and wait until it is Ready",
-                                                  up_command, "cluster.yaml --var workers=3"))));
+    auto* up = with_rebuild(bringing_up(command("up", "Make the cluster match its file, and wait until it is Ready",
+                                                up_command, "cluster.yaml --var workers=3")));
     up->add_flag("-y,--yes", options_.yes, "Do not ask before destroying data");
     up->add_flag("--lock", options_.lock, "Pin every version and digest in k8slab.lock, beside the file");
     with_rebuild(on_file(command("plan", "Show what `up` would do, and change nothing", plan_command)));
-    on_cluster(command("down", "Remove the cluster: machines, disks, networks, keys and merged contexts", down_command,
-                       "lab"));
+    on_cluster(
+        command("down", "Remove the cluster: machines, disks, networks, keys and merged contexts", down_command, "lab"))
+        ->add_flag("--keep-snapshots", options_.keep_snapshots,
+                   "Free the memory and the disks, but keep what `up --from` needs");
     with_timeout(on_cluster(command("stop", "Shut the cluster's machines down, and keep them", stop_command)));
     with_timeout(on_cluster(command("start", "Start a stopped cluster, and wait until it is Ready", start_command)));
     command("list", "List the clusters", list_command);
@@ -123,6 +179,7 @@ class Arguments {
     init->add_option("FILE", options_.cluster, "Where to write it; cluster.yaml by default, or - to print it");
     init->add_option("--name", options_.name, "The cluster's name; lab by default")->type_name("NAME");
     init->add_flag("--force", options_.force, "Replace a file that exists");
+    command("schema", "Print the JSON Schema of the cluster file, for editors", schema_command, "> k8slab.schema.json");
     on_file(command("validate", "Check a cluster file, and show the nodes that it resolves to", validate_command));
     on_file(command("render", "Write every generated document, touching neither libvirt nor the network",
                     render_command, "cluster.yaml --out rendered"))
@@ -163,9 +220,94 @@ class Arguments {
         ->add_option("FLAGS", options_.rest, "More arguments for ansible-playbook, after --");
   }
 
+  void add_snapshot_commands() {
+    group("snapshot", "Save the whole cluster, memory and all, and return to it");
+    const auto named = [this](CLI::App* app) {
+      app->add_option("NAME", options_.snapshot, "The snapshot's name")->required();
+      return on_cluster(app);
+    };
+    named(
+        command("snapshot save", "Keep every node's memory and disks as they are now", snapshot_save_command, "clean"));
+    with_junit(
+        with_timeout(named(command("snapshot restore", "Return to a snapshot, and wait until the cluster is Ready",
+                                   snapshot_restore_command, "clean"))));
+    on_cluster(command("snapshot list", "List the cluster's snapshots", snapshot_list_command));
+    named(command("snapshot delete", "Remove a snapshot", snapshot_delete_command));
+  }
+
+  void add_ci_commands() {
+    auto* run = bringing_up(command("run", "Bring the cluster up, run the command after --, and take the cluster down",
+                                    run_command, "cluster.yaml -- make e2e"));
+    run->add_flag("--keep-on-failure", options_.keep_on_failure, "Leave the cluster as it is if anything fails");
+    run->add_option("--logs", options_.output, "Where the logs go on failure; NAME-logs.tar.gz by default")
+        ->type_name("FILE");
+    with_dry_run(command("gc", "Remove expired clusters, and what killed commands left", gc_command));
+    with_timeout(
+        on_cluster(command("logs", "Collect the cluster's logs into one archive, without its secrets", logs_command)))
+        ->add_option("-o,--output", options_.output, "The archive; NAME-logs.tar.gz by default")
+        ->type_name("FILE");
+    auto* load = command("load", "Put the images of an archive on every node", load_command, "app.tar");
+    load->add_option("ARCHIVE", options_.archive, "From `docker save`, or in OCI's layout; it may be compressed")
+        ->required()
+        ->check(CLI::Validator(CLI::ExistingFile).description(""));
+    with_timeout(on_cluster(load));
+  }
+
+  void add_fault_commands() {
+    group("fault", "Break nodes on purpose, and heal them");
+    const auto on_nodes = [this](CLI::App* app, bool required = true) {
+      app->add_option("NODES", options_.nodes, required ? "The nodes' names" : "The nodes' names; all by default")
+          ->required(required);
+      return on_cluster(app, "-c,--cluster");
+    };
+    on_nodes(command("fault kill", "Cut the nodes' power", fault_command, "worker-0"));
+    on_nodes(command("fault pause", "Freeze the nodes", fault_command));
+    on_nodes(command("fault reboot", "Press the nodes' reset buttons", fault_command));
+    on_nodes(command("fault unplug", "Pull the nodes' network cables", fault_command));
+    on_nodes(command("fault partition", "Cut the nodes off from the other nodes, but not from you", fault_command,
+                     "cp-1 cp-2"));
+    auto* throttle =
+        on_nodes(command("fault throttle", "Slow the nodes' disks or network", fault_command, "cp-0 --disk 1MiB"));
+    throttle->add_option("--disk", options_.disk_rate, "What each disk may move in a second")->type_name("SIZE");
+    throttle->add_option("--network", options_.network_rate, "What each interface may move in a second, each way")
+        ->type_name("SIZE");
+    on_nodes(command("fault heal", "Undo the faults, and start the nodes that were killed or paused", heal_command),
+             false);
+  }
+
+  void add_host_commands() {
+    const auto fetching = [this](CLI::App* app) {
+      app->add_option("--arch", options_.arch, "The hypervisor's; this machine's by default")
+          ->check(CLI::IsMember({"amd64", "arm64"}, CLI::ignore_case).description(""))
+          ->type_name("amd64|arm64");
+      return on_file(app);
+    };
+    group("images", "Manage the download cache and the node images");
+    command("images list", "List the downloads, and the base and baked volumes with their users", images_list_command);
+    fetching(command("images pull", "Fetch all that a cluster file needs", images_pull_command));
+    with_dry_run(command("images prune", "Remove the volumes that back no disk, and what the cache can make again",
+                         images_prune_command))
+        ->add_flag("--all", options_.all, "Also remove the downloads");
+    group("bundle", "Carry downloads to a machine with no internet");
+    fetching(
+        command("bundle save", "Pack all that a cluster file needs", bundle_save_command, "cluster.yaml -o lab.bundle"))
+        ->add_option("-o,--output", options_.output, "The bundle; NAME.bundle by default")
+        ->type_name("FILE");
+    command("bundle load", "Fill the cache from a bundle", bundle_load_command, "lab.bundle")
+        ->add_option("BUNDLE", options_.archive, "What `bundle save` wrote")
+        ->required()
+        ->check(CLI::Validator(CLI::ExistingFile).description(""));
+    on_file(command("doctor", "Check the host, and print the command that mends each problem", doctor_command));
+    command("completion", "Print the script that completes commands in a shell", completion_command, "bash")
+        ->add_option("SHELL", options_.shell, "bash, zsh or fish")
+        ->required()
+        ->check(CLI::IsMember({"bash", "zsh", "fish"}, CLI::ignore_case).description(""));
+    command("manual", "Print the manual page", manual_command, "| man -l -");
+  }
+
   CLI::App app_{"Kubernetes clusters on KVM, from one YAML file", "k8slab"};
   Options options_;
-  std::map<std::string, Command> commands_;
+  std::map<const CLI::App*, Command> commands_;
 };
 
 }  // namespace
@@ -175,10 +317,17 @@ std::optional<std::pair<Command, Options>> parse_arguments(int count, char** wor
   const int own = static_cast<int>(std::find(words, words + count, std::string_view("--")) - words);
   auto parsed = Arguments().parse(own, words);
   if (!parsed || own + 1 >= count) return parsed;
-  if (parsed->first != ssh_command && parsed->first != playbook_command)
-    throw UsageError("only ssh and playbook take arguments after --");
+  if (std::ranges::count(std::array{ssh_command, playbook_command, run_command, completion_command}, parsed->first) ==
+      0)
+    throw UsageError("only run, ssh and playbook take arguments after --");
   parsed->second.rest.insert(parsed->second.rest.end(), words + own + 1, words + count);
   return parsed;
+}
+
+std::vector<CommandHelp> describe_commands() {
+  std::vector<CommandHelp> all;
+  describe(Arguments().app(), all);
+  return all;
 }
 
 }  // namespace k8slab

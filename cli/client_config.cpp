@@ -9,18 +9,14 @@
 namespace k8slab {
 namespace {
 
-std::string with_server(const std::string& kubeconfig, const std::string& server) {
-  if (!server.starts_with("https://")) throw UsageError("--server: expected a URL such as https://127.0.0.1:6443");
-  Json config = to_tree(parse_yaml(kubeconfig, "kubeconfig"));
-  // The API's certificate cannot name every address that it may be forwarded to.
-  config["clusters"][0]["cluster"].update({{"server", server}, {"tls-server-name", "kubernetes"}});
-  return to_yaml(config);
-}
-
 int export_config(const Options& options, ClientConfig kind) {
   const ClusterFolder folder(select_cluster(options).name);
   std::string config = read_client_config(folder, kind);
-  if (!options.server.empty()) config = with_server(config, options.server);
+  if (!options.server.empty()) {
+    if (!options.server.starts_with("https://"))
+      throw UsageError("--server: expected a URL such as https://127.0.0.1:6443");
+    config = with_server(config, options.server);
+  }
 
   Strings files;
   const std::string context = context_name(folder.cluster());

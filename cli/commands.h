@@ -29,6 +29,21 @@ struct Options {
   Strings rest;
   std::string address = "127.0.0.1";
   std::string playbook;
+  std::string junit;
+
+  std::string snapshot;
+  bool keep_snapshots = false;
+  bool keep_on_failure = false;
+  bool dry_run = false;
+  bool all = false;
+  std::string archive;
+  std::string arch;
+  /// The subcommand's name, where several share one function.
+  std::string verb;
+  Strings nodes;
+  std::string disk_rate;
+  std::string network_rate;
+  std::string shell;
 };
 
 /// Returns the exit code.
@@ -36,6 +51,18 @@ using Command = int (*)(const Options&, Reporter&);
 
 /// Nothing where the command line is already answered, as `--help` is.
 std::optional<std::pair<Command, Options>> parse_arguments(int count, char** words);
+
+struct CommandHelp {
+  /// "snapshot save"; empty for k8slab itself.
+  std::string path;
+  std::string description;
+  /// Each argument and flag, as it is typed, with its description.
+  std::vector<std::pair<std::string, std::string>> arguments;
+  /// The subcommands and long flags that may follow it.
+  Strings words;
+};
+
+std::vector<CommandHelp> describe_commands();
 
 int up_command(const Options& options, Reporter& reporter);
 int plan_command(const Options& options, Reporter& reporter);
@@ -54,6 +81,25 @@ int stop_command(const Options& options, Reporter& reporter);
 int start_command(const Options& options, Reporter& reporter);
 int inventory_command(const Options& options, Reporter& reporter);
 int playbook_command(const Options& options, Reporter& reporter);
+int snapshot_save_command(const Options& options, Reporter& reporter);
+int snapshot_restore_command(const Options& options, Reporter& reporter);
+int snapshot_list_command(const Options& options, Reporter& reporter);
+int snapshot_delete_command(const Options& options, Reporter& reporter);
+int images_list_command(const Options& options, Reporter& reporter);
+int images_pull_command(const Options& options, Reporter& reporter);
+int images_prune_command(const Options& options, Reporter& reporter);
+int bundle_save_command(const Options& options, Reporter& reporter);
+int bundle_load_command(const Options& options, Reporter& reporter);
+int run_command(const Options& options, Reporter& reporter);
+int gc_command(const Options& options, Reporter& reporter);
+int logs_command(const Options& options, Reporter& reporter);
+int load_command(const Options& options, Reporter& reporter);
+int fault_command(const Options& options, Reporter& reporter);
+int heal_command(const Options& options, Reporter& reporter);
+int doctor_command(const Options& options, Reporter& reporter);
+int schema_command(const Options& options, Reporter& reporter);
+int completion_command(const Options& options, Reporter& reporter);
+int manual_command(const Options& options, Reporter& reporter);
 int version_command(const Options& options, Reporter& reporter);
 
 }  // namespace k8slab

@@ -4,17 +4,20 @@
 
 #include "cli/output.h"
 #include "cli/selection.h"
+#include "operations/snapshots.h"
 
 namespace k8slab {
 
 int down_command(const Options& options, Reporter& reporter) {
   const Target target = select_cluster(options);
-  const Removed removed = down(target, reporter);
+  const Removed removed = options.keep_snapshots ? down_to_snapshots(target, reporter) : down(target, reporter);
   if (options.json) {
     print_json({{"name", target.name},
                 {"domains", removed.domains},
                 {"networks", removed.networks},
                 {"volumes", removed.volumes}});
+  } else if (options.keep_snapshots) {
+    print(target.name + " is down, and its snapshots are kept; `k8slab up --from NAME` brings one back");
   } else if (removed.domains.empty() && removed.networks.empty()) {
     print(fmt::format("{} has nothing of a cluster named {}", target.hosts.front().uri, target.name));
   } else {

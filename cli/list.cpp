@@ -44,7 +44,7 @@ int list_command(const Options& options, Reporter& reporter) {
   } else if (clusters.empty()) {
     print("there are no clusters; `k8slab up` makes one");
   } else {
-    print_table(rows);
+    print(table(rows));
   }
   return 0;
 }

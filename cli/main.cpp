@@ -2,6 +2,8 @@
 #include <cstdio>
 
 #include "cli/commands.h"
+#include "cli/json_reporter.h"
+#include "cli/junit.h"
 #include "cli/output.h"
 #include "cli/reporters.h"
 #include "core/log.h"
@@ -10,44 +12,55 @@
 namespace k8slab {
 namespace {
 
-int run(int count, char** words) {
-  const auto parsed = parse_arguments(count, words);
-  if (!parsed) return 0;
-  const auto& [command, options] = *parsed;
+struct Outcome {
+  int code = 0;
+  std::optional<Error> error;
+};
+
+Outcome outcome_of(const std::function<int()>& work) {
+  try {
+    try {
+      return {work()};
+    } catch (const Error&) {
+      // Ctrl-C also ends the ssh behind a libvirt connection, which is no failure of its own.
+      check_cancelled();
+      throw;
+    }
+  } catch (const Cancelled&) {
+    return {130, Error("interrupted", "Run the command again to carry on, or `k8slab down` to remove what is there.")};
+  } catch (const UsageError& error) {
+    return {2, error};
+  } catch (const Error& error) {
+    return {1, error};
+  } catch (const std::exception& error) {
+    return {1, Error(error.what())};
+  }
+}
+
+int run(Command command, const Options& options) {
   if (options.verbose) log_verbosely();
   cancel_on_signals();
   // A peer that hangs up must be an error, not the end of the process. Unlike SIG_IGN, a handler is not inherited.
   std::signal(SIGPIPE, [](int) {});
-
-  try {
-    const int code = command(options, *make_reporter(!options.verbose));
+  JunitReporter reporter(options.json ? make_json_reporter() : make_reporter(!options.verbose));
+  const Outcome outcome = outcome_of([&] {
+    const int code = command(options, reporter);
     if (std::fflush(stdout) != 0 && errno != EPIPE) throw Error("cannot write to standard output");
     return code;
-  } catch (const Error&) {
-    // Ctrl-C also ends the ssh behind a libvirt connection, which is no failure of its own.
-    check_cancelled();
-    throw;
-  }
+  });
+  if (outcome.error) (options.json ? print_json_error : print_error)(*outcome.error);
+  if (!options.junit.empty()) reporter.write(options.junit, outcome.error);
+  return outcome.code;
 }
 
 }  // namespace
 }  // namespace k8slab
 
 int main(int count, char** words) {
-  using k8slab::print_error;
-  try {
-    return k8slab::run(count, words);
-  } catch (const k8slab::Cancelled&) {
-    print_error(
-        k8slab::Error("interrupted", "Run the command again to carry on, or `k8slab down` to remove what is there."));
-    return 130;
-  } catch (const k8slab::UsageError& error) {
-    print_error(error);
-    return 2;
-  } catch (const k8slab::Error& error) {
-    print_error(error);
-  } catch (const std::exception& error) {
-    print_error(k8slab::Error(error.what()));
-  }
-  return 1;
+  const auto outcome = k8slab::outcome_of([&] {
+    const auto parsed = k8slab::parse_arguments(count, words);
+    return parsed ? k8slab::run(parsed->first, parsed->second) : 0;
+  });
+  if (outcome.error) k8slab::print_error(*outcome.error);
+  return outcome.code;
 }

@@ -15,18 +15,24 @@ void print_json(const Json& result) {
   print(result.dump(2, ' ', false, Json::error_handler_t::replace));
 }
 
-void print_table(const std::vector<Strings>& rows) {
+void print_result(bool as_json, const Json& json, const std::string& text) {
+  as_json ? print_json(json) : print(text);
+}
+
+std::string table(const std::vector<Strings>& rows) {
   std::map<std::size_t, std::size_t> widths;
   for (const auto& row : rows) {
     for (std::size_t column = 0; column < row.size(); ++column)
       widths[column] = std::max(widths[column], row[column].size());
   }
+  Strings lines;
   for (const auto& row : rows) {
     std::string line;
     for (std::size_t column = 0; column < row.size(); ++column)
-      line += fmt::format("{:{}}", row[column], widths[column] + 2);
-    print(trim(line));
+      if (widths[column] > 0) line += fmt::format("{:{}}", row[column], widths[column] + 2);
+    lines.push_back(line.substr(0, line.find_last_not_of(' ') + 1));
   }
+  return join(lines, "\n");
 }
 
 void print_nodes(const Cluster& cluster) {
@@ -35,7 +41,7 @@ void print_nodes(const Cluster& cluster) {
     rows.push_back({node.name, to_string(node.role), node.address().str(), std::to_string(node.cpus),
                     format_size(node.memory), format_size(node.disk)});
   }
-  print_table(rows);
+  print(table(rows));
 }
 
 void print_error(const Error& error) {
@@ -57,6 +63,10 @@ std::string coloured(const std::string& text, Colour colour) {
 
 std::string counted(std::size_t count, const std::string& noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+double seconds(Duration duration) {
+  return std::chrono::duration<double>(duration).count();
 }
 
 }  // namespace k8slab

@@ -8,7 +8,9 @@ namespace k8slab {
 /// Results go to stdout, and errors to stderr.
 void print(const std::string& line);
 void print_json(const Json& result);
-void print_table(const std::vector<Strings>& rows);
+/// Prints `json` if it is asked for, and else the text.
+void print_result(bool as_json, const Json& json, const std::string& text);
+std::string table(const std::vector<Strings>& rows);
 void print_nodes(const Cluster& cluster);
 void print_error(const Error& error);
 
@@ -20,5 +22,7 @@ std::string coloured(const std::string& text, Colour colour);
 
 /// "1 node", "2 nodes".
 std::string counted(std::size_t count, const std::string& noun);
+
+double seconds(Duration duration);
 
 }  // namespace k8slab

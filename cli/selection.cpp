@@ -9,6 +9,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
+bool has_file(const Options& options) {
+  return !options.cluster.empty() || fs::exists(default_file);
+}
+
 ClusterFile with_options(ClusterFile file, const Options& options) {
   file.name = options.name;
   file.uri = options.uri;
@@ -38,11 +42,6 @@ Target by_name(const std::string& name, const Options& options) {
   return located({lower(name), {{"default", choose_uri(options.uri)}}}, options);
 }
 
-Target by_file(const Options& options) {
-  const Cluster cluster = identify(select_file(options));
-  return located({cluster.name, cluster.hosts}, options);
-}
-
 std::optional<std::string> cluster_of_node(const std::string& node) {
   Strings owners;
   for (const auto& name : ClusterFolder::list()) {
@@ -60,22 +59,34 @@ ClusterFile select_file(const Options& options) {
   return with_options(ClusterFile::read(options.cluster.empty() ? default_file : options.cluster), options);
 }
 
+ClusterFile select_file_or_default(const Options& options) {
+  return has_file(options) ? select_file(options) : with_options({default_file, "name: lab\n"}, options);
+}
+
 ClusterFile select_file_or_default(const Options& options, Reporter& reporter) {
-  if (!options.cluster.empty() || fs::exists(default_file)) return select_file(options);
-  reporter.note("there is no cluster.yaml here, so this is the default cluster; `k8slab init` writes a file to edit");
-  return with_options({default_file, "name: lab\n"}, options);
+  if (!has_file(options))
+    reporter.note("there is no cluster.yaml here, so this is the default cluster; `k8slab init` writes a file to edit");
+  return select_file_or_default(options);
+}
+
+Target target_of(const ClusterFile& file, const Options& options) {
+  const Cluster cluster = identify(file);
+  return located({cluster.name, cluster.hosts}, options);
 }
 
 Target select_cluster(const Options& options) {
   const std::string& given = options.cluster;
   // No cluster's name holds a dot or a slash.
-  if (given.find_first_of("./") != std::string::npos) return by_file(options);
+  if (given.find_first_of("./") != std::string::npos) return target_of(select_file(options), options);
   if (!given.empty())
-    return fs::is_regular_file(given) && !fs::exists(ClusterFolder(lower(given)).path()) ? by_file(options)
-                                                                                         : by_name(given, options);
-  if (const auto owner = options.name.empty() ? cluster_of_node(options.node) : std::nullopt)
+    return fs::is_regular_file(given) && !fs::exists(ClusterFolder(lower(given)).path())
+               ? target_of(select_file(options), options)
+               : by_name(given, options);
+  if (const auto owner = options.name.empty()
+                             ? cluster_of_node(options.nodes.empty() ? options.node : options.nodes.front())
+                             : std::nullopt)
     return by_name(*owner, options);
-  if (fs::exists(default_file)) return by_file(options);
+  if (fs::exists(default_file)) return target_of(select_file(options), options);
   if (!options.name.empty()) return by_name(options.name, options);
 
   const auto targets = all_clusters(options);

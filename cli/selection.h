@@ -13,7 +13,11 @@ inline constexpr const char* default_file = "cluster.yaml";
 ClusterFile select_file(const Options& options);
 
 /// With no file named and none in the working folder, the built-in default cluster.
+ClusterFile select_file_or_default(const Options& options);
+/// The same, and says so.
 ClusterFile select_file_or_default(const Options& options, Reporter& reporter);
+
+Target target_of(const ClusterFile& file, const Options& options);
 
 /// The cluster named; else that of the node named; else cluster.yaml's; else the only one.
 Target select_cluster(const Options& options);

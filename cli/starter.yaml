@@ -1,4 +1,6 @@
 # `k8slab up` makes this cluster, and after an edit makes the difference. Only `name` is required.
+# For completion in your editor, run `k8slab schema > k8slab.schema.json`.
+# yaml-language-server: $schema=k8slab.schema.json
 apiVersion: k8slab/v1
 name: @NAME@
 

@@ -8,6 +8,8 @@
 #include "cli/output.h"
 #include "cli/selection.h"
 #include "core/tasks.h"
+#include "operations/snapshot_store.h"
+#include "operations/snapshots.h"
 
 namespace k8slab {
 namespace {
@@ -37,10 +39,6 @@ Json to_json(const std::vector<Change>& changes) {
   return list;
 }
 
-double seconds(Duration duration) {
-  return std::chrono::duration<double>(duration).count();
-}
-
 void print_summary(const UpResult& result, Duration took) {
   const Cluster& cluster = result.cluster;
   const bool ready = cluster.kubernetes.cni.name != "none";
@@ -52,7 +50,7 @@ void print_summary(const UpResult& result, Duration took) {
     std::vector<Strings> rows{{"PHASE", "TIME"}};
     for (const auto& timing : result.phases.timings()) rows.push_back({timing.name, format_duration(timing.took)});
     print("");
-    print_table(rows);
+    print(table(rows));
   }
   if (result.tunnelled) {
     print(
@@ -74,8 +72,15 @@ int up_command(const Options& options, Reporter& reporter) {
   const auto ask = [&](const std::vector<Change>& changes) {
     if (!options.yes) confirm(changes);
   };
-  const UpResult result =
-      up(select_file_or_default(options, reporter), {options.timeout, options.rebuild, options.lock, ask}, reporter);
+  const ClusterFile file = select_file_or_default(options, reporter);
+  if (!options.snapshot.empty()) {
+    // A mistake in the file must show before the cluster's present state is given up.
+    resolve(file);
+    restore_snapshot(target_of(file, options), snapshot_name(options.snapshot), options.timeout, reporter);
+  }
+  UpResult result = up(file, {options.timeout, options.rebuild, options.lock, ask}, reporter);
+  if (!options.snapshot.empty())
+    result.changes.insert(result.changes.begin(), {"restore", "snapshot " + options.snapshot});
   if (!options.json) {
     print_summary(result, since(start));
     return 0;
@@ -100,7 +105,7 @@ int plan_command(const Options& options, Reporter& reporter) {
   } else if (rows.empty()) {
     print(result.cluster.name + " matches its file; there is nothing to change");
   } else {
-    print_table(rows);
+    print(table(rows));
   }
   return 0;
 }

@@ -44,6 +44,9 @@ Json own_config(const Cluster& cluster, const Node& node, const RoleSetup& setup
   // Unattended upgrades would take apt's lock and restart services under a cluster that is starting.
   config["bootcmd"].push_back(
       Strings{"sh", "-c", "systemctl stop --no-block apt-daily.timer apt-daily-upgrade.timer 2> /dev/null || true"});
+  // A run of apt that had already begun may still hold it.
+  config["write_files"].push_back(
+      file_entry({"/etc/apt/apt.conf.d/90k8slab", "DPkg::Lock::Timeout \"300\";\nAcquire::Retries \"3\";\n", "0644"}));
   for (std::size_t index = 0; index < node.disks.size(); ++index) {
     if (node.disks[index].mount.empty()) continue;
     config["bootcmd"].push_back(Strings{"sh", "-c", std::string(embedded::mount_disk_sh), "mount-disk",
@@ -77,10 +80,23 @@ Documents cloud_init_seed(const Cluster& cluster, const Node& node, const RoleSe
           {"network-config", network_config(cluster, node)}};
 }
 
-void write_seed_iso(const Documents& documents, const Path& path) {
-  auto iso = ArchiveWriter::iso(path, "CIDATA");
+Documents early_seed(const RoleSetup& setup) {
+  Json config{{"cloud_init_modules", Strings{"growpart", "resizefs", "write_files", "bootcmd"}},
+              {"preserve_hostname", true},
+              {"bootcmd", setup.commands}};
+  for (const auto& file : setup.files) config["write_files"].push_back(file_entry(file));
+  // In local mode, cloud-init runs these modules without waiting for a network.
+  return {{"user-data", "#cloud-config\n" + to_yaml(config)},
+          {"meta-data", to_yaml({{"instance-id", "k8slab-bake"}, {"dsmode", "local"}})},
+          {"network-config", to_yaml({{"config", "disabled"}})}};
+}
+
+std::string seed_iso(const Documents& documents) {
+  const NamelessFile file;
+  auto iso = ArchiveWriter::iso(file.path(), "CIDATA");
   for (const auto& [name, content] : documents) iso.add_text(name, content);
   iso.finish();
+  return read_file(file.path(), GiB);
 }
 
 }  // namespace k8slab

@@ -22,11 +22,15 @@ struct NodeKeys {
 /// user-data, meta-data and network-config for cloud-init's NoCloud source.
 Documents cloud_init_seed(const Cluster& cluster, const Node& node, const RoleSetup& setup, const NodeKeys& keys);
 
+/// A seed for a machine with no network and no identity, which grows its disk and does `setup` as early as it can.
+Documents early_seed(const RoleSetup& setup);
+
 std::string network_config(const Cluster& cluster, const Node& node);
 
 /// What network-config names the node's interface at this place in its list.
 std::string interface_name(std::size_t index);
 
-void write_seed_iso(const Documents& documents, const Path& path);
+/// The content of the ISO, which holds secrets and so must not be left in a file.
+std::string seed_iso(const Documents& documents);
 
 }  // namespace k8slab

@@ -55,6 +55,15 @@ Addon read_addon(const Field& field, const Network& network) {
   return addon;
 }
 
+/// An older API server would refuse their CRDs, after the machines are up.
+void check_kubernetes_suits(const Field& field, const Addon& addon, const Cluster& cluster) {
+  static const std::map<std::string, Version> oldest{{"calico", {1, 31, 0}}, {"gateway", {1, 33, 0}}};
+  if (addon.manifest || !oldest.contains(addon.name) || cluster.kubernetes.version >= oldest.at(addon.name)) return;
+  field.fail(
+      fmt::format("{} needs Kubernetes {} or later; raise kubernetes.version, or name a manifest of an older release",
+                  addon.name, oldest.at(addon.name).minor_str()));
+}
+
 }  // namespace
 
 Addon read_cni(const Field& field, Distro distro) {
@@ -72,8 +81,10 @@ Addon read_cni(const Field& field, Distro distro) {
 }
 
 void read_addons(const Field& root, Cluster& cluster) {
+  check_kubernetes_suits(root["kubernetes"]["cni"], cluster.kubernetes.cni, cluster);
   for (const auto& field : root["addons"].items()) {
     const Addon addon = read_addon(field, cluster.networks.front());
+    check_kubernetes_suits(field, addon, cluster);
     if (!addon.name.empty() && std::ranges::count(cluster.addons, addon.name, &Addon::name) > 0) {
       field.fail(fmt::format("a second add-on named {}; a manifest can be given its own `name`", addon.name));
     }
@@ -89,7 +100,7 @@ void read_playbooks(const Field& root, Cluster& cluster) {
     playbook.before_bootstrap = field["when"].choice({"before-bootstrap", "after-bootstrap"}, "") == "before-bootstrap";
     if (field["builtin"]) {
       if (field["file"]) field.fail("give file or builtin, not both");
-      playbook.file = field["builtin"].choice({"rolling-reboot", "etcd-backup", "nfs-server"}, "");
+      playbook.file = field["builtin"].choice(shipped_playbooks, "");
     } else if (const Source source = read_source(field, "file"); source.is_url() && !source.location.empty()) {
       field.fail("expected the path of a playbook");
     } else {

@@ -1,7 +1,5 @@
 #include "cluster/cluster.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 
@@ -70,7 +68,7 @@ Ip Cluster::api_address() const {
 }
 
 std::string Cluster::api_url() const {
-  return fmt::format("https://{}:{}", api_address().str(), api_port);
+  return "https://" + api_endpoint(api_address()).str();
 }
 
 Json describe(const Cluster& cluster) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/address.h"
+#include "core/endpoint.h"
 #include "core/files.h"
 #include "core/json.h"
 #include "core/text.h"
@@ -161,6 +162,8 @@ struct Kubernetes {
   bool dual_stack() const { return pod_subnets.size() > 1; }
 };
 
+inline const Strings shipped_playbooks{"rolling-reboot", "etcd-backup", "nfs-server"};
+
 struct Playbook {
   /// An absolute path, or the name of a playbook that k8slab ships.
   std::string file;
@@ -176,6 +179,10 @@ struct Cluster {
   std::string image_name;
   Source image;
   bool autostart = false;
+  /// Its data need not outlive a crash, so nothing waits for the disk.
+  bool disposable = false;
+  /// How long after its last `up` the cluster expires.
+  std::optional<Duration> ttl;
   std::vector<Host> hosts;
   StringMap mirrors;
   Kubernetes kubernetes;
@@ -205,6 +212,10 @@ struct Cluster {
 };
 
 inline constexpr int api_port = 6443;
+
+inline Endpoint api_endpoint(Ip address) {
+  return {address.str(), api_port};
+}
 
 /// The resolved cluster as `validate --json` prints it; it holds no secrets and no file contents.
 Json describe(const Cluster& cluster);

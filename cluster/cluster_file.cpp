@@ -159,11 +159,14 @@ Cluster resolve(const ClusterFile& file, const HostFacts& facts) {
   Reading reading;
   const Field root = root_of(file, reading);
   Cluster cluster = read_identity(root, file, reading);
-  root.allow_keys({"apiVersion", "name", "vars", "distro", "image", "autostart", "libvirt", "hosts", "mirrors",
-                   "kubernetes", "talos", "networks", "nodes", "ssh", "cloudInit", "addons", "playbooks"});
+  root.allow_keys({"apiVersion", "name", "vars", "distro", "image", "autostart", "disposable", "ttl", "libvirt",
+                   "hosts", "mirrors", "kubernetes", "talos", "networks", "nodes", "ssh", "cloudInit", "addons",
+                   "playbooks"});
   root["apiVersion"].choice({"k8slab/v1"}, "");
   cluster.distro = root["distro"].choice({"kubeadm", "talos"}, "kubeadm") == "talos" ? Distro::talos : Distro::kubeadm;
   cluster.autostart = root["autostart"].boolean(false);
+  cluster.disposable = root["disposable"].boolean(false);
+  cluster.ttl = root["ttl"].parsed(parse_duration, "a time with its unit, such as 90m, 6h or 2d");
   refuse_keys_of_other_distro(root, cluster.distro);
 
   const Lock lock = file.ignore_lock ? Lock() : read_lock(file.path);

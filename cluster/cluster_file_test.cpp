@@ -1,3 +1,5 @@
+#include <rapidcheck.h>
+
 #include "cluster/variables.h"
 #include "tests/support/support.h"
 
@@ -36,7 +38,12 @@ TEST(ClusterFile, MistakesAreRefusedWithWhatToDo) {
   const auto node = [](const std::string& keys) { return "nodes: [{role: control-plane, " + keys + "}]"; };
   const StringMap cases{
       {node("memroy: 4GiB"), "2:31: nodes[0]: unknown key \"memroy\"; did you mean \"memory\"?"},
-      {"ttl: 6h", "unknown key \"ttl\""},
+      {"nodes: [{role: control-plane, interfaces: [{mac: '52:54:00:00:00:01'}]}, {role: worker, interfaces: [{mac: "
+       "'52:54:00:00:00:01'}]}]",
+       "both lab-cp-0 and lab-worker-0"},
+      {"ttl: 6", "a time with its unit"},
+      {"kubernetes: {version: 1.30, cni: calico}", "calico needs Kubernetes 1.31 or later"},
+      {"kubernetes: {version: 1.32}\naddons: [gateway]", "gateway needs Kubernetes 1.33 or later"},
       {node("disk: 20"), "expected a size with a unit"},
       {node("memory: 4"), "a bare number counts in MiB"},
       {node("count: 2, name: cp"), "need {index}"},
@@ -110,6 +117,15 @@ TEST(ClusterFile, RunningReleaseStaysUnlessAnotherIsAskedFor) {
   EXPECT_EQ(version(""), "1.34.1");
   EXPECT_EQ(version("version: 1.34"), "1.34.1");
   EXPECT_EQ(version("version: 1.34.3"), "1.34.3");
+}
+
+TEST(Variables, AnyValueArrivesWholeAndAnyTextCanBeEscaped) {
+  const auto texts = rc::gen::container<std::string>(rc::gen::elementOf(std::string("${}a \n:")));
+  EXPECT_TRUE(rc::check([&] {
+    const std::string text = *texts;
+    RC_ASSERT(substitute("<${a}>", {{"a", text}}) == "<" + text + ">");
+    RC_ASSERT(substitute(replace_all(text, "${", "$${"), {}) == text);
+  }));
 }
 
 TEST(Variables, ValuesStayText) {

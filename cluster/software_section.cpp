@@ -2,6 +2,7 @@
 
 #include "cluster/catalogue.h"
 #include "cluster/sections.h"
+#include "core/digest.h"
 #include "core/error.h"
 
 namespace k8slab {
@@ -14,8 +15,7 @@ bool is_http_url(const std::string& text) {
 std::string read_sha256(const Field& field) {
   const auto parse = [](const std::string& text) {
     const std::string hex = replace_all(lower(text), "sha256:", "");
-    const bool valid = hex.size() == 64 && hex.find_first_not_of("0123456789abcdef") == std::string::npos;
-    return valid ? std::optional(hex) : std::nullopt;
+    return is_sha256(hex) ? std::optional(hex) : std::nullopt;
   };
   return field.parsed(parse, "64 hexadecimal digits").value_or("");
 }

@@ -1,3 +1,14 @@
+# The project's root is on no include path. Each folder is seen through a link of its own, so a folder's headers can be
+# included only by the targets that use it.
+function(k8slab_expose_headers target)
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  set(root ${PROJECT_BINARY_DIR}/include/${target})
+  get_filename_component(parent ${root}/${folder} DIRECTORY)
+  file(MAKE_DIRECTORY ${parent})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/${folder} SYMBOLIC)
+  target_include_directories(${target} PUBLIC ${root})
+endfunction()
+
 # k8slab_module(NAME [USES module...] [LIBRARIES target...] [EMBED file...])
 # Makes the current folder one library. Its *_test.cpp files become one test program.
 # Each EMBED file is compiled in as k8slab::embedded::<file name, with underscores>, declared in "<folder>/embedded.h".
@@ -10,8 +21,8 @@ function(k8slab_module name)
   list(TRANSFORM arg_USES PREPEND k8slab_)
 
   add_library(k8slab_${name} STATIC ${sources})
-  target_include_directories(k8slab_${name} PUBLIC ${PROJECT_SOURCE_DIR})
-  target_include_directories(k8slab_${name} SYSTEM PUBLIC ${PROJECT_BINARY_DIR}/generated)
+  k8slab_expose_headers(k8slab_${name})
+  target_include_directories(k8slab_${name} SYSTEM PUBLIC ${PROJECT_BINARY_DIR}/generated/${name})
   target_link_libraries(k8slab_${name} PUBLIC ${arg_USES} PRIVATE ${arg_LIBRARIES})
 
   if(arg_EMBED)
@@ -23,7 +34,7 @@ function(k8slab_module name)
       string(APPEND header "inline constexpr std::string_view ${identifier} = R\"embedded(${text})embedded\";\n")
       set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
     endforeach()
-    file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/generated/${name}/embedded.h CONTENT "${header}}\n")
+    file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/generated/${name}/${name}/embedded.h CONTENT "${header}}\n")
   endif()
 
   if(BUILD_TESTING AND tests)

@@ -56,6 +56,16 @@ void ArchiveReader::read(const ChunkSink& sink) {
   }
 }
 
+std::optional<std::string> ArchiveReader::text(Bytes limit) {
+  std::string content;
+  std::string buffer(64 * KiB, '\0');
+  while (const auto count = archive_read_data(archive_.get(), buffer.data(), buffer.size())) {
+    if (count < 0) fail();
+    if (content.append(buffer, 0, count).size() > limit) return std::nullopt;
+  }
+  return content;
+}
+
 bool ArchiveReader::is_tar() const {
   return (archive_format(archive_.get()) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR;
 }
@@ -80,6 +90,15 @@ ArchiveWriter ArchiveWriter::tar(const Path& path) {
   return writer;
 }
 
+ArchiveWriter ArchiveWriter::tar_gz(const Path& path) {
+  ArchiveWriter writer(path);
+  archive_write_set_format_pax_restricted(writer.archive_.get());
+  archive_write_add_filter_gzip(writer.archive_.get());
+  writer.dated_ = true;
+  writer.check(archive_write_open_filename(writer.archive_.get(), path.c_str()) == ARCHIVE_OK);
+  return writer;
+}
+
 ArchiveWriter ArchiveWriter::iso(const Path& path, const std::string& label) {
   ArchiveWriter writer(path);
   archive_write_set_format_iso9660(writer.archive_.get());
@@ -96,6 +115,7 @@ void ArchiveWriter::begin_entry(const std::string& name, Bytes size) {
   const Handle<archive_entry, archive_entry_free> entry(archive_entry_new());
   archive_entry_set_pathname(entry.get(), name.c_str());
   archive_entry_set_mode(entry.get(), AE_IFREG | 0644);
+  if (dated_) archive_entry_set_mtime(entry.get(), std::time(nullptr), 0);
   archive_entry_set_size(entry.get(), static_cast<la_int64_t>(size));
   check(archive_write_header(archive_.get(), entry.get()) == ARCHIVE_OK);
 }

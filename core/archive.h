@@ -19,6 +19,8 @@ class ArchiveReader {
   /// Moves to the next file and returns its name.
   std::optional<std::string> next();
   void read(const ChunkSink& sink);
+  /// The file's content, unless it is larger than the limit.
+  std::optional<std::string> text(Bytes limit);
   /// Whether the input is neither compressed nor an archive. Known after `next`.
   bool is_plain() const;
   bool is_tar() const;
@@ -34,6 +36,8 @@ class ArchiveReader {
 class ArchiveWriter {
  public:
   static ArchiveWriter tar(const Path& path);
+  /// For people, so its files bear the present time.
+  static ArchiveWriter tar_gz(const Path& path);
   static ArchiveWriter iso(const Path& path, const std::string& label);
 
   void add_text(const std::string& name, std::string_view content);
@@ -48,6 +52,7 @@ class ArchiveWriter {
 
   Path path_;
   std::unique_ptr<archive, int (*)(archive*)> archive_;
+  bool dated_ = false;
 };
 
 }  // namespace k8slab

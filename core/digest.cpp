@@ -50,4 +50,8 @@ std::string random_bytes(std::size_t count) {
   return bytes;
 }
 
+bool is_sha256(const std::string& text) {
+  return text.size() == 64 && text.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
 }  // namespace k8slab

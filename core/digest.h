@@ -23,6 +23,8 @@ class Hasher {
 };
 
 std::string sha256(std::string_view data);
+/// 64 hexadecimal digits in lower case, and nothing else.
+bool is_sha256(const std::string& text);
 
 /// A number that depends on the text alone, on every machine and in every release.
 std::uint64_t stable_hash(std::string_view text);

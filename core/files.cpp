@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -91,20 +92,29 @@ std::string read_file(const Path& path, Bytes limit) {
   return content;
 }
 
-void write_file(const Path& path, std::string_view content) {
-  if (fs::exists(path) && !fs::is_regular_file(path)) return File(path, O_WRONLY).write(content);
+void replace_file(const Path& path, const std::function<void(const Path&)>& make) {
+  if (fs::exists(path) && !fs::is_regular_file(path)) return make(path);
   const Path target = fs::weakly_canonical(fs::absolute(path));
   fs::create_directories(target.parent_path());
   const Path draft = target.parent_path() / (".k8slab-" + sha256(random_bytes(8)).substr(0, 12));
   try {
     File file(draft, O_WRONLY | O_CREAT | O_EXCL);
-    file.write(content);
+    make(draft);
     file.sync();
     fs::rename(draft, target);
   } catch (...) {
     unlink(draft.c_str());
     throw;
   }
+}
+
+void write_file(const Path& path, std::string_view content) {
+  replace_file(path, [&](const Path& draft) { File(draft, O_WRONLY).write(content); });
+}
+
+Bytes allocated_size(const Path& file) {
+  struct stat status {};
+  return stat(file.c_str(), &status) == 0 ? status.st_blocks * 512 : 0;
 }
 
 void make_private_folder(const Path& path) {
@@ -129,6 +139,14 @@ Path cache_folder() {
 
 Path state_folder() {
   return xdg_folder("XDG_STATE_HOME", "~/.local/state", "state");
+}
+
+NamelessFile::NamelessFile() : descriptor_(memfd_create("k8slab", MFD_CLOEXEC)) {
+  if (descriptor_ < 0) throw Error(fmt::format("cannot make a file in memory: {}", std::strerror(errno)));
+}
+
+NamelessFile::~NamelessFile() {
+  close(descriptor_);
 }
 
 TemporaryFolder::TemporaryFolder(const Path& parent) {

@@ -43,6 +43,12 @@ std::string read_file(const Path& path, Bytes limit = 64 * MiB);
 /// Replaces the file in one step, with mode 0600, making its folder if need be. A symbolic link is followed.
 void write_file(const Path& path, std::string_view content);
 
+/// Has `make` write a draft beside the file, which then replaces the file in one step.
+void replace_file(const Path& path, const std::function<void(const Path& draft)>& make);
+
+/// What the file takes on its disk, holes left out.
+Bytes allocated_size(const Path& file);
+
 /// Makes the folder and its parents; the folder itself is for its owner alone.
 void make_private_folder(const Path& path);
 
@@ -55,6 +61,22 @@ Path expand_home(std::string_view path);
 /// These follow XDG, unless K8SLAB_HOME moves both.
 Path cache_folder();
 Path state_folder();
+
+/// A file in memory, which not even a killed process leaves behind.
+class NamelessFile {
+ public:
+  NamelessFile();
+  NamelessFile(const NamelessFile&) = delete;
+  NamelessFile& operator=(const NamelessFile&) = delete;
+  ~NamelessFile();
+
+  int descriptor() const { return descriptor_; }
+  /// For this process alone.
+  Path path() const { return "/proc/self/fd/" + std::to_string(descriptor_); }
+
+ private:
+  int descriptor_;
+};
 
 /// A new folder that is removed with its contents.
 class TemporaryFolder {

@@ -79,7 +79,7 @@ void configure(CURL* curl, const HttpRequest& request) {
   curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, static_cast<long>(256 * KiB));
   curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 20L);
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, 60L);
+  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, request.timeout > Duration(0) ? 0L : 30L);
   curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, static_cast<long>(request.timeout.count()));
   if (request.body) {
     curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, static_cast<long>(request.body->size()));
@@ -102,8 +102,11 @@ std::string HttpResponse::header(const std::string& name) const {
 }
 
 HttpResponse send(const HttpRequest& request) {
-  const Handle<CURL, curl_easy_cleanup> handle(curl_easy_init());
-  CURL* curl = handle.get();
+  // A node's API is polled, and a handshake for each poll would slow a node that is starting.
+  thread_local const Handle<CURL, curl_easy_cleanup> kept(curl_easy_init());
+  const Handle<CURL, curl_easy_cleanup> fresh(request.keep_connection ? nullptr : curl_easy_init());
+  const Handle<CURL, curl_easy_reset> in_use(fresh ? fresh.get() : kept.get());
+  CURL* curl = in_use.get();
   Handle<curl_slist, curl_slist_free_all> headers;
   for (const auto& header : request.headers) {
     if (header.find_first_of("\r\n") != std::string::npos) throw Error("refusing to send a header with a line break");

@@ -37,9 +37,11 @@ struct HttpRequest {
   std::optional<TlsCredentials> tls;
   /// Connects here instead, while the URL's host is still the name that the certificate must have.
   std::optional<Endpoint> connect_to;
+  /// Leaves the connection open for this thread's next request.
+  bool keep_connection = false;
   /// Lets a redirect leave HTTPS; for content whose digest is already known.
   bool allow_downgrade = false;
-  /// The limit on the whole exchange, if any. A transfer that stalls for a minute always fails.
+  /// The limit on the whole exchange. With none, a transfer fails when it stalls for half a minute.
   Duration timeout{0};
   /// Takes the body of a successful response piece by piece, in place of `HttpResponse::body`.
   std::function<void(const HttpResponse&, std::string_view)> on_data;

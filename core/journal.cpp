@@ -24,8 +24,10 @@ void Journal::set(const std::string& section_name, const std::string& key, const
   write_stored(path_, format_version, sections_);
 }
 
-void Journal::clear(const std::string& section_name) {
-  if (sections_.erase(section_name) > 0) write_stored(path_, format_version, sections_);
+void Journal::replace(const std::string& section_name, const Json& notes) {
+  if (section(section_name) == notes) return;
+  sections_[section_name] = notes;
+  write_stored(path_, format_version, sections_);
 }
 
 }  // namespace k8slab

@@ -15,7 +15,8 @@ class Journal {
   Json section(const std::string& name) const;
   /// A null value removes the note.
   void set(const std::string& section, const std::string& key, const Json& value);
-  void clear(const std::string& section);
+  void replace(const std::string& section, const Json& notes);
+  void clear(const std::string& name) { replace(name, Json::object()); }
 
  private:
   Path path_;

@@ -7,8 +7,10 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <thread>
 
 #include "core/error.h"
+#include "core/files.h"
 #include "core/tasks.h"
 
 namespace k8slab {
@@ -52,7 +54,9 @@ Process::Process(const Strings& command, const Options& options) {
 Process::~Process() {
   if (poll()) return;
   kill(id_, SIGTERM);
-  waitpid(id_, nullptr, 0);
+  for (const auto start = Clock::now(); !poll(); std::this_thread::sleep_for(Duration(2))) {
+    if (since(start) > std::chrono::seconds(5)) kill(id_, SIGKILL);
+  }
 }
 
 std::optional<int> Process::poll() {
@@ -65,6 +69,12 @@ std::optional<int> Process::poll() {
 int Process::wait() {
   while (!poll()) sleep_for(Duration(10));
   return *exit_code_;
+}
+
+std::string output_of(const Strings& command) {
+  const NamelessFile output;
+  Process(command, {.output = output.descriptor(), .errors = output.descriptor()}).wait();
+  return read_file(output.path());
 }
 
 bool is_on_path(const std::string& program) {

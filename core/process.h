@@ -34,6 +34,9 @@ class Process {
   std::optional<int> exit_code_;
 };
 
+/// Standard output and error together, whatever the exit code.
+std::string output_of(const Strings& command);
+
 bool is_on_path(const std::string& program);
 
 }  // namespace k8slab

@@ -34,7 +34,13 @@ void run_step(Reporter& reporter, const std::string& subject, const std::string&
 
 void Phases::run(const std::string& name, const std::function<void()>& work) {
   const auto start = Clock::now();
-  work();
+  try {
+    work();
+  } catch (const std::exception& error) {
+    reporter_->phase(name, since(start), error.what());
+    throw;
+  }
+  reporter_->phase(name, since(start), "");
   auto timing = std::ranges::find(timings_, name, &Timing::name);
   if (timing == timings_.end()) timing = timings_.insert(timing, {name, Duration(0)});
   timing->took += since(start);

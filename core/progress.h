@@ -25,6 +25,8 @@ class Reporter {
   virtual void end(const Step& step, bool succeeded) = 0;
   virtual void note(const std::string& message) = 0;
   virtual void warn(const std::string& message) = 0;
+  /// A phase has ended; `failure` is empty if it succeeded.
+  virtual void phase(const std::string& /*name*/, Duration /*took*/, const std::string& /*failure*/) {}
 };
 
 using TransferProgress = std::function<void(Bytes done, Bytes total)>;
@@ -43,10 +45,13 @@ class Phases {
     Duration took;
   };
 
+  explicit Phases(Reporter& reporter) : reporter_(&reporter) {}
+
   void run(const std::string& name, const std::function<void()>& work);
   const std::vector<Timing>& timings() const { return timings_; }
 
  private:
+  Reporter* reporter_;
   std::vector<Timing> timings_;
 };
 

@@ -1,12 +1,16 @@
 #include "core/routes.h"
 
 #include <arpa/inet.h>
+#include <ifaddrs.h>
+#include <netinet/in.h>
 
+#include <algorithm>
 #include <bit>
 #include <iterator>
 #include <sstream>
 
 #include "core/files.h"
+#include "core/handle.h"
 #include "core/text.h"
 
 namespace k8slab {
@@ -45,6 +49,21 @@ std::vector<Route> parse_routes(const std::string& ipv4_table, const std::string
 std::vector<Route> local_routes() {
   const Path ipv6_table = "/proc/net/ipv6_route";
   return parse_routes(read_file("/proc/net/route"), std::filesystem::exists(ipv6_table) ? read_file(ipv6_table) : "");
+}
+
+std::optional<Ip> outward_address() {
+  const Strings table = split(read_file("/proc/net/route"), '\n');
+  ifaddrs* first = nullptr;
+  if (getifaddrs(&first) != 0) return std::nullopt;
+  const Handle<ifaddrs, freeifaddrs> owner(first);
+  for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next) {
+    const auto is_default = [&](const std::string& line) {
+      return line.starts_with(std::string(entry->ifa_name) + "\t00000000\t");
+    };
+    if (entry->ifa_addr != nullptr && entry->ifa_addr->sa_family == AF_INET && std::ranges::any_of(table, is_default))
+      return Ip{false, ntohl(reinterpret_cast<const sockaddr_in*>(entry->ifa_addr)->sin_addr.s_addr)};
+  }
+  return std::nullopt;
 }
 
 }  // namespace k8slab

@@ -1,8 +1,10 @@
-#include <fcntl.h>
+#include <rapidcheck.h>
 
+#include <atomic>
 #include <latch>
 
 #include "core/error.h"
+#include "core/host_lock.h"
 #include "core/process.h"
 #include "core/stored.h"
 #include "core/tasks.h"
@@ -24,6 +26,40 @@ TEST(Tasks, FirstFailureCancelsTheRestAndIsTheOneReported) {
     throw Error("the cause");
   };
   EXPECT_EQ(error_of([&] { run_parallel({endless, failing}); }), "the cause");
+}
+
+TEST(Tasks, WorkThatPutsThingsRightOutlastsTheFailureBesideIt) {
+  std::latch both_run(2);
+  std::atomic<int> mended = 0;
+  const Task mending = [&] {
+    try {
+      both_run.count_down();
+      sleep_for(1h);
+    } catch (const Cancelled&) {
+      run_to_the_end([&] {
+        for_each_parallel(
+            std::vector<int>(20), [&](int /*unused*/) { ++mended; }, 4);
+      });
+      check_cancelled();
+      mended = -1;
+    }
+  };
+  const Task failing = [&] {
+    both_run.arrive_and_wait();
+    throw Error("the cause");
+  };
+  EXPECT_EQ(error_of([&] { run_parallel({mending, failing}); }), "the cause");
+  EXPECT_EQ(mended, 20);
+}
+
+TEST(Files, HostLockIsHeldByOneAtATime) {
+  const TemporaryFolder unique;
+  const auto is_free = [&] { return HostLock(unique.path(), std::try_to_lock).is_held(); };
+  for_each_parallel(std::vector<int>(8), [&](int /*unused*/) {
+    const HostLock lock(unique.path());
+    EXPECT_FALSE(is_free());
+  });
+  EXPECT_TRUE(is_free());
 }
 
 TEST(Tasks, TimeoutTellsWhatWasLastSeen) {
@@ -50,13 +86,16 @@ TEST(Files, NewerFormatIsRefused) {
 }
 
 TEST(Process, QuotedWordsReachAShellUnchanged) {
-  const TemporaryFolder folder;
-  const Strings words{"", "a b", "it's", "$(id)", "`id`", "*", "a\nb", "\\", "~", "a=b;c"};
-  const File output(folder.path() / "output", O_WRONLY | O_CREAT);
-  EXPECT_EQ(Process({"sh", "-c", "printf '<%s>' " + shell_command(words) + "; exit 3"}, {.output = output.descriptor()})
-                .wait(),
-            3);
-  EXPECT_EQ(read_file(folder.path() / "output"), "<" + join(words, "><") + ">");
+  const auto words = rc::gen::container<std::string>(rc::gen::elementOf(std::string("a '\"$()`*\n\\~=;#-")));
+  EXPECT_TRUE(rc::check([&] {
+    const Strings given = *rc::gen::resize(8, rc::gen::container<Strings>(3, words));
+    RC_ASSERT(output_of({"sh", "-c", "printf '<%s>' " + shell_command(given)}) == "<" + join(given, "><") + ">");
+  }));
+}
+
+TEST(Process, ExitCodeIsAsAShellGivesIt) {
+  EXPECT_EQ(Process({"sh", "-c", "exit 3"}, {}).wait(), 3);
+  EXPECT_EQ(Process({"sh", "-c", "kill -9 $$"}, {}).wait(), 137);
 }
 
 }  // namespace

@@ -4,7 +4,9 @@
 
 #include <atomic>
 #include <csignal>
+#include <memory>
 #include <thread>
+#include <utility>
 
 #include "core/error.h"
 #include "core/log.h"
@@ -17,6 +19,7 @@ using namespace std::chrono_literals;
 /// Tasks that fail together. Groups nest, and cancelling one cancels those inside it.
 struct Group {
   const Group* outer = nullptr;
+  bool ignores_signals = false;
   std::atomic<bool> failed = false;
 };
 
@@ -36,10 +39,18 @@ void cancel_on_signals() {
 }
 
 void check_cancelled() {
-  if (signalled) throw Cancelled();
+  if (signalled && (current_group == nullptr || !current_group->ignores_signals)) throw Cancelled();
   for (const Group* group = current_group; group != nullptr; group = group->outer) {
     if (group->failed) throw Cancelled();
   }
+}
+
+void run_to_the_end(const std::function<void()>& work) {
+  const Group detached{.ignores_signals = true};
+  const auto restore = [](const Group** outer) { current_group = *outer; };
+  const Group* outer = std::exchange(current_group, &detached);
+  const std::unique_ptr<const Group*, decltype(restore)> guard(&outer, restore);
+  work();
 }
 
 void sleep_for(Duration duration) {
@@ -50,7 +61,7 @@ void sleep_for(Duration duration) {
 }
 
 void run_parallel(const std::vector<Task>& tasks, std::size_t at_once) {
-  Group group{.outer = current_group};
+  Group group{.outer = current_group, .ignores_signals = current_group != nullptr && current_group->ignores_signals};
   std::exception_ptr first_failure;
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
@@ -74,7 +85,7 @@ void run_parallel(const std::vector<Task>& tasks, std::size_t at_once) {
 void wait_until(const std::string& what, Duration timeout, const std::function<Pending()>& probe) {
   const auto start = Clock::now();
   Pending previous;
-  for (Duration pause = 20ms;; pause = std::min<Duration>(pause * 2, 1s)) {
+  for (Duration pause = 20ms;; pause = std::min<Duration>(pause * 2, 500ms)) {
     check_cancelled();
     Pending pending;
     try {

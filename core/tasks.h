@@ -14,6 +14,9 @@ void cancel_on_signals();
 
 /// Throws `Cancelled` after a signal, or when a task running beside this one has failed.
 void check_cancelled();
+
+/// Runs work that puts things right, and so must not be cut short by the signal or the failure that calls for it.
+void run_to_the_end(const std::function<void()>& work);
 void sleep_for(Duration duration);
 
 using Task = std::function<void()>;

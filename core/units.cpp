@@ -1,6 +1,6 @@
 #include "core/units.h"
 
-#include <fmt/core.h>
+#include <fmt/chrono.h>
 
 #include <array>
 #include <charconv>
@@ -42,6 +42,26 @@ std::string format_size(Bytes size) {
   std::size_t unit = 0;
   for (; number >= 1024 && unit + 1 < units.size(); ++unit) number /= 1024;
   return fmt::format("{:.{}f} {}", number, number == std::floor(number) || number >= 100 ? 0 : 1, units[unit]);
+}
+
+std::optional<Duration> parse_duration(std::string_view text) {
+  constexpr std::array seconds_in{1, 60, 3600, 86400};
+  const std::string compact = replace_all(lower(text), " ", "");
+  std::chrono::seconds total{0};
+  for (std::string_view rest = compact; !rest.empty();) {
+    const auto digits = rest.find_first_not_of("0123456789");
+    if (digits > 6) return std::nullopt;
+    const auto number = parse_unsigned(rest.substr(0, digits));
+    const auto unit = std::string_view("smhd").find(rest[digits]);
+    if (!number || unit == std::string_view::npos) return std::nullopt;
+    total += std::chrono::seconds(*number * seconds_in.at(unit));
+    rest.remove_prefix(digits + 1);
+  }
+  return compact.empty() ? std::nullopt : std::optional<Duration>(total);
+}
+
+std::string format_time(std::time_t time) {
+  return fmt::format("{:%FT%TZ}", fmt::gmtime(time));
 }
 
 std::string format_duration(Duration duration) {

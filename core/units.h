@@ -20,8 +20,14 @@ using Duration = std::chrono::milliseconds;
 std::optional<Bytes> parse_size(std::string_view text, std::optional<Bytes> bare_unit = std::nullopt);
 std::string format_size(Bytes size);
 
+/// Reads "90s", "6h", "1h30m" or "2 d".
+std::optional<Duration> parse_duration(std::string_view text);
+
 /// "0.4s", "12s" or "3m05s".
 std::string format_duration(Duration duration);
+/// As RFC 3339 has it, in UTC, so that texts sort as their times do.
+std::string format_time(std::time_t time);
+
 Duration since(Clock::time_point start);
 
 }  // namespace k8slab

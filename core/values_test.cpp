@@ -1,3 +1,5 @@
+#include <rapidcheck.h>
+
 #include "core/http.h"
 #include "core/routes.h"
 #include "tests/support/support.h"
@@ -12,6 +14,25 @@ TEST(Sizes, AreReadAsPeopleTypeThem) {
   EXPECT_EQ(parse_size("2048", MiB), 2 * GiB);
   for (const char* text : {"", "2048", "4 gigs", "-1G", "0G", "1e3G", "nan G", "1,5G", "99999999T"})
     EXPECT_FALSE(parse_size(text)) << text;
+}
+
+TEST(Sizes, EverySpellingOfAUnitMeansTheSamePowerOfTwo) {
+  EXPECT_TRUE(rc::check([] {
+    const Bytes number = *rc::gen::inRange(1, 4096);
+    const int power = *rc::gen::inRange(0, 4);
+    const std::string unit = "KMGT"[power] + *rc::gen::elementOf(Strings{"", "i", "B", "iB"});
+    const std::string text = std::to_string(number) + *rc::gen::elementOf(Strings{"", " "}) + unit;
+    RC_ASSERT(parse_size(text).value_or(0) == number * KiB << (10 * power));
+    RC_ASSERT(parse_size(lower(text)).value_or(0) == number * KiB << (10 * power));
+  }));
+}
+
+TEST(Durations, NeedTheirUnits) {
+  using namespace std::chrono_literals;
+  EXPECT_EQ(parse_duration("1H 30m"), 90min);
+  EXPECT_EQ(parse_duration("2 d"), 48h);
+  for (const char* text : {"", "6", "h", "1.5h", "-1h", "6 hours", "99999999999d"})
+    EXPECT_FALSE(parse_duration(text)) << text;
 }
 
 TEST(Addresses, SubnetsOverlapByContainment) {

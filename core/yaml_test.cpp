@@ -62,6 +62,26 @@ TEST(Yaml, InputPastALimitIsRefused) {
   EXPECT_THAT(refusal(laughs), HasSubstr("100000 values"));
 }
 
+TEST(Yaml, MergeLosesNothingButTheScalarsThatThePatchReplaces) {
+  const auto keys = rc::gen::elementOf(Strings{"a", "b", "c", "d"});
+  const auto maps =
+      rc::gen::container<std::vector<std::pair<std::string, int>>>(rc::gen::pair(keys, rc::gen::arbitrary<int>()));
+  EXPECT_TRUE(rc::check([&] {
+    Json merged = Json::object();
+    std::map<std::string, int> last;
+    std::map<std::string, std::vector<int>> all;
+    for (const auto& [key, value] : *maps) {
+      merge_tree(merged, {{"deep", {{"scalars", {{key, value}}}, {"lists", {{key, Json::array({value})}}}}}});
+      last[key] = value;
+      all[key].push_back(value);
+    }
+    for (const auto& entry : last) {
+      RC_ASSERT(merged["deep"]["scalars"][entry.first].get<int>() == entry.second);
+      RC_ASSERT(merged["deep"]["lists"][entry.first].get<std::vector<int>>() == all[entry.first]);
+    }
+  }));
+}
+
 TEST(Yaml, MergeAppendsListsAndRemovesNulls) {
   Json base = tree_of("{list: [1], map: {kept: 1, gone: 1}, scalar: 1}");
   merge_tree(base, tree_of("{list: [2], map: {gone: null, new: 2}, scalar: 2}"));

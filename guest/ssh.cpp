@@ -92,7 +92,7 @@ std::string ssh_public_key_of(const std::string& private_key) {
 }
 
 SshSession::SshSession(const Endpoint& endpoint, const SshLogin& login, Duration timeout)
-    : session_(ssh_new(), ssh_free) {
+    : session_(ssh_new(), ssh_free), is_root_(login.user == "root") {
   ssh_session session = session_.get();
   const bool read_config = false;
   const int no_delay = 1;
@@ -153,6 +153,10 @@ CommandResult SshSession::run(const std::string& command, Duration timeout, cons
   if (result.exit_code < 0)
     throw ConnectionError("SSH: the connection ended before the command did", "", tail(result.output));
   return result;
+}
+
+CommandResult SshSession::run_as_root(const Strings& command, Duration timeout, const Input& input) {
+  return run((is_root_ ? "" : "sudo -n ") + shell_command(command), timeout, input);
 }
 
 }  // namespace k8slab

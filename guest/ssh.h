@@ -5,6 +5,7 @@
 
 #include "core/endpoint.h"
 #include "core/files.h"
+#include "core/text.h"
 
 struct ssh_session_struct;
 
@@ -39,9 +40,11 @@ class SshSession {
   SshSession(const Endpoint& endpoint, const SshLogin& login, Duration timeout);
 
   CommandResult run(const std::string& command, Duration timeout, const Input& input = {});
+  CommandResult run_as_root(const Strings& command, Duration timeout, const Input& input = {});
 
  private:
   std::unique_ptr<ssh_session_struct, void (*)(ssh_session_struct*)> session_;
+  bool is_root_;
 };
 
 }  // namespace k8slab

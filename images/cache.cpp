@@ -1,12 +1,23 @@
 #include "images/cache.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
+
+#include <algorithm>
+#include <utility>
 
 #include "core/digest.h"
+#include "core/tasks.h"
 #include "core/text.h"
 
 namespace k8slab {
 namespace fs = std::filesystem;
+
+Cache::Cache(const Path& folder) : root_(folder / "v1") {
+  fs::create_directories(root_);
+  hold_ = std::make_shared<File>(root_, O_RDONLY);
+  while (flock(hold_->descriptor(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK) sleep_for(Duration(20));
+}
 
 Path Cache::place(const char* folder, const std::string& file) const {
   fs::create_directories(root_ / folder);
@@ -55,14 +66,62 @@ Path Cache::derive(const std::string& recipe, const std::function<void(const Pat
 
   const Path workplace = partial_path(recipe);
   fs::remove_all(workplace);
-  {
-    const TemporaryFolder scratch(workplace);
-    make(scratch.path() / "result");
-    File(scratch.path() / "result", O_RDONLY).sync();
-    fs::rename(scratch.path() / "result", result);
+  fs::create_directories(workplace);
+  try {
+    make(workplace / "result");
+    File(workplace / "result", O_RDONLY).sync();
+    fs::rename(workplace / "result", result);
+  } catch (...) {
+    fs::remove_all(workplace);
+    throw;
   }
-  fs::remove(workplace);
+  fs::remove_all(workplace);
   return result;
+}
+
+void Cache::note(const Download& download) const {
+  const Path path = place("downloads", sha256(download.name));
+  const std::string text = join({download.name, download.sha256, join(download.blobs, " ")}, "\n");
+  if (!fs::exists(path) || read_file(path) != text) write_file(path, text);
+}
+
+std::vector<Download> Cache::downloads() const {
+  std::vector<Download> found;
+  for (const auto& entry : fs::directory_iterator(place("downloads", ""))) {
+    if (const Strings lines = split(read_file(entry.path()), '\n'); lines.size() == 3)
+      found.push_back({lines[0], lines[1], split(lines[2], ' ')});
+  }
+  std::ranges::sort(found, {}, &Download::name);
+  return found;
+}
+
+Usage Cache::usage_of(const Download& download) const {
+  Usage total{download.blobs.size()};
+  for (const auto& digest : download.blobs) total.bytes += allocated_size(root_ / "blobs" / digest);
+  return total;
+}
+
+Strings Cache::folders(bool downloads_too) const {
+  if (downloads_too) return {"derived", "partial", "locks", "names", "downloads", "blobs"};
+  return {"derived", "partial", "locks"};
+}
+
+Usage Cache::usage(bool downloads_too) const {
+  Usage total;
+  for (const auto& folder : folders(downloads_too)) {
+    for (const auto& entry : fs::recursive_directory_iterator(place(folder.c_str(), ""))) {
+      if (entry.is_regular_file()) total = {total.files + 1, total.bytes + allocated_size(entry.path())};
+    }
+  }
+  return total;
+}
+
+void Cache::prune(bool downloads_too, const std::function<void()>& on_wait) const {
+  for (bool told = false; flock(hold_->descriptor(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;) {
+    if (!std::exchange(told, true)) on_wait();
+    sleep_for(Duration(100));
+  }
+  for (const auto& folder : folders(downloads_too)) fs::remove_all(root_ / folder);
 }
 
 }  // namespace k8slab

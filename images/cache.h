@@ -1,6 +1,9 @@
 #pragma once
 
+#include <memory>
+
 #include "core/files.h"
+#include "core/text.h"
 
 namespace k8slab {
 
@@ -9,10 +12,25 @@ struct Blob {
   std::string sha256;
 };
 
+/// A file or a container image, by the name that its publisher gives it.
+struct Download {
+  std::string name;
+  std::string sha256;
+  /// The digests of all its parts.
+  Strings blobs;
+};
+
+/// A number of files, and what they take on the disk.
+struct Usage {
+  std::size_t files = 0;
+  Bytes bytes = 0;
+};
+
 /// Files by digest, the names that lead to them, and files made from them. Whatever is visible in it is whole.
 class Cache {
  public:
-  explicit Cache(const Path& folder) : root_(folder / "v1") {}
+  /// Keeps other processes from pruning it for as long as this object, or a copy, lives.
+  explicit Cache(const Path& folder);
 
   std::optional<Blob> blob(const std::string& sha256) const;
   /// Moves a verified file in.
@@ -30,10 +48,20 @@ class Cache {
   /// The file that `make` writes to its argument, made once per recipe. It may use that file's folder for scratch.
   Path derive(const std::string& recipe, const std::function<void(const Path&)>& make) const;
 
+  void note(const Download& download) const;
+  std::vector<Download> downloads() const;
+  Usage usage_of(const Download& download) const;
+  /// Of what can be made again without the network, with unfinished work; with `downloads_too`, of everything.
+  Usage usage(bool downloads_too) const;
+  /// Removes those files, once no other process is using the cache.
+  void prune(bool downloads_too, const std::function<void()>& on_wait) const;
+
  private:
+  Strings folders(bool downloads_too) const;
   Path place(const char* folder, const std::string& file) const;
 
   Path root_;
+  std::shared_ptr<File> hold_;
 };
 
 }  // namespace k8slab

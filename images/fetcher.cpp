@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
+#include "images/bundle.h"
 #include "images/download.h"
 #include "images/mirrors.h"
 
@@ -32,17 +35,20 @@ Fetcher::Fetcher(Cache cache, const Cluster& cluster, std::string arch, Reporter
       reporter_(reporter) {}
 
 std::string Fetcher::pinned(const std::string& name) const {
-  return pinned_.contains(name) ? pinned_.at(name) : "";
+  return pinned_.contains(name) ? pinned_.at(name) : bundled_digest(cache_, name, arch_).value_or("");
 }
 
-void Fetcher::record(const std::string& name, const std::string& sha256) {
+void Fetcher::record(const Download& download) {
+  cache_.note(download);
   const std::scoped_lock lock(mutex_);
-  digests_[name] = sha256;
+  fetched_[download.name] = download;
 }
 
-StringMap Fetcher::digests() {
+std::vector<Download> Fetcher::fetched() {
   const std::scoped_lock lock(mutex_);
-  return digests_;
+  std::vector<Download> all;
+  for (const auto& [name, download] : fetched_) all.push_back(download);
+  return all;
 }
 
 Blob Fetcher::local_file(const Path& path, const std::string& sha256) const {
@@ -96,7 +102,7 @@ Blob Fetcher::file(const Source& source) {
   const std::string origin = replace_all(source.location, "{arch}", arch_);
   Blob blob =
       remote_file(origin, source.checksums, source.sha256.empty() ? pinned(printable_url(origin)) : source.sha256);
-  record(printable_url(origin), blob.sha256);
+  record({printable_url(origin), blob.sha256, {blob.sha256}});
   return blob;
 }
 
@@ -107,7 +113,9 @@ DiskImage Fetcher::disk_image(const Source& source) {
 ContainerImage Fetcher::container_image(const std::string& reference) {
   const auto parsed = ImageReference::parse(reference);
   auto image = pull_image(cache_, mirrors_, parsed, pinned(parsed.str()), arch_, reporter_);
-  record(parsed.str(), image.root.sha256);
+  std::set<std::string> parts{image.root.sha256, image.manifest.sha256, image.config.sha256};
+  for (const auto& layer : image.layers) parts.insert(layer.sha256);
+  record({parsed.str(), image.root.sha256, {parts.begin(), parts.end()}});
   return image;
 }
 

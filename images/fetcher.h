@@ -18,14 +18,14 @@ class Fetcher {
 
   const Cache& cache() const { return cache_; }
   Reporter& reporter() const { return reporter_; }
-  /// The digest of each URL and image reference fetched so far, for the lock file.
-  StringMap digests();
+  /// Each URL and container image that was asked for so far, by name.
+  std::vector<Download> fetched();
 
  private:
   Blob local_file(const Path& path, const std::string& sha256) const;
   Blob remote_file(const std::string& origin, const std::string& checksums, const std::string& sha256) const;
   std::string pinned(const std::string& name) const;
-  void record(const std::string& name, const std::string& sha256);
+  void record(const Download& download);
 
   Cache cache_;
   StringMap mirrors_;
@@ -33,7 +33,7 @@ class Fetcher {
   std::string arch_;
   Reporter& reporter_;
   std::mutex mutex_;
-  StringMap digests_;
+  std::map<std::string, Download> fetched_;
 };
 
 }  // namespace k8slab

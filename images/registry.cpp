@@ -16,11 +16,8 @@ constexpr const char* accept_manifests =
 
 /// Digests become file names, so nothing else may pass for one.
 std::string hex_of(const std::string& digest) {
-  const auto checksum = digest.starts_with("sha256:") ? find_checksum(digest.substr(7), "") : std::nullopt;
-  if (!checksum || checksum->hex != digest.substr(7) || checksum->algorithm != Algorithm::sha256) {
-    throw Error(fmt::format("\"{}\" is not a SHA-256 digest", digest));
-  }
-  return checksum->hex;
+  if (digest.starts_with("sha256:") && is_sha256(digest.substr(7))) return digest.substr(7);
+  throw Error(fmt::format("\"{}\" is not a SHA-256 digest", digest));
 }
 
 std::string challenge_parameter(const std::string& challenge, const std::string& name) {

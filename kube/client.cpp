@@ -35,6 +35,7 @@ std::string KubeClient::call(const std::string& method, const std::string& path,
                         .body = body,
                         .tls = credentials_,
                         .connect_to = endpoint_,
+                        .keep_connection = true,
                         .timeout = std::clamp<Duration>(patience_, 5s, 60s)});
   if (response.ok()) return std::move(response.body);
   const auto message =

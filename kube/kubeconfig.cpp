@@ -61,4 +61,11 @@ void unmerge_kubeconfig(Json& theirs, const std::string& name, const std::string
   theirs["current-context"] = still_there ? previous : "";
 }
 
+std::string with_server(const std::string& kubeconfig, const std::string& server) {
+  Json config = to_tree(parse_yaml(kubeconfig, "kubeconfig"));
+  // The API's certificate cannot name every address that it may be forwarded to.
+  config["clusters"][0]["cluster"].update({{"server", server}, {"tls-server-name", "kubernetes"}});
+  return to_yaml(config);
+}
+
 }  // namespace k8slab

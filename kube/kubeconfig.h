@@ -12,6 +12,9 @@ std::string context_name(const std::string& cluster);
 /// One cluster, user and context, all named `name`.
 Json make_kubeconfig(const std::string& name, const std::string& server, const TlsCredentials& credentials);
 
+/// One of ours, for an API that is reached at another URL.
+std::string with_server(const std::string& kubeconfig, const std::string& server);
+
 /// The first file in KUBECONFIG, else ~/.kube/config.
 Path user_kubeconfig_path();
 

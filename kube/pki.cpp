@@ -98,10 +98,6 @@ std::string public_key_of(const std::string& private_key) {
   return written_by([&](BIO* bio) { return PEM_write_bio_PUBKEY(bio, read_key(private_key).get()); });
 }
 
-std::string public_key_pin(const std::string& private_key) {
-  return "sha256:" + sha256(written_by([&](BIO* bio) { return i2d_PUBKEY_bio(bio, read_key(private_key).get()); }));
-}
-
 Identity make_authority(const Subject& subject, KeyType type) {
   return make_identity(nullptr, subject, type,
                        {{NID_basic_constraints, "critical,CA:TRUE"},

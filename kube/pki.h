@@ -25,9 +25,6 @@ std::string public_key_of(const std::string& private_key);
 Identity make_authority(const Subject& subject, KeyType type);
 Identity issue_client(const Identity& authority, const Subject& subject, KeyType type);
 
-/// How a joining node recognises the CA: "sha256:" and the digest of its public key.
-std::string public_key_pin(const std::string& private_key);
-
 /// A random token of the form abcdef.0123456789abcdef.
 std::string generate_token();
 

@@ -59,11 +59,12 @@ Pending unready(const Json& object) {
   return std::nullopt;
 }
 
-void wait_until_ready(const KubeClient& api, const std::string& what, const std::string& path, Duration timeout) {
+void wait_until_ready(const KubeClient& api, const std::string& what, const std::string& path, Duration timeout,
+                      const Pending& if_absent) {
   try {
     wait_until(what, timeout, [&]() -> Pending {
       const auto object = api.get(path);
-      return object ? unready(*object) : "it does not exist yet";
+      return object ? unready(*object) : if_absent;
     });
   } catch (Error& error) {
     error.evidence = troubled_pods(api);

@@ -12,7 +12,8 @@ Pending unmet_condition(const Json& object, const std::string& type);
 Pending unready(const Json& object);
 
 /// Waits for the object at `path` to exist and be ready. A timeout lists the pods that are in trouble.
-void wait_until_ready(const KubeClient& api, const std::string& what, const std::string& path, Duration timeout);
+void wait_until_ready(const KubeClient& api, const std::string& what, const std::string& path, Duration timeout,
+                      const Pending& if_absent = "it does not exist yet");
 
 /// One line for each pod that is neither ready nor done, with the reason.
 std::string troubled_pods(const KubeClient& api);

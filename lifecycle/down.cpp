@@ -3,25 +3,32 @@
 #include <algorithm>
 
 #include "core/tasks.h"
+#include "lifecycle/shared_volumes.h"
 #include "lifecycle/user_configs.h"
 #include "virt/filters.h"
+#include "virt/volume_names.h"
 
 namespace k8slab {
 namespace {
 
 void remove_volumes(const Site& site, const std::vector<Owner>& marks, Removed& removed) {
-  std::map<std::string, std::set<std::string>> by_pool;
-  for (const auto& mark : marks) by_pool[mark.pool].insert(mark.volumes.begin(), mark.volumes.end());
-  for (const auto& [name, volumes] : by_pool) {
+  std::map<std::string, Owner> by_pool;
+  for (const auto& mark : marks)
+    by_pool.try_emplace(mark.pool, mark).first->second.volumes.insert(mark.volumes.begin(), mark.volumes.end());
+  for (auto& [name, mark] : by_pool) {
     Pool pool(site.connection, name);
     if (!pool.exists()) continue;
     pool.activate();
     pool.refresh();
-    for (const auto& volume : volumes) {
+    for (const auto& volume : pool.names()) {
+      if (volume.starts_with(snapshot_prefix(mark.id))) mark.volumes.insert(volume);
+    }
+    for (const auto& volume : mark.volumes) {
       check_cancelled();
       if (pool.has(volume)) removed.volumes.push_back(volume);
       pool.remove(volume);
     }
+    remove_unfinished_volumes(site, pool);
   }
 }
 
@@ -70,10 +77,11 @@ bool folder_is_for(const ClusterFolder& folder, const Sites& sites) {
 
 }  // namespace
 
-Removed down(const Target& target, Reporter& reporter) {
+Removed down(const Target& target, Reporter& reporter, const std::function<bool(Sites&)>& condition) {
   const ClusterFolder folder(target.name);
   const FileLock lock = folder.lock(reporter);
-  const Sites sites = connect_to(target.hosts);
+  Sites sites = connect_to(target.hosts);
+  if (condition && !condition(sites)) return {};
   std::vector<Reservation> reservations;
   for (const auto& site : sites) std::ranges::copy(site.reservations_of(target.name), std::back_inserter(reservations));
 

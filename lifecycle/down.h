@@ -10,7 +10,8 @@ struct Removed {
   Strings volumes;
 };
 
-/// Removes everything that libvirt's marks give to the cluster, and its folder. Base volumes and pools stay.
-Removed down(const Target& target, Reporter& reporter);
+/// Removes everything that libvirt's marks give to the cluster, and its folder. Shared volumes and pools stay.
+/// `condition` is asked once no other command can change the cluster.
+Removed down(const Target& target, Reporter& reporter, const std::function<bool(Sites&)>& condition = {});
 
 }  // namespace k8slab

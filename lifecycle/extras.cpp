@@ -33,6 +33,10 @@ bool is_listed(const std::string& path, const Json& paths_by_manifest) {
 
 }  // namespace
 
+Strings sections_about_guests() {
+  return {"cluster", applied, played, objects};
+}
+
 Extras::Extras(const Cluster& cluster, const Plan& plan, const ClusterFolder& folder)
     : cluster_(cluster), folder_(folder), from_scratch_(plan.from_scratch) {
   const Journal journal = folder.journal();
@@ -77,7 +81,7 @@ void Extras::fetch(Fetcher& fetcher, bool even_if_applied) {
 
 void Extras::note_as_pending(Journal& journal) const {
   if (from_scratch_) {
-    for (const char* section : {"cluster", applied, played, objects}) journal.clear(section);
+    for (const auto& section : sections_about_guests()) journal.clear(section);
   }
   for (const auto& manifest : manifests_) {
     if (manifest.pending) journal.set(applied, manifest.key, nullptr);
@@ -92,15 +96,17 @@ void Extras::apply(const Context& context, Bootstrapper& bootstrapper, Fetcher& 
   const PreparedAddon& prepared = manifest.prepared;
   if (!prepared.images.empty()) bootstrapper.preload(context, cluster_.kubernetes_nodes(), fetcher, prepared.images);
   run_step(context.reporter, manifest.addon.name, "apply", [&] {
-    apply_objects(context.api, prepared.objects, context.deadline(5min), [&](const Strings& paths) {
-      Strings gone = paths_noted(context.journal, manifest.key);
-      context.journal.set(objects, manifest.key, paths);
-      std::erase_if(gone, [&](const std::string& path) {
-        return holds_data(path) || is_listed(path, context.journal.section(objects));
-      });
-      delete_objects(context.api, gone);
+    Strings noted = paths_noted(context.journal, manifest.key);
+    const Strings paths = apply_objects(context.api, prepared.objects, context.deadline(5min), [&](const auto& path) {
+      if (std::ranges::count(noted, path) == 0) noted.push_back(path);
+      context.journal.set(objects, manifest.key, noted);
     });
-    if (prepared.is_installer) delete_objects(context.api, paths_noted(context.journal, manifest.key));
+    Json current = context.journal.section(objects);
+    current[manifest.key] = paths;
+    std::erase_if(noted, [&](const std::string& path) { return holds_data(path) || is_listed(path, current); });
+    delete_objects(context.api, noted);
+    context.journal.set(objects, manifest.key, paths);
+    if (prepared.is_installer) delete_objects(context.api, paths);
   });
   context.journal.set(applied, manifest.key, manifest.signature);
 }

@@ -6,6 +6,9 @@
 
 namespace k8slab {
 
+/// The sections of the journal that tell what has been done inside the guests, and so go with their disks.
+Strings sections_about_guests();
+
 /// The steps of `up` for manifests and playbooks. Each is done again only when it has changed, or a node is new.
 class Extras {
  public:

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "bootstrap/kubeadm/credentials.h"
 #include "core/log.h"
 #include "kube/readiness.h"
 
@@ -35,6 +36,13 @@ bool Lab::has_keys() const {
   return record && record->id == members.front().owner.id;
 }
 
+void Lab::expect_keys() const {
+  folder.expect_record();
+  if (has_keys()) return;
+  throw Error("the keys in " + folder.path().string() + " are those of another cluster of that name",
+              "Use the K8SLAB_HOME that it was made with.");
+}
+
 Ip Lab::api_address() const {
   return Ip::parse(fact("api")).value_or(Ip());
 }
@@ -42,10 +50,16 @@ Ip Lab::api_address() const {
 KubeClient Lab::api(Duration patience) const {
   folder.expect_record();
   const StringMap secrets = folder.secrets().values;
-  return {"https://" + Endpoint{api_address().str(), api_port}.str(),
+  return {"https://" + api_endpoint(api_address()).str(),
           members.front().site->router.reach(api_address(), api_port),
           {secrets.at("ca.crt"), secrets.at("admin.crt"), secrets.at("admin.key")},
           patience};
+}
+
+SshSession Lab::log_in(const Member& member, Duration timeout) const {
+  const std::string user = folder.expect_record().ssh_user;
+  return {member.site->router.reach(member.node.address(), 22), stored_login(folder.secrets(), user, member.node),
+          timeout};
 }
 
 std::map<std::string, bool> readiness_of(const Lab& lab) {

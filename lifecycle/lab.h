@@ -1,5 +1,6 @@
 #pragma once
 
+#include "guest/ssh.h"
 #include "lifecycle/cluster_folder.h"
 #include "lifecycle/site.h"
 
@@ -24,6 +25,12 @@ struct Lab {
   std::string fact(const std::string& name) const { return members.front().owner.fact(name); }
   bool is_talos() const { return fact("distro") == to_string(Distro::talos); }
   bool has_keys() const;
+  void expect_keys() const;
+  /// Whether Kubernetes was ever brought up on it.
+  bool is_formed() const { return folder.journal().get("cluster", "formed") == true; }
+  Deadlines deadlines(std::optional<Duration> chosen) const { return {fact("libvirt.accel") == "tcg", chosen}; }
+  /// One attempt, on a node of a kubeadm cluster.
+  SshSession log_in(const Member& member, Duration timeout) const;
 
   ClusterFolder folder;
   Sites sites;

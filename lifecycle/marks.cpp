@@ -33,6 +33,7 @@ StringMap cluster_facts(const Cluster& cluster, const std::string& pool) {
   const bool has_holder = kubernetes.vip && cluster.distro == Distro::kubeadm;
   return {{"distro", to_string(cluster.distro)},
           {"libvirt.pool", pool},
+          {"disposable", cluster.disposable ? "true" : ""},
           {"kubernetes.podSubnet", join(texts_of(kubernetes.pod_subnets), ",")},
           {"kubernetes.serviceSubnet", join(texts_of(kubernetes.service_subnets), ",")},
           {"kubernetes.cni", kubernetes.cni.manifest ? "manifest" : kubernetes.cni.name},

@@ -6,6 +6,7 @@
 
 #include "bootstrap/membership.h"
 #include "core/error.h"
+#include "lifecycle/faults.h"
 #include "lifecycle/marks.h"
 #include "virt/volume_names.h"
 
@@ -104,7 +105,7 @@ class Planner {
     const Pool& pool = *entry.site->pool;
     // A stopped pool lists no volumes; that is no reason to give a node up.
     if (pool.exists() && !pool.is_active()) return entry.mark.has_value();
-    return pool.has(root) && entry.site->volumes_of(cluster_.name).contains(root);
+    return pool.has_whole(root) && entry.site->volumes_of(cluster_.name).contains(root);
   }
 
   void check_quorum() {
@@ -161,6 +162,8 @@ class Planner {
       plan_.changes.push_back({entry.power == Power::off ? "change" : "restart", node.name, join(hardware, ", ")});
     if (entry.site->domain(node.domain)->autostart != cluster_.autostart)
       plan_.changes.push_back({"change", node.name, "autostart"});
+    if (const Strings faults = faults_of(*entry.mark, entry.power); !faults.empty())
+      plan_.changes.push_back({"heal", node.name, join(faults, ", ")});
     if (entry.power != Power::running) plan_.changes.push_back({"start", node.name});
   }
 

@@ -6,7 +6,7 @@
 namespace k8slab {
 
 struct Change {
-  /// add, change, restart, start, upgrade, rebuild, remove, apply, run or finish.
+  /// add, change, restart, start, heal, upgrade, rebuild, remove, apply, run or finish.
   std::string action;
   std::string subject;
   std::string detail;

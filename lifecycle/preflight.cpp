@@ -1,13 +1,13 @@
 #include "lifecycle/preflight.h"
 
 #include <fmt/chrono.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 
 #include "cluster/allocation.h"
 #include "core/error.h"
 #include "images/mirrors.h"
+#include "lifecycle/firewall.h"
 #include "lifecycle/survey.h"
 #include "virt/filters.h"
 #include "virt/network_xml.h"
@@ -15,9 +15,6 @@
 
 namespace k8slab {
 namespace {
-
-/// About what a node writes to its disk while it joins.
-constexpr Bytes written_by_a_node = 2 * GiB;
 
 struct Findings {
   std::set<std::string> problems;
@@ -165,11 +162,6 @@ void warn_about_egress(const Cluster& cluster, Findings& findings) {
       to_string(network.mode), join(needed, ", ")));
 }
 
-Bytes allocated_size(const Path& file) {
-  struct stat status {};
-  return stat(file.c_str(), &status) == 0 ? status.st_blocks * 512 : 0;
-}
-
 }  // namespace
 
 Strings check_hosts(const Cluster& cluster, const Sites& sites, const Plan& plan) {
@@ -183,6 +175,8 @@ Strings check_hosts(const Cluster& cluster, const Sites& sites, const Plan& plan
       if (info != nullptr && network.has_dhcp()) check_reservations(cluster, site, plan, *info, findings);
     }
     if (!plan.from_scratch) continue;
+    if (const auto trouble = site.connection.uri().is_local() ? forwarding_trouble(cluster) : std::nullopt)
+      findings.warnings.push_back(*trouble + ". `k8slab doctor` prints the command that lets them through");
     check_inner_subnets("kubernetes.podSubnet", cluster.kubernetes.pod_subnets, site, findings);
     check_inner_subnets("kubernetes.serviceSubnet", cluster.kubernetes.service_subnets, site, findings);
   }

@@ -5,6 +5,9 @@
 
 namespace k8slab {
 
+/// About what a node writes to its disk while it joins.
+inline constexpr Bytes written_by_a_node = 2 * GiB;
+
 /// Throws, with every reason, if the hypervisors cannot take the plan. Returns what the user should know. Changes
 /// nothing.
 Strings check_hosts(const Cluster& cluster, const Sites& sites, const Plan& plan);

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/digest.h"
 #include "core/tasks.h"
 #include "lifecycle/marks.h"
+#include "lifecycle/shared_volumes.h"
 #include "virt/domain_xml.h"
 #include "virt/filters.h"
 #include "virt/network_xml.h"
@@ -36,7 +36,7 @@ void Provisioner::define_networks(Site& site) const {
   for (const auto& network : cluster.networks) {
     const auto* info = site.network(network.libvirt_name);
     if (network.mode != NetworkMode::existing) {
-      Owner mark = network_mark(cluster, network, site.pool->name(), id);
+      Owner mark = lifetime.written_into(network_mark(cluster, network, site.pool->name(), id));
       if (info == nullptr) {
         define_network(site.connection, network.libvirt_name, network_xml(cluster, network, mark));
       } else {
@@ -53,7 +53,7 @@ void Provisioner::define_networks(Site& site) const {
 
 void Provisioner::define_node(const NodePlan& entry) const {
   const Site& site = *entry.site;
-  Owner mark = node_mark(cluster, entry.node, site.platform, site.pool->name(), id);
+  Owner mark = lifetime.written_into(node_mark(cluster, entry.node, site.platform, site.pool->name(), id));
   if (entry.mark) {
     for (const auto& volume : entry.mark->volumes) {
       if (!mark.volumes.contains(volume) && is_volume_of(volume, entry.node.domain)) site.pool->remove(volume);
@@ -67,11 +67,12 @@ void Provisioner::define_node(const NodePlan& entry) const {
 }
 
 void Provisioner::define(const Plan& plan) const {
+  lifetime.apply(sites, cluster.name);
   for (auto& site : sites) define_networks(site);
   for (const auto& entry : plan.nodes) {
     const Site& site = *entry.site;
     if (entry.fresh) {
-      power_off_domain(site.connection, entry.node.domain);
+      discard_memory(site.connection, entry.node.domain);
       site.pool->remove(NodeVolumes(cluster, entry.node).root);
     }
     if (entry.fresh || !entry.mark) define_node(entry);
@@ -90,64 +91,73 @@ void Provisioner::define(const Plan& plan) const {
   }
 }
 
-void Provisioner::upload_shared(const Site& site, const Plan& plan, const Supplies& supplies) const {
-  const Pool& pool = *site.pool;
-  bool needs_base = false;
-  std::string payload;
-  for (const auto& entry : plan.nodes) {
-    if (entry.site != &site) continue;
-    needs_base = needs_base || (entry.fresh && !entry.node.blank);
-    payload = std::max(payload, NodeVolumes(cluster, entry.node).payload);
-  }
-  const auto upload = [&](const std::string& volume, const Path& file) {
-    run_transfer(reporter, volume, "upload", [&](const auto& progress) { pool.upload(volume, file, progress); });
-  };
-  if (needs_base) {
-    const std::string base = base_volume(supplies.image->sha256, supplies.image->format);
-    const FileLock lock(state_folder() / "locks" / (base + "." + sha256(site.host.uri + pool.name()).substr(0, 8)));
-    if (!pool.has_whole(base)) upload(base, supplies.image->path);
-  }
-  // Running nodes keep the file that they have open, and have no more use for it.
-  if (supplies.payload && !payload.empty()) upload(payload, *supplies.payload);
+void Provisioner::upload(const Pool& pool, const std::string& volume, const Path& file) const {
+  run_transfer(reporter, volume, "upload", [&](const auto& progress) { pool.upload(volume, file, progress); });
 }
 
 void Provisioner::upload_seed(const NodePlan& entry) const {
-  if (entry.node.blank) return;
-  const TemporaryFolder scratch;
-  write_seed_iso(bootstrapper.seed(entry.node), scratch.path() / "seed.iso");
-  entry.site->pool->upload(NodeVolumes(cluster, entry.node).seed, scratch.path() / "seed.iso", [](Bytes, Bytes) {});
+  if (!entry.node.blank)
+    entry.site->pool->write(NodeVolumes(cluster, entry.node).seed, seed_iso(bootstrapper.seed(entry.node)));
 }
 
 void Provisioner::make_extra_disks(const NodePlan& entry) const {
   const NodeVolumes volumes(cluster, entry.node);
   const Pool& pool = *entry.site->pool;
   for (std::size_t index = 0; index < volumes.extra.size(); ++index) {
-    if (!pool.has(volumes.extra[index])) pool.create_disk(volumes.extra[index], entry.node.disks[index].size);
+    if (!pool.has_whole(volumes.extra[index])) {
+      pool.remove(volumes.extra[index]);
+      pool.create_disk(volumes.extra[index], entry.node.disks[index].size);
+    }
     if (power_of(entry.site->connection, entry.node.domain) == Power::off)
       pool.grow(volumes.extra[index], entry.node.disks[index].size);
   }
 }
 
-void Provisioner::make_volumes(const Plan& plan, const Supplies& supplies) const {
-  for_each_parallel(sites, [&](const Site& site) { upload_shared(site, plan, supplies); });
-  // One at a time: a pool takes no more, and a control plane's disk must exist before any worker's does.
-  for (const auto& entry : plan.nodes) {
-    check_cancelled();
-    const NodeVolumes volumes(cluster, entry.node);
-    const Pool& pool = *entry.site->pool;
-    pool.create_empty(volumes.console);
-    if (entry.fresh || (!volumes.seed.empty() && !pool.has_whole(volumes.seed))) upload_seed(entry);
-    if (entry.fresh || !entry.new_hardware) make_extra_disks(entry);
-    if (entry.fresh && entry.node.blank) {
-      pool.create_disk(volumes.root, entry.node.disk);
-    } else if (entry.fresh) {
-      const auto& image = *supplies.image;
-      pool.create_disk(volumes.root, entry.node.disk,
-                       Pool::Backing{base_volume(image.sha256, image.format), image.format});
-    } else if (entry.new_hardware && entry.power == Power::off) {
-      refit(entry);
+void Provisioner::make_node_volumes(const NodePlan& entry, const std::optional<Pool::Backing>& backing) const {
+  const NodeVolumes volumes(cluster, entry.node);
+  const Pool& pool = *entry.site->pool;
+  if (entry.fresh) pool.remove(volumes.console);
+  pool.create_empty(volumes.console);
+  if (entry.fresh || (!volumes.seed.empty() && !pool.has_whole(volumes.seed))) upload_seed(entry);
+  if (entry.fresh || !entry.new_hardware) make_extra_disks(entry);
+  if (entry.fresh) pool.create_disk(volumes.root, entry.node.disk, backing);
+  if (!entry.fresh && entry.new_hardware && entry.power == Power::off) refit(entry);
+}
+
+void Provisioner::make_volumes(const Site& site, const Plan& plan, const Supplies& supplies,
+                               const Bakery& bakery) const {
+  const Pool& pool = *site.pool;
+  std::vector<NodePlan> here = plan.nodes;
+  std::erase_if(here, [&](const NodePlan& entry) { return entry.site != &site; });
+  std::string payload;
+  for (const auto& entry : here) payload = std::max(payload, NodeVolumes(cluster, entry.node).payload);
+  // Running nodes keep the file that they have open, and have no more use for it.
+  if (supplies.payload && !payload.empty()) upload(pool, payload, *supplies.payload);
+
+  const auto make_all = [&](const std::optional<Pool::Backing>& base, const std::optional<Pool::Backing>& baked) {
+    // One at a time: a pool takes no more, and a control plane's disk must exist before any worker's does.
+    for (const auto& entry : here) {
+      check_cancelled();
+      make_node_volumes(entry, entry.node.blank ? std::nullopt : baked && entry.node.in_kubernetes() ? baked : base);
     }
-  }
+  };
+  if (std::ranges::none_of(here, [](const NodePlan& entry) { return entry.fresh && !entry.node.blank; }))
+    return make_all({}, {});
+
+  const DiskImage& image = *supplies.image;
+  const Pool::Backing base{base_volume(image.sha256, image.format), image.format, image.virtual_size};
+  const HostLock lock = lock_shared_volumes(site, pool, reporter);
+  if (!pool.has_whole(base.volume)) upload(pool, base.volume, image.path);
+  make_all(base, supplies.payload ? bakery.obtain(site, plan, base, *supplies.payload) : std::nullopt);
+}
+
+void Provisioner::make_volumes(const Plan& plan, const Supplies& supplies, const Bakery& bakery) const {
+  // The first control plane's host goes first, for the same reason that its disk does.
+  const Site& first = *plan.nodes.front().site;
+  make_volumes(first, plan, supplies, bakery);
+  for_each_parallel(sites, [&](const Site& site) {
+    if (&site != &first) make_volumes(site, plan, supplies, bakery);
+  });
 }
 
 void Provisioner::refit(const NodePlan& entry) const {
@@ -192,7 +202,8 @@ void Provisioner::tidy() const {
       const auto network = std::ranges::find(cluster.networks, info.name, &Network::libvirt_name);
       if (network == cluster.networks.end()) {
         remove_network(site.connection, info.name);
-      } else if (const Owner mark = network_mark(cluster, *network, site.pool->name(), id); mark != *info.owner) {
+      } else if (const Owner mark = lifetime.written_into(network_mark(cluster, *network, site.pool->name(), id));
+                 mark != *info.owner) {
         set_network_owner(site.connection, info.name, mark);
       }
     }

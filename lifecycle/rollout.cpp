@@ -83,8 +83,11 @@ void Rollout::boot(const Nodes& nodes) {
       if (member.node.is_control_plane() && member.site->pool->has(NodeVolumes(cluster, member.node).root))
         start_domain(member.site->connection, member.node.domain);
     }
-    for_each_parallel(
-        nodes, [&](const Node& node) { start_domain(entry_of(node).site->connection, node.domain); }, 8);
+    const auto start = [&](const Node& node) {
+      run_step(context.reporter, node.name, "start",
+               [&] { start_domain(entry_of(node).site->connection, node.domain); });
+    };
+    for_each_parallel(nodes, start, 8);
     for_each_parallel(guests, [&](const Node& node) {
       if (!formed || entry_of(node).fresh || entry_of(node).power == Power::off)
         wait_for_lease(context, *entry_of(node).site, cluster, node);

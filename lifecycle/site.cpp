@@ -69,6 +69,12 @@ Sites connect_to(const std::vector<Host>& hosts) {
   return sites;
 }
 
+std::vector<Owner> marks_of(const Sites& sites, const std::string& cluster) {
+  std::vector<Owner> marks;
+  for (const auto& site : sites) std::ranges::move(site.marks_of(cluster), std::back_inserter(marks));
+  return marks;
+}
+
 Site& site_of(Sites& sites, const Node& node) {
   return *std::ranges::find_if(sites, [&](const Site& site) { return site.host.name == node.host; });
 }

@@ -34,6 +34,7 @@ struct Site {
 using Sites = std::list<Site>;
 
 Sites connect_to(const std::vector<Host>& hosts);
+std::vector<Owner> marks_of(const Sites& sites, const std::string& cluster);
 Site& site_of(Sites& sites, const Node& node);
 
 bool belongs_to(const std::optional<Owner>& owner, const std::string& cluster);
@@ -48,5 +49,8 @@ struct Member {
 
 /// Control planes first.
 std::vector<Member> members_of(Sites& sites, const std::string& cluster);
+
+/// The `HostLock` to hold from choosing subnets and addresses until a cluster's networks and domains are defined.
+inline constexpr const char* addresses_lock = "addresses";
 
 }  // namespace k8slab

@@ -6,10 +6,12 @@
 
 #include "cluster/lock_file.h"
 #include "core/digest.h"
+#include "core/host_lock.h"
 #include "core/log.h"
 #include "core/tasks.h"
 #include "lifecycle/cluster_folder.h"
 #include "lifecycle/extras.h"
+#include "lifecycle/faults.h"
 #include "lifecycle/node_access.h"
 #include "lifecycle/preflight.h"
 #include "lifecycle/rollout.h"
@@ -24,7 +26,12 @@ namespace {
 class Run {
  public:
   Run(const ClusterFile& file, const UpOptions& options, Reporter& reporter)
-      : file_(file), options_(options), reporter_(reporter), cluster_(resolve(file)), folder_(cluster_.name) {}
+      : file_(file),
+        options_(options),
+        reporter_(reporter),
+        cluster_(resolve(file)),
+        folder_(cluster_.name),
+        phases_(reporter) {}
 
   UpResult plan() {
     check();
@@ -41,9 +48,11 @@ class Run {
     Fetcher fetcher(Cache(cache_folder()), cluster_, sites_.front().platform.arch, reporter_);
     phases_.run("download", [&] { download(*bootstrapper, fetcher); });
 
-    const Provisioner provisioner{cluster_, id_, sites_, *bootstrapper, reporter_};
+    const Provisioner provisioner{cluster_, id_, sites_, *bootstrapper, lifetime(), reporter_};
     phases_.run("define", [&] { define(provisioner, secrets); });
-    phases_.run("volumes", [&] { provisioner.make_volumes(plan_, supplies_); });
+    phases_.run("volumes", [&] {
+      provisioner.make_volumes(plan_, supplies_, {cluster_, *bootstrapper, deadlines(), reporter_});
+    });
 
     Journal journal = folder_.journal();
     const KubeClient api(cluster_.api_url(), api_site().router.reach(cluster_.api_address(), api_port),
@@ -60,6 +69,14 @@ class Run {
     return {std::ranges::any_of(sites_, [](const Site& site) { return !site.platform.kvm; }), options_.timeout};
   }
 
+  Lifetime lifetime() const {
+    const auto end = [](Duration ttl) { return format_time(std::time(nullptr) + ttl.count() / 1000); };
+    // The command of a `k8slab run` may itself call `up`.
+    const bool is_in_a_run = !is_new_ && !HostLock(runner_lock(cluster_.name), std::try_to_lock).is_held();
+    return {cluster_.ttl ? end(*cluster_.ttl) : "",
+            is_in_a_run ? Lifetime::of(sites_, cluster_.name).runner : options_.runner};
+  }
+
   UpResult result() {
     return {cluster_, changes_, phases_, !api_site().router.jump_for(cluster_.api_address()).empty()};
   }
@@ -68,13 +85,13 @@ class Run {
   void match_folder() {
     const auto record = folder_.record();
     std::set<std::string> ids;
-    for (const auto& site : sites_) {
-      for (const auto& mark : site.marks_of(cluster_.name)) ids.insert(mark.id);
-    }
+    for (const auto& mark : marks_of(sites_, cluster_.name)) ids.insert(mark.id);
     is_new_ = ids.empty();
     id_ = is_new_ ? sha256(random_bytes(16)).substr(0, 16) : *ids.begin();
     const std::string hint =
         fmt::format("Remove it with `k8slab down {}`, or run this file as another cluster with --name.", cluster_.name);
+    if (!is_new_ && !options_.runner.empty())
+      throw Error("a cluster named " + cluster_.name + " was made meanwhile", hint);
     if (!is_new_ && (!record || record->id != id_)) {
       throw Error(
           fmt::format("a cluster named {} exists, but its keys are not in {}", cluster_.name, folder_.path().string()),
@@ -126,7 +143,10 @@ class Run {
                       supplies_.payload = bootstrapper.payload(fetcher);
                   },
                   [&] { extras_->fetch(fetcher, options_.write_lock); }});
-    if (options_.write_lock) write_lock(file_.path, {cluster_.versions, fetcher.digests()});
+    if (!options_.write_lock) return;
+    Lock lock{cluster_.versions};
+    for (const auto& download : fetcher.fetched()) lock.digests[download.name] = download.sha256;
+    write_lock(file_.path, lock);
   }
 
   void check_supplies() const {
@@ -138,9 +158,11 @@ class Run {
   void define(const Provisioner& provisioner, const Secrets& secrets) {
     check_supplies();
     for (auto& site : sites_) site.pool->activate();
+    for (const auto& member : members_of(sites_, cluster_.name)) mend(member);
     // Another run may have taken the subnet or the addresses during the download, so choose again, and claim at once.
-    const FileLock lock(state_folder() / "locks" / "addresses");
+    const HostLock lock(addresses_lock);
     for (auto& site : sites_) site.look();
+    match_folder();
     const auto losses = [&] { return std::ranges::count_if(plan_.changes, &Change::destroys_data); };
     const auto confirmed = losses();
     survey();

@@ -12,6 +12,8 @@ struct UpOptions {
   bool write_lock = false;
   /// Asked before anything is changed, if the plan destroys data. It throws to say no.
   std::function<void(const std::vector<Change>&)> confirm;
+  /// See `Lifetime`.
+  std::string runner;
 };
 
 struct UpResult {

@@ -21,7 +21,7 @@ std::string text_of(const Playbook& playbook) {
   if (playbook.file == "etcd-backup") return std::string(embedded::etcd_backup_yml);
   if (playbook.file == "nfs-server") return std::string(embedded::nfs_server_yml);
   throw UsageError(fmt::format("{} is neither a file nor a playbook that k8slab ships; {}", playbook.file,
-                               suggest(playbook.file, {"rolling-reboot", "etcd-backup", "nfs-server"})));
+                               suggest(playbook.file, shipped_playbooks)));
 }
 
 }  // namespace

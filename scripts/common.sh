@@ -13,6 +13,6 @@ say() { echo "==> $*" >&2; }
 # Runs the calling script again as root, keeping the variables that steer it.
 become_root() {
   [ "$(id -u)" = 0 ] && return
-  exec sudo --preserve-env=K8SLAB_TEST_CACHE,K8SLAB_UPSTREAM,http_proxy,https_proxy,no_proxy \
+  exec sudo --preserve-env=K8SLAB_TEST_CACHE,K8SLAB_UPSTREAM,KILLS,http_proxy,https_proxy,no_proxy \
     env "PATH=$PATH:/usr/sbin:/sbin" "$0" "$@"
 }

@@ -1,1 +1,1 @@
-k8slab_module(virt USES cluster LIBRARIES PkgConfig::libvirt pugixml::pugixml)
+k8slab_module(virt USES cluster LIBRARIES PkgConfig::libvirt ${pugixml_library})

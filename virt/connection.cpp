@@ -39,6 +39,13 @@ virConnectPtr open(const LibvirtUri& uri) {
 
 Connection::Connection(const std::string& uri) : uri_(LibvirtUri::parse(uri)), handle_(open(uri_), virConnectClose) {}
 
+Version Connection::version() const {
+  unsigned long number = 0;
+  check(virConnectGetLibVersion(get(), &number), "tell its version");
+  const auto digits = static_cast<int>(number);
+  return {digits / 1'000'000, digits / 1000 % 1000, digits % 1000};
+}
+
 Platform Connection::platform() const {
   const auto capabilities = take_xml(virConnectGetCapabilities(get()), "describe the host");
   const std::string machine = capabilities.select_node("/capabilities/host/cpu/arch").node().text().get();
@@ -47,7 +54,7 @@ Platform Connection::platform() const {
       capabilities.select_node(fmt::format("/capabilities/guest/arch[@name='{}']", machine).c_str()).node();
   if (guest.empty()) {
     throw Error("libvirt finds no QEMU for " + machine,
-                "Install qemu-system-x86 (qemu-system-arm on arm64) on the hypervisor.");
+                "On the hypervisor, run `sudo apt install qemu-system-x86` (qemu-system-arm on arm64).");
   }
   // libvirt offers KVM wherever the device exists, even on a CPU where a guest would hang.
   platform.kvm =
@@ -68,15 +75,16 @@ Bytes Connection::available_memory() const {
   return available;
 }
 
+bool cpu_can_virtualise() {
+  const std::string flags = replace_all(read_file("/proc/cpuinfo"), "\n", " ");
+  // Only x86 has these flags; on arm64, /dev/kvm exists only where it works.
+  return !contains(flags, "flags") || contains(flags, " vmx ") || contains(flags, " svm ");
+}
+
 Platform local_platform() {
   utsname system{};
   uname(&system);
-  Platform platform{arch_name(system.machine), std::filesystem::exists("/dev/kvm")};
-  if (platform.kvm && platform.arch == "amd64") {
-    const std::string flags = replace_all(read_file("/proc/cpuinfo"), "\n", " ");
-    platform.kvm = contains(flags, " vmx ") || contains(flags, " svm ");
-  }
-  return platform;
+  return {arch_name(system.machine), std::filesystem::exists("/dev/kvm") && cpu_can_virtualise()};
 }
 
 }  // namespace k8slab

@@ -23,6 +23,7 @@ class Connection {
   const LibvirtUri& uri() const { return uri_; }
   _virConnect* get() const { return handle_.get(); }
 
+  Version version() const;
   Platform platform() const;
   /// Free memory, with what the kernel would give up on demand.
   Bytes available_memory() const;
@@ -34,5 +35,6 @@ class Connection {
 
 /// This machine's own platform, as far as it can be told without libvirt.
 Platform local_platform();
+bool cpu_can_virtualise();
 
 }  // namespace k8slab

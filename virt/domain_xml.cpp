@@ -39,7 +39,7 @@ void add_cpu(pugi::xml_node domain, const VmSettings& vm, const Platform& platfo
 }
 
 /// By path rather than by volume, which AppArmor's helper cannot resolve; and all on virtio, which every image sees.
-void add_disks(pugi::xml_node devices, const NodeVolumes& volumes, const Path& pool_folder) {
+void add_disks(pugi::xml_node devices, const NodeVolumes& volumes, const Path& pool_folder, bool disposable) {
   char letter = 'a';
   const auto add_disk = [&](const std::string& volume, const std::string& serial) {
     if (volume.empty()) return;
@@ -47,6 +47,7 @@ void add_disks(pugi::xml_node devices, const NodeVolumes& volumes, const Path& p
     auto disk = add(devices, "disk", {{"type", "file"}, {"device", "disk"}});
     auto driver = add(disk, "driver", {{"name", "qemu"}, {"type", iso ? "raw" : "qcow2"}});
     if (!iso) driver.append_attribute("discard") = "unmap";
+    if (!iso && disposable) driver.append_attribute("cache") = "unsafe";
     add(disk, "source", {{"file", pool_folder / volume}});
     add(disk, "target", {{"dev", std::string("vd") + letter++}, {"bus", "virtio"}});
     add_text(disk, "serial", serial);
@@ -72,8 +73,12 @@ void add_interfaces(pugi::xml_node devices, const Cluster& cluster, const Node& 
   }
 }
 
-void add_display(pugi::xml_node devices, const VmSettings& vm) {
-  if (vm.graphics.empty()) return;
+void add_display(pugi::xml_node devices, const VmSettings& vm, const Platform& platform) {
+  if (vm.graphics.empty()) {
+    // Without a video card, the GRUB of Debian's cloud images resets the machine in a loop.
+    if (platform.arch == "amd64") add(add(devices, "video"), "model", {{"type", "vga"}});
+    return;
+  }
   auto graphics = add(devices, "graphics", {{"type", vm.graphics}});
   if (vm.graphics_listen) {
     graphics.append_attribute("autoport") = "yes";
@@ -84,15 +89,12 @@ void add_display(pugi::xml_node devices, const VmSettings& vm) {
   add(add(devices, "video"), "model", {{"type", "virtio"}});
 }
 
-}  // namespace
-
-std::string domain_xml(const Cluster& cluster, const Node& node, const Platform& platform, const Path& pool_folder,
-                       const Owner& owner) {
-  const NodeVolumes volumes(cluster, node);
+std::string machine_xml(const Cluster& cluster, const Node& node, const NodeVolumes& volumes, const Platform& platform,
+                        const Path& pool_folder, const std::optional<Owner>& owner) {
   pugi::xml_document document;
   auto domain = add(document, "domain", {{"type", platform.kvm ? "kvm" : "qemu"}});
   add_text(domain, "name", node.domain);
-  write_owner(domain, owner);
+  if (owner) write_owner(domain, *owner);
   add_text(domain, "memory", std::to_string(node.memory / MiB), {{"unit", "MiB"}});
   add_text(domain, "vcpu", std::to_string(node.cpus));
   add_os(domain, node.vm, platform);
@@ -100,15 +102,35 @@ std::string domain_xml(const Cluster& cluster, const Node& node, const Platform&
   add(domain, "clock", {{"offset", "utc"}});
 
   auto devices = add(domain, "devices");
-  add_disks(devices, volumes, pool_folder);
+  add_disks(devices, volumes, pool_folder, cluster.disposable);
   add_interfaces(devices, cluster, node);
   // In the pool, the log can be read through libvirt: from afar, and without being root.
   add(add(devices, "serial", {{"type", "pty"}}), "log", {{"file", pool_folder / volumes.console}, {"append", "on"}});
-  add_display(devices, node.vm);
+  add_display(devices, node.vm, platform);
   add(devices, "controller", {{"type", "usb"}, {"model", "none"}});
   add_text(add(devices, "rng", {{"model", "virtio"}}), "backend", "/dev/urandom", {{"model", "random"}});
   add(devices, "memballoon", {{"model", "none"}});
   return to_text(document);
+}
+
+}  // namespace
+
+std::string domain_xml(const Cluster& cluster, const Node& node, const Platform& platform, const Path& pool_folder,
+                       const Owner& owner) {
+  return machine_xml(cluster, node, NodeVolumes(cluster, node), platform, pool_folder, owner);
+}
+
+std::string baker_xml(const Cluster& cluster, const Node& node, const std::string& baked, const Platform& platform,
+                      const Path& pool_folder) {
+  NodeVolumes volumes(cluster, node);
+  volumes.root = baked;
+  volumes.extra.clear();
+  const Node baker{.domain = baked,
+                   .cpus = node.cpus,
+                   .memory = node.memory,
+                   .vm = {node.vm.machine, node.vm.cpu_mode, node.vm.uefi}};
+  // Other clusters will rely on this disk, however disposable this one is.
+  return machine_xml({}, baker, volumes, platform, pool_folder, std::nullopt);
 }
 
 }  // namespace k8slab

@@ -8,4 +8,9 @@ namespace k8slab {
 std::string domain_xml(const Cluster& cluster, const Node& node, const Platform& platform, const Path& pool_folder,
                        const Owner& owner);
 
+/// A machine like the node and with its seed, payload and console log, but with no network. The volume `baked` is its
+/// disk and its name.
+std::string baker_xml(const Cluster& cluster, const Node& node, const std::string& baked, const Platform& platform,
+                      const Path& pool_folder);
+
 }  // namespace k8slab

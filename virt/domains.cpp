@@ -6,15 +6,22 @@
 namespace k8slab {
 namespace {
 
-DomainHandle existing_domain(const Connection& connection, const std::string& name) {
-  return DomainHandle(check(virDomainLookupByName(connection.get(), name.c_str()), "find the domain " + name));
-}
-
 Power power_of(const DomainHandle& domain) {
   int state = VIR_DOMAIN_SHUTOFF;
   if (domain) check(virDomainGetState(domain.get(), &state, nullptr, 0), "read a domain's state");
   if (state == VIR_DOMAIN_SHUTOFF) return Power::off;
   return state == VIR_DOMAIN_PAUSED ? Power::paused : Power::running;
+}
+
+Error start_error(const std::string& name) {
+  Error error = libvirt_error("start " + name);
+  if (contains(error.message, "Permission denied") || contains(error.message, "Cannot access")) {
+    error.hint =
+        "QEMU's user needs search (x) permission on the pool's folder and on every folder above it, which a "
+        "home folder denies. `k8slab doctor` says how to grant it; or name a pool under /var/lib/libvirt in "
+        "libvirt.pool.";
+  }
+  return error;
 }
 
 DomainInfo describe(const DomainHandle& domain) {
@@ -26,6 +33,8 @@ DomainInfo describe(const DomainHandle& domain) {
   for (const auto& mac : document.select_nodes("/domain/devices/interface/mac/@address")) {
     if (const auto parsed = Mac::parse(mac.attribute().value())) info.macs.push_back(*parsed);
   }
+  for (const auto& file : document.select_nodes("/domain/devices/disk//source/@file"))
+    info.disk_files.emplace_back(file.attribute().value());
   int autostart = 0;
   info.autostart = virDomainGetAutostart(domain.get(), &autostart) == 0 && autostart != 0;
   return info;
@@ -63,11 +72,12 @@ void define_domain(const Connection& connection, const std::string& name, const 
       check(virDomainDefineXML(connection.get(), definition.c_str()), "define the domain " + name));
 }
 
-void set_domain_owner(const Connection& connection, const std::string& name, const Owner& owner) {
+void set_domain_owner(const Connection& connection, const std::string& name, const Owner& owner, Lasting lasting) {
   const auto domain = existing_domain(connection, name);
   pugi::xml_document document;
   write_owner_content(add(document, "owner"), owner);
-  const unsigned scope = VIR_DOMAIN_AFFECT_CONFIG | (power_of(domain) == Power::off ? 0 : VIR_DOMAIN_AFFECT_LIVE);
+  const unsigned scope = (lasting == Lasting::for_good ? VIR_DOMAIN_AFFECT_CONFIG : 0) |
+                         (power_of(domain) == Power::off ? 0 : VIR_DOMAIN_AFFECT_LIVE);
   check(virDomainSetMetadata(domain.get(), VIR_DOMAIN_METADATA_ELEMENT, to_text(document).c_str(), "k8slab",
                              owner_namespace, scope),
         "mark the domain " + name);
@@ -83,13 +93,11 @@ void start_domain(const Connection& connection, const std::string& name) {
   if (power == Power::paused) check(virDomainResume(domain.get()), "resume " + name);
   if (power != Power::off || virDomainCreate(domain.get()) == 0) return;
 
-  Error error = libvirt_error("start " + name);
-  if (contains(error.message, "Permission denied") || contains(error.message, "Cannot access")) {
-    error.hint =
-        "QEMU's user needs search (x) permission on the pool's folder and on every folder above it, which a "
-        "home folder denies. Grant it, or name a pool under /var/lib/libvirt in libvirt.pool.";
-  }
-  throw Error(error);
+  throw start_error(name);
+}
+
+void pause_domain(const Connection& connection, const std::string& name) {
+  check(virDomainSuspend(existing_domain(connection, name).get()), "pause " + name);
 }
 
 bool shut_down_domain(const Connection& connection, const std::string& name, Duration grace) {
@@ -115,11 +123,41 @@ void power_off_domain(const Connection& connection, const std::string& name) {
   }
 }
 
+void discard_memory(const Connection& connection, const std::string& name) {
+  power_off_domain(connection, name);
+  if (const auto domain = find_domain(connection, name); domain && virDomainHasManagedSaveImage(domain.get(), 0) == 1)
+    check(virDomainManagedSaveRemove(domain.get(), 0), "drop the managed save of " + name);
+}
+
 void undefine_domain(const Connection& connection, const std::string& name) {
   constexpr unsigned everything = VIR_DOMAIN_UNDEFINE_MANAGED_SAVE | VIR_DOMAIN_UNDEFINE_SNAPSHOTS_METADATA |
                                   VIR_DOMAIN_UNDEFINE_CHECKPOINTS_METADATA | VIR_DOMAIN_UNDEFINE_NVRAM;
   if (const auto domain = find_domain(connection, name))
     check(virDomainUndefineFlags(domain.get(), everything), "undefine " + name);
+}
+
+std::string domain_definition(const Connection& connection, const std::string& name, bool stored) {
+  const auto domain = existing_domain(connection, name);
+  return to_text(take_xml(virDomainGetXMLDesc(domain.get(), stored ? VIR_DOMAIN_XML_INACTIVE : 0), "read " + name));
+}
+
+PassingDomain::PassingDomain(const Connection& connection, std::string name, const std::string& xml)
+    : connection_(connection), name_(std::move(name)) {
+  // Defined, since only undefining removes the NVRAM file of a UEFI domain.
+  define_domain(connection, name_, xml);
+  if (const auto domain = existing_domain(connection, name_);
+      virDomainCreateWithFlags(domain.get(), VIR_DOMAIN_START_AUTODESTROY) < 0) {
+    const Error error = start_error(name_);
+    undefine_domain(connection, name_);
+    throw Error(error);
+  }
+}
+
+PassingDomain::~PassingDomain() {
+  const DomainHandle domain(virDomainLookupByName(connection_.get(), name_.c_str()));
+  if (!domain) return;
+  virDomainDestroy(domain.get());
+  virDomainUndefineFlags(domain.get(), VIR_DOMAIN_UNDEFINE_NVRAM);
 }
 
 }  // namespace k8slab

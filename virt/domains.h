@@ -15,6 +15,8 @@ struct DomainInfo {
   /// Its facts are those of the running domain, if it runs.
   std::optional<Owner> owner;
   std::vector<Mac> macs;
+  /// With their backing files, as far as libvirt has followed them.
+  std::vector<Path> disk_files;
 };
 
 std::vector<DomainInfo> list_domains(const Connection& connection);
@@ -22,15 +24,37 @@ Power power_of(const Connection& connection, const std::string& name);
 
 /// Defines the domain, or replaces its definition for the next start.
 void define_domain(const Connection& connection, const std::string& name, const std::string& xml);
-void set_domain_owner(const Connection& connection, const std::string& name, const Owner& owner);
+enum class Lasting { for_good, while_it_runs };
+void set_domain_owner(const Connection& connection, const std::string& name, const Owner& owner,
+                      Lasting lasting = Lasting::for_good);
 void set_domain_autostart(const Connection& connection, const std::string& name, bool autostart);
 
 /// Starts or resumes the domain, unless it runs.
 void start_domain(const Connection& connection, const std::string& name);
+void pause_domain(const Connection& connection, const std::string& name);
+
 /// Asks the guest to power off, and pulls the plug after `grace`. Returns whether it went by itself.
 bool shut_down_domain(const Connection& connection, const std::string& name, Duration grace);
 /// These count a domain that is already off, or gone, as done.
 void power_off_domain(const Connection& connection, const std::string& name);
+/// Also drops a managed save, which must not be resumed on other disks.
+void discard_memory(const Connection& connection, const std::string& name);
 void undefine_domain(const Connection& connection, const std::string& name);
+
+/// The XML of the domain as it runs, or with `stored` as it will next start. It has no passwords.
+std::string domain_definition(const Connection& connection, const std::string& name, bool stored);
+
+/// A domain that exists for as long as this object lives. If the process is killed, it stops, and stays defined.
+class PassingDomain {
+ public:
+  PassingDomain(const Connection& connection, std::string name, const std::string& xml);
+  PassingDomain(const PassingDomain&) = delete;
+  PassingDomain& operator=(const PassingDomain&) = delete;
+  ~PassingDomain();
+
+ private:
+  const Connection& connection_;
+  std::string name_;
+};
 
 }  // namespace k8slab

@@ -5,7 +5,18 @@
 namespace k8slab {
 
 Error libvirt_error(const std::string& action) {
-  return Error("libvirt could not " + action + ": " + trim(virGetLastErrorMessage()));
+  Error error("libvirt could not " + action + ": " + trim(virGetLastErrorMessage()));
+  const auto says = [&](const char* words) { return contains(error.message, words); };
+  if (says("No space left")) {
+    error.hint = "Free some space in the pool, as with `k8slab images prune`, and run the command again.";
+  } else if (says("Child process (tc")) {
+    error.hint =
+        "The hypervisor's kernel needs sch_htb, sch_sfq, sch_ingress and act_police to limit a network. `k8slab fault "
+        "heal` undoes the attempt.";
+  } else if (says("End of file") || says("socket is closed") || says("Connection reset") || says("Broken pipe")) {
+    error.hint = "The connection was lost, as when libvirtd restarts. Run the command again to carry on.";
+  }
+  return error;
 }
 
 pugi::xml_document take_xml(char* text, const std::string& action) {
@@ -37,6 +48,10 @@ pugi::xml_node add_text(pugi::xml_node parent, const char* name, const std::stri
 DomainHandle find_domain(const Connection& connection, const std::string& name) {
   return DomainHandle(check_lookup(virDomainLookupByName(connection.get(), name.c_str()), VIR_ERR_NO_DOMAIN,
                                    "look up the domain " + name));
+}
+
+DomainHandle existing_domain(const Connection& connection, const std::string& name) {
+  return DomainHandle(check(virDomainLookupByName(connection.get(), name.c_str()), "find the domain " + name));
 }
 
 NetworkHandle find_network(const Connection& connection, const std::string& name) {

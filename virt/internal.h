@@ -26,6 +26,12 @@ inline void check(int status, const std::string& action) {
   if (status < 0) throw libvirt_error(action);
 }
 
+/// For the calls that answer 1, 0, or -1 for a failure.
+inline bool check_true(int answer, const std::string& action) {
+  check(answer, action);
+  return answer == 1;
+}
+
 template <typename T>
 T* check(T* result, const std::string& action) {
   if (result == nullptr) throw libvirt_error(action);
@@ -49,16 +55,21 @@ std::vector<Owned> take_all(T** array, int count) {
 pugi::xml_document take_xml(char* text, const std::string& action);
 std::string to_text(const pugi::xml_node& node);
 
+template <typename Object, typename Free>
+std::string uuid_of(const std::unique_ptr<Object, Free>& object, int (*get_uuid)(Object*, char*)) {
+  std::array<char, VIR_UUID_STRING_BUFLEN> uuid{};
+  check(get_uuid(object.get(), uuid.data()), "read a UUID");
+  return uuid.data();
+}
+
 /// libvirt replaces a definition only by one that has the same UUID.
 template <typename Object, typename Free>
 std::string with_uuid_of(const std::unique_ptr<Object, Free>& earlier, int (*get_uuid)(Object*, char*),
                          const std::string& xml) {
   if (!earlier) return xml;
-  std::array<char, VIR_UUID_STRING_BUFLEN> uuid{};
-  check(get_uuid(earlier.get(), uuid.data()), "read a UUID");
   pugi::xml_document document;
   document.load_string(xml.c_str());
-  document.document_element().append_child("uuid").text() = uuid.data();
+  document.document_element().append_child("uuid").text() = uuid_of(earlier, get_uuid).c_str();
   return to_text(document);
 }
 
@@ -78,6 +89,7 @@ pugi::xml_node add_dhcp_host(pugi::xml_node parent, const Reservation& entry);
 pugi::xml_node add_dns_host(pugi::xml_node parent, const Reservation& entry);
 
 DomainHandle find_domain(const Connection& connection, const std::string& name);
+DomainHandle existing_domain(const Connection& connection, const std::string& name);
 NetworkHandle find_network(const Connection& connection, const std::string& name);
 
 }  // namespace k8slab

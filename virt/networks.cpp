@@ -51,6 +51,7 @@ NetworkInfo describe(const NetworkHandle& network) {
                    .bridge = live.document_element().child("bridge").attribute("name").value(),
                    .owner = read_owner(stored.document_element())};
   if (info.owner && info.owner->fact("network") != info.name) info.owner.reset();
+  info.forwards = !live.select_node("/network[forward][ip]").node().empty();
   int autostart = 0;
   info.autostart = virNetworkGetAutostart(network.get(), &autostart) == 0 && autostart != 0;
   read_subnets(live.document_element(), info);
@@ -148,12 +149,20 @@ void start_network(const Connection& connection, const std::string& name) {
   if (virNetworkIsActive(network.get()) != 1) check(virNetworkCreate(network.get()), "start the network " + name);
 }
 
-void remove_network(const Connection& connection, const std::string& name) {
+void stop_network(const Connection& connection, const std::string& name) {
   const auto network = find_network(connection, name);
-  if (!network) return;
-  if (virNetworkIsActive(network.get()) == 1) check(virNetworkDestroy(network.get()), "stop the network " + name);
-  if (virNetworkIsPersistent(network.get()) == 1)
+  if (network && check_true(virNetworkIsActive(network.get()), "read the network " + name))
+    check(virNetworkDestroy(network.get()), "stop the network " + name);
+}
+
+void remove_network(const Connection& connection, const std::string& name) {
+  stop_network(connection, name);
+  if (const auto network = find_network(connection, name))
     check(virNetworkUndefine(network.get()), "undefine the network " + name);
+}
+
+std::string network_definition(const Connection& connection, const std::string& name) {
+  return to_text(read_xml(existing_network(connection, name), true));
 }
 
 bool is_entry_of(const HostEntry& entry, const std::vector<Reservation>& reservations) {
@@ -172,7 +181,8 @@ void update_reservations(const Connection& connection, const std::string& networ
   const auto handle = find_network(connection, network);
   if (!handle || unwanted.empty()) return;
   for (const bool live : {false, true}) {
-    if ((live ? virNetworkIsActive : virNetworkIsPersistent)(handle.get()) != 1) continue;
+    if (!check_true((live ? virNetworkIsActive : virNetworkIsPersistent)(handle.get()), "read the network " + network))
+      continue;
     for (const bool dhcp : {true, false}) update_section(handle, live, dhcp, wanted, unwanted);
   }
 }

@@ -24,6 +24,8 @@ struct NetworkInfo {
   std::string name;
   bool active = false;
   bool autostart = false;
+  /// It needs the host to forward its packets.
+  bool forwards = false;
   std::string bridge;
   std::optional<Owner> owner;
   std::vector<Cidr> subnets;
@@ -42,6 +44,9 @@ void set_network_owner(const Connection& connection, const std::string& name, co
 void set_network_autostart(const Connection& connection, const std::string& name, bool autostart);
 /// Does nothing to a network that runs.
 void start_network(const Connection& connection, const std::string& name);
+void stop_network(const Connection& connection, const std::string& name);
+std::string network_definition(const Connection& connection, const std::string& name);
+
 /// Also drops its leases. A network that is gone counts as done.
 void remove_network(const Connection& connection, const std::string& name);
 

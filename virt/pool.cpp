@@ -2,10 +2,13 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
+#include <algorithm>
+
+#include "core/host_lock.h"
 #include "core/tasks.h"
 #include "virt/internal.h"
+#include "virt/volume_streams.h"
 
 namespace k8slab {
 namespace {
@@ -13,33 +16,11 @@ namespace {
 using PoolHandle = Handle<virStoragePool, virStoragePoolFree>;
 using VolumeHandle = Handle<virStorageVol, virStorageVolFree>;
 
-/// Just under the size of one message of libvirt's protocol.
-constexpr Bytes chunk_size = 252 * KiB;
-
-/// A transfer that is aborted unless it is finished.
-class Stream {
- public:
-  explicit Stream(const Connection& connection) : stream_(check(virStreamNew(connection.get(), 0), "open a stream")) {}
-  Stream(const Stream&) = delete;
-  Stream& operator=(const Stream&) = delete;
-  ~Stream() {
-    if (!finished_) virStreamAbort(get());
-  }
-
-  virStreamPtr get() const { return stream_.get(); }
-  void finish(const std::string& action) {
-    finished_ = true;
-    check(virStreamFinish(get()), action);
-  }
-
- private:
-  Handle<virStream, virStreamFree> stream_;
-  bool finished_ = false;
-};
+constexpr std::string_view unfinished_suffix = ".unfinished";
 
 /// A volume has no metadata and cannot be renamed, so a second one marks it for as long as its upload is unfinished.
 std::string unfinished_mark(const std::string& volume) {
-  return volume + ".unfinished";
+  return volume + std::string(unfinished_suffix);
 }
 
 /// A pool refuses some calls while any client is creating a volume in it.
@@ -69,15 +50,19 @@ Path folder_of(virStoragePoolPtr pool) {
   return path.substr(0, path.find_last_not_of('/') + 1);
 }
 
+std::vector<PoolHandle> all_pools(const Connection& connection, unsigned flags) {
+  virStoragePoolPtr* array = nullptr;
+  const int count = virConnectListAllStoragePools(connection.get(), &array, flags);
+  check(count, "list pools");
+  return take_all<PoolHandle>(array, count);
+}
+
 virStoragePoolPtr find_pool(const Connection& connection, const std::string& name) {
   if (auto* pool = check_lookup(virStoragePoolLookupByName(connection.get(), name.c_str()), VIR_ERR_NO_STORAGE_POOL,
                                 "look up the pool " + name)) {
     return pool;
   }
-  virStoragePoolPtr* array = nullptr;
-  const int count = virConnectListAllStoragePools(connection.get(), &array, 0);
-  check(count, "list pools");
-  for (auto& pool : take_all<PoolHandle>(array, count)) {
+  for (auto& pool : all_pools(connection, 0)) {
     if (folder_of(pool.get()) == default_pool_folder(name)) return pool.release();
   }
   return nullptr;
@@ -92,25 +77,11 @@ pugi::xml_node add_volume(pugi::xml_document& document, const std::string& name,
   return volume;
 }
 
-void send_sparse(const Path& path, const Stream& stream, const std::string& action, const TransferProgress& progress) {
-  const File file(path, O_RDONLY);
-  const auto size = static_cast<off_t>(std::filesystem::file_size(path));
-  std::string buffer(chunk_size, '\0');
-  for (off_t offset = 0; offset < size;) {
-    const off_t found = lseek(file.descriptor(), offset, SEEK_DATA);
-    const off_t data = found < 0 ? size : found;
-    if (data > offset) check(virStreamSendHole(stream.get(), data - offset, 0), action);
-    const off_t hole = data < size ? lseek(file.descriptor(), data, SEEK_HOLE) : size;
-    for (offset = data; offset < hole;) {
-      check_cancelled();
-      const ssize_t count =
-          pread(file.descriptor(), buffer.data(), std::min<Bytes>(buffer.size(), hole - offset), offset);
-      if (count <= 0) throw Error("cannot read " + path.string());
-      const int sent = virStreamSend(stream.get(), buffer.data(), count);
-      check(sent, action);
-      progress(offset += sent, size);
-    }
-  }
+std::vector<VolumeHandle> all_volumes(virStoragePoolPtr pool) {
+  virStorageVolPtr* array = nullptr;
+  const int count = virStoragePoolListAllVolumes(pool, &array, 0);
+  check(count, "list volumes");
+  return take_all<VolumeHandle>(array, count);
 }
 
 }  // namespace
@@ -118,6 +89,15 @@ void send_sparse(const Path& path, const Stream& stream, const std::string& acti
 Path default_pool_folder(const std::string& name) {
   const Path images = "/var/lib/libvirt/images";
   return name == "default" ? images : images / name;
+}
+
+Strings list_pools(const Connection& connection) {
+  Strings names;
+  for (const auto& pool :
+       all_pools(connection, VIR_CONNECT_LIST_STORAGE_POOLS_ACTIVE | VIR_CONNECT_LIST_STORAGE_POOLS_DIR |
+                                 VIR_CONNECT_LIST_STORAGE_POOLS_FS | VIR_CONNECT_LIST_STORAGE_POOLS_NETFS))
+    names.emplace_back(virStoragePoolGetName(pool.get()));
+  return names;
 }
 
 Pool::Pool(const Connection& connection, std::string name)
@@ -136,12 +116,12 @@ Pool::Pool(const Connection& connection, std::string name)
 }
 
 bool Pool::is_active() const {
-  return handle_ && virStoragePoolIsActive(handle_.get()) == 1;
+  return handle_ && check_true(virStoragePoolIsActive(handle_.get()), "read the pool " + name_);
 }
 
 void Pool::activate() {
   // Another k8slab may be doing the same, or have done so meanwhile.
-  const FileLock lock(state_folder() / "locks" / "pools");
+  const HostLock lock("pools");
   if (!handle_) handle_.reset(find_pool(connection_, name_));
   if (!handle_) {
     pugi::xml_document document;
@@ -167,6 +147,37 @@ Bytes Pool::available() const {
   virStoragePoolInfo info{};
   check(virStoragePoolGetInfo(handle_.get(), &info), "read the pool " + name_);
   return info.available;
+}
+
+Strings Pool::names() const {
+  Strings names;
+  if (!is_active()) return names;
+  for (const auto& volume : all_volumes(handle_.get())) names.emplace_back(virStorageVolGetName(volume.get()));
+  std::ranges::sort(names);
+  return names;
+}
+
+std::vector<Pool::Volume> Pool::volumes() const {
+  std::vector<Volume> found;
+  for (const auto& volume : all_volumes(handle_.get())) {
+    char* text = virStorageVolGetXMLDesc(volume.get(), 0);
+    // Somebody else may have removed it meanwhile.
+    if (text == nullptr && !has(virStorageVolGetName(volume.get()))) continue;
+    const auto document = take_xml(text, "read a volume of " + name_);
+    const auto root = document.document_element();
+    found.push_back({root.child_value("name"), root.child("allocation").text().as_ullong(),
+                     root.child("backingStore").child_value("path")});
+  }
+  std::ranges::sort(found, {}, &Volume::name);
+  return found;
+}
+
+Strings Pool::unfinished() const {
+  Strings found;
+  for (const auto& name : names()) {
+    if (name.ends_with(unfinished_suffix)) found.push_back(name.substr(0, name.size() - unfinished_suffix.size()));
+  }
+  return found;
 }
 
 bool Pool::has(const std::string& volume) const {
@@ -202,19 +213,46 @@ void Pool::create_empty(const std::string& volume) const {
   if (!has(volume)) create(volume, to_text(document));
 }
 
-void Pool::upload(const std::string& volume, const Path& file, const TransferProgress& progress) const {
-  const std::string action = "upload the volume " + volume;
+void Pool::replace(const std::string& volume, const std::function<void()>& make) const {
   remove(volume);
   create_empty(unfinished_mark(volume));
-  create_empty(volume);
-  {
-    Stream stream(connection_);
-    const auto target = find_volume(handle_.get(), volume);
-    check(virStorageVolUpload(target.get(), stream.get(), 0, 0, VIR_STORAGE_VOL_UPLOAD_SPARSE_STREAM), action);
-    send_sparse(file, stream, action, progress);
-    stream.finish(action);
-  }
+  make();
   remove(unfinished_mark(volume));
+}
+
+void Pool::fill(const std::string& volume, const std::function<void(const ChunkSink&)>& produce) const {
+  replace(volume, [&] {
+    create_empty(volume);
+    upload_volume(connection_, name_, volume, produce);
+  });
+}
+
+void Pool::upload(const std::string& volume, const Path& file, const TransferProgress& progress) const {
+  const Bytes total = std::filesystem::file_size(file);
+  Bytes done = 0;
+  fill(volume, [&](const ChunkSink& sink) {
+    File(file, O_RDONLY).read([&](std::string_view chunk) {
+      sink(chunk);
+      progress(done += chunk.size(), total);
+    });
+  });
+}
+
+void Pool::write(const std::string& volume, std::string_view content) const {
+  fill(volume, [&](const ChunkSink& sink) { sink(content); });
+}
+
+void Pool::copy(const std::string& source, const std::string& volume, const TransferProgress& progress) const {
+  // libvirt's own copy would flatten an overlay. On one connection, the download would pile up in memory while the
+  // upload waits.
+  const Connection second(connection_.uri().str());
+  Bytes done = 0;
+  fill(volume, [&](const ChunkSink& sink) {
+    download_volume(second, name_, source, [&](std::string_view chunk) {
+      sink(chunk);
+      progress(done += chunk.size(), 0);
+    });
+  });
 }
 
 void Pool::grow(const std::string& volume, Bytes size) const {
@@ -225,18 +263,8 @@ void Pool::grow(const std::string& volume, Bytes size) const {
 }
 
 std::string Pool::read(const std::string& volume) const {
-  const std::string action = "read the volume " + volume;
-  const auto source = find_volume(handle_.get(), volume);
-  if (!source) return {};
-  Stream stream(connection_);
-  check(virStorageVolDownload(source.get(), stream.get(), 0, 0, 0), action);
   std::string content;
-  std::string buffer(chunk_size, '\0');
-  while (const int count = virStreamRecv(stream.get(), buffer.data(), buffer.size())) {
-    check(count, action);
-    content.append(buffer, 0, count);
-  }
-  stream.finish(action);
+  if (has(volume)) download_volume(connection_, name_, volume, [&](std::string_view chunk) { content += chunk; });
   return content;
 }
 

@@ -10,12 +10,25 @@ namespace k8slab {
 /// Where a pool of this name is made if there is none.
 Path default_pool_folder(const std::string& name);
 
+/// The active pools that keep their volumes as files.
+Strings list_pools(const Connection& connection);
+
 /// A storage pool that keeps its volumes as files in one folder.
 class Pool {
  public:
   struct Backing {
     std::string volume;
     std::string format;
+    /// As a guest sees it.
+    Bytes size = 0;
+  };
+
+  struct Volume {
+    std::string name;
+    /// What it takes on the hypervisor's disk.
+    Bytes allocation = 0;
+    /// Empty unless it is an overlay.
+    Path backing;
   };
 
   /// Finds the pool of this name, else the one that owns the folder it would get. Changes nothing.
@@ -31,11 +44,20 @@ class Pool {
   void refresh() const;
   Bytes available() const;
 
+  Strings names() const;
+  std::vector<Volume> volumes() const;
+  /// The volumes whose making was begun and not finished.
+  Strings unfinished() const;
   bool has(const std::string& volume) const;
   /// False also for a volume whose upload was cut short.
   bool has_whole(const std::string& volume) const;
   void create_disk(const std::string& volume, Bytes size, const std::optional<Backing>& backing = {}) const;
   void create_empty(const std::string& volume) const;
+  /// Removes the volume, and has `make` make it anew. It does not count as whole until that has returned.
+  void replace(const std::string& volume, const std::function<void()>& make) const;
+  /// Copies the bytes, so the copy of an overlay has the same backing volume. They pass through this machine.
+  void copy(const std::string& source, const std::string& volume, const TransferProgress& progress) const;
+  void write(const std::string& volume, std::string_view content) const;
   /// Replaces the volume by the file's content, leaving its holes as holes.
   void upload(const std::string& volume, const Path& file, const TransferProgress& progress) const;
   /// Does nothing to a disk that is at least this large. Its domain must be off.
@@ -45,6 +67,7 @@ class Pool {
 
  private:
   void create(const std::string& volume, const std::string& xml) const;
+  void fill(const std::string& volume, const std::function<void(const ChunkSink&)>& produce) const;
 
   const Connection& connection_;
   std::string name_;

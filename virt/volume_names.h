@@ -18,10 +18,19 @@ struct NodeVolumes {
   Strings all() const;
 };
 
+std::string root_volume(const std::string& domain);
 std::string console_volume(const std::string& domain);
 std::string extra_volume(const std::string& domain, std::size_t index);
 
 /// Base volumes are shared by all clusters, and named by their image's digest.
 std::string base_volume(const std::string& sha256, const std::string& format);
+
+/// So are baked ones, which are named by all that went into them.
+std::string baked_volume(const std::string& recipe);
+bool is_shared_volume(const std::string& volume);
+
+/// What the volumes of a cluster's snapshots start with. The cluster's random id, which is in its marks, makes them its
+/// own.
+std::string snapshot_prefix(const std::string& id);
 
 }  // namespace k8slab

@@ -4,6 +4,7 @@
 
 #include "bootstrap/membership.h"
 #include "core/yaml.h"
+#include "kube/kubeconfig.h"
 
 namespace k8slab {
 namespace {
@@ -24,20 +25,21 @@ Json arguments(const Cluster& cluster, const StringMap& values) {
   return list;
 }
 
-void tune_elections(const Cluster& cluster, bool emulated, Json& config) {
+StringMap election_arguments(const Cluster& cluster, bool emulated) {
   // With one control plane, an election only delays the start, and a busy node could lose it.
-  StringMap election{{"leader-elect", "false"}};
-  if (cluster.kubernetes.vip) {
-    if (!emulated) return;
-    // An emulated node stalls for longer than the defaults allow.
-    election = {{"leader-elect-lease-duration", "90s"},
-                {"leader-elect-renew-deadline", "75s"},
-                {"leader-elect-retry-period", "10s"}};
-    config["etcd"]["local"]["extraArgs"] =
-        arguments(cluster, {{"heartbeat-interval", "500"}, {"election-timeout", "5000"}});
-  }
-  for (const char* component : {"controllerManager", "scheduler"})
-    config[component]["extraArgs"] = arguments(cluster, election);
+  if (!cluster.kubernetes.vip) return {{"leader-elect", "false"}};
+  if (!emulated) return {};
+  // An emulated node stalls for longer than the defaults allow.
+  return {{"leader-elect-lease-duration", "90s"},
+          {"leader-elect-renew-deadline", "75s"},
+          {"leader-elect-retry-period", "10s"}};
+}
+
+StringMap etcd_arguments(const Cluster& cluster, bool emulated) {
+  StringMap values;
+  if (cluster.kubernetes.vip && emulated) values = {{"heartbeat-interval", "500"}, {"election-timeout", "5000"}};
+  if (cluster.disposable) values["unsafe-no-fsync"] = "true";
+  return values;
 }
 
 Json patched(const Cluster& cluster, Json config) {
@@ -78,7 +80,7 @@ Json cluster_configuration(const Cluster& cluster, bool emulated) {
   Json config = document(cluster, "ClusterConfiguration");
   config.update({{"clusterName", cluster.name},
                  {"kubernetesVersion", "v" + kubernetes.version.str()},
-                 {"controlPlaneEndpoint", Endpoint{cluster.api_address().str(), api_port}.str()},
+                 {"controlPlaneEndpoint", api_endpoint(cluster.api_address()).str()},
                  {"networking",
                   {{"podSubnet", join(texts_of(kubernetes.pod_subnets), ",")},
                    {"serviceSubnet", join(texts_of(kubernetes.service_subnets), ",")}}},
@@ -86,7 +88,12 @@ Json cluster_configuration(const Cluster& cluster, bool emulated) {
                  {"etcd", {{"local", {{"imageTag", cluster.versions.at("etcd")}}}}},
                  {"dns", {{"imageTag", cluster.versions.at("coredns")}}}});
   if (!uses_v1beta3(cluster)) config["encryptionAlgorithm"] = "ECDSA-P256";
-  tune_elections(cluster, emulated, config);
+  const auto pass = [&](const std::string& component, const StringMap& values) {
+    if (!values.empty()) config[Json::json_pointer(component + "/extraArgs")] = arguments(cluster, values);
+  };
+  pass("/etcd/local", etcd_arguments(cluster, emulated));
+  for (const char* component : {"/controllerManager", "/scheduler"})
+    pass(component, election_arguments(cluster, emulated));
   return patched(cluster, config);
 }
 
@@ -104,12 +111,25 @@ std::string init_config(const Cluster& cluster, const Node& node, const KubeadmC
                             patched(cluster, proxy)});
 }
 
+std::string init_settings(const Cluster& cluster, bool emulated) {
+  Strings skipped{"kubelet-finalize"};
+  const Json config = patched(cluster, document(cluster, "InitConfiguration"));
+  for (const auto& phase : config.value("skipPhases", Json::array())) skipped.push_back(scalar_text(phase));
+  return "skipped=" + shell_quote(join(skipped, ",")) + "\npatience=" + (emulated ? "900" : "240") + "\n";
+}
+
+std::string discovery_config(const Cluster& cluster, const KubeadmCredentials& credentials) {
+  // kubeadm looks for the one cluster that has no name.
+  Json config = make_kubeconfig("", cluster.api_url(), {.ca = credentials.admin.ca});
+  for (const char* key : {"users", "contexts", "current-context"}) config.erase(key);
+  return to_yaml(config);
+}
+
 std::string join_config(const Cluster& cluster, const Node& node, const KubeadmCredentials& credentials,
                         bool emulated) {
   Json config = node_document(cluster, node, "JoinConfiguration", emulated);
-  config["discovery"]["bootstrapToken"] = {{"apiServerEndpoint", Endpoint{cluster.api_address().str(), api_port}.str()},
-                                           {"token", credentials.token},
-                                           {"caCertHashes", Strings{credentials.ca_pin}}};
+  // Discovery by token would wait for the controller manager to sign what the host already knows.
+  config["discovery"] = {{"file", {{"kubeConfigPath", discovery_path}}}, {"tlsBootstrapToken", credentials.token}};
   if (node.is_control_plane()) config["controlPlane"]["localAPIEndpoint"]["advertiseAddress"] = node.address().str();
   return to_yaml(patched(cluster, config));
 }

@@ -8,6 +8,13 @@ namespace k8slab {
 std::string init_config(const Cluster& cluster, const Node& node, const KubeadmCredentials& credentials, bool emulated);
 std::string join_config(const Cluster& cluster, const Node& node, const KubeadmCredentials& credentials, bool emulated);
 
+/// The variables of node/found-cluster.sh.
+std::string init_settings(const Cluster& cluster, bool emulated);
+
+/// The file from which a joining node learns the API's address and CA.
+inline constexpr const char* discovery_path = "/etc/k8slab/discovery.conf";
+std::string discovery_config(const Cluster& cluster, const KubeadmCredentials& credentials);
+
 /// The ClusterConfiguration within `init_config`.
 Json cluster_configuration(const Cluster& cluster, bool emulated = false);
 

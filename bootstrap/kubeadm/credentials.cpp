@@ -12,7 +12,6 @@ KubeadmCredentials::KubeadmCredentials(const Cluster& cluster, Secrets& secrets)
   }
   pki["sa.key"] = secrets.obtain("sa.key", [] { return generate_key(KeyType::ecdsa); });
   pki["sa.pub"] = secrets.obtain("sa.pub", [&] { return public_key_of(pki["sa.key"]); });
-  ca_pin = secrets.obtain("ca.pin", [&] { return public_key_pin(pki["ca.key"]); });
   admin = obtain_admin(secrets, {pki["ca.crt"], pki["ca.key"]});
 
   const auto public_key = [&](const std::string& name) {
@@ -24,6 +23,10 @@ KubeadmCredentials::KubeadmCredentials(const Cluster& cluster, Secrets& secrets)
     const std::string host_key = secrets.obtain(name, generate_ssh_key);
     node_keys[node.name] = {public_key("ssh/login"), host_key, public_key(name)};
   }
+}
+
+SshLogin stored_login(const Secrets& secrets, const std::string& user, const Node& node) {
+  return {user, secrets.values.at("ssh/login"), secrets.values.at("ssh/host/" + node.name + ".pub")};
 }
 
 }  // namespace k8slab

@@ -13,10 +13,12 @@ struct KubeadmCredentials {
   Documents pki;
   TlsCredentials admin;
   std::string token;
-  std::string ca_pin;
   std::string login_key;
   /// By the node's name.
   std::map<std::string, NodeKeys> node_keys;
 };
+
+/// How to log in on a node of a cluster that has these secrets.
+SshLogin stored_login(const Secrets& secrets, const std::string& user, const Node& node);
 
 }  // namespace k8slab

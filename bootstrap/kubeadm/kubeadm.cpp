@@ -1,6 +1,6 @@
 #include "bootstrap/kubeadm/kubeadm.h"
 
-#include <fmt/chrono.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -41,6 +41,10 @@ Documents Kubeadm::seed(const Node& node) const {
                          credentials_.node_keys.at(node.name));
 }
 
+Documents Kubeadm::baking_seed() const {
+  return early_seed(baking_setup(cluster_, emulated_));
+}
+
 Documents Kubeadm::explain(const Node& node) const {
   if (!node.in_kubernetes()) return {};
   const auto config = node.name == cluster_.first_control_plane().name ? init_config : join_config;
@@ -68,8 +72,8 @@ void Kubeadm::prepare(const Context& context, const Nodes& nodes) {
   context.phases.run("prepare", [&] {
     for_each_parallel(nodes, [&](const Node& node) {
       if (node.in_kubernetes()) {
-        context.step(node, "install containerd and Kubernetes",
-                     [&] { shells_.run(node, prepare_command(cluster_, node), context.deadline(5min)); });
+        context.step(node, "prepare for Kubernetes",
+                     [&] { shells_.run(node, prepare_command(cluster_), context.deadline(5min)); });
       }
       context.step(node, "wait for cloud-init",
                    [&] { shells_.run(node, {node_script("await-cloud-init")}, context.deadline(15min)); });
@@ -105,7 +109,7 @@ void Kubeadm::admit_token(const KubeClient& api) const {
   const std::string name = "bootstrap-token-" + parts.front();
   const StringMap fields{{"token-id", parts.front()},
                          {"token-secret", parts.back()},
-                         {"expiration", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr) + 7200))},
+                         {"expiration", format_time(std::time(nullptr) + 7200)},
                          {"usage-bootstrap-authentication", "true"},
                          {"usage-bootstrap-signing", "true"},
                          {"auth-extra-groups", "system:bootstrappers:kubeadm:default-node-token"}};

@@ -10,6 +10,7 @@ class Kubeadm : public Bootstrapper {
   Kubeadm(const Cluster& cluster, Secrets& secrets, bool emulated);
 
   Documents seed(const Node& node) const override;
+  Documents baking_seed() const override;
   Documents explain(const Node& node) const override;
   Documents client_files() const override;
   TlsCredentials admin() const override { return credentials_.admin; }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "kube/client.h"
 
 namespace k8slab {
@@ -48,6 +50,16 @@ std::string pod_routes(const Cluster& cluster, const Node& node, const PodSubnet
     if (entry.node != node.name) lines.push_back(fmt::format("route {} {}", entry.subnet.str(), entry.via.str()));
   }
   return join(lines, "\n");
+}
+
+std::optional<std::string> founders_bridge_configuration(const Cluster& cluster, const Node& node) {
+  const auto& kubernetes = cluster.kubernetes;
+  // The first node to register gets the first subnet, unless a patch changes how they are dealt out.
+  const auto may_interfere = [](const Json& patch) { return patch["kind"] == "ClusterConfiguration"; };
+  if (kubernetes.cni.name != "bridge" || std::ranges::any_of(kubernetes.patches, may_interfere)) return std::nullopt;
+  PodSubnets first;
+  for (const auto& all : kubernetes.pod_subnets) first.push_back({node.name, {all.base, all.base.v6 ? 64 : 24}});
+  return bridge_configuration(cluster, node, first);
 }
 
 }  // namespace k8slab

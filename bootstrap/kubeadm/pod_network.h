@@ -19,4 +19,8 @@ PodSubnets pod_subnets_of(const Json& node_objects);
 std::string bridge_configuration(const Cluster& cluster, const Node& node, const PodSubnets& subnets);
 std::string pod_routes(const Cluster& cluster, const Node& node, const PodSubnets& subnets);
 
+/// The configuration that the node will get if it founds the cluster, where that can be foreseen. With it the node is
+/// Ready from the start.
+std::optional<std::string> founders_bridge_configuration(const Cluster& cluster, const Node& node);
+
 }  // namespace k8slab

@@ -4,6 +4,7 @@
 
 #include "bootstrap/embedded.h"
 #include "bootstrap/kubeadm/config.h"
+#include "bootstrap/kubeadm/pod_network.h"
 #include "bootstrap/kubeadm/vip.h"
 #include "images/mirrors.h"
 
@@ -27,19 +28,33 @@ CopiedFile users_kubeconfig(const Cluster& cluster, const KubeadmCredentials& cr
           "0600", user};
 }
 
-Files runtime_files(const Cluster& cluster) {
+/// What installing the payload needs, on a node or while baking.
+Files installer_files(const Cluster& cluster, bool emulated) {
+  const auto go_service = [&](const std::string& name, std::string_view text) {
+    // Go's scheduler sleeps for microseconds at a time, and each wake-up is dear under emulation. Pods inherit this.
+    return unit(name, replace_all(std::string(text), "[Service]\n",
+                                  emulated ? "[Service]\nTimerSlackNSec=2ms\n" : "[Service]\n"));
+  };
+  return {{"/etc/containerd/config.toml",
+           // A JSON string is also a TOML string.
+           replace_all(std::string(embedded::containerd_toml), "\"@PAUSE_IMAGE@\"",
+                       Json(component_images(cluster).at("pause")).dump()),
+           "0644"},
+          {"/etc/modules-load.d/k8slab.conf", "overlay\nbr_netfilter\nnf_conntrack\n", "0644"},
+          go_service("containerd", embedded::containerd_service),
+          go_service("kubelet", embedded::kubelet_service),
+          script("install-payload", embedded::install_payload_sh),
+          script("install-runtime", embedded::install_runtime_sh)};
+}
+
+Files runtime_files(const Cluster& cluster, bool emulated) {
   std::string settings =
       "net.ipv4.ip_forward = 1\nnet.bridge.bridge-nf-call-iptables = 1\nnet.bridge.bridge-nf-call-ip6tables = 1\n";
   if (cluster.kubernetes.dual_stack()) settings += "net.ipv6.conf.all.forwarding = 1\n";
-  Files files{{"/etc/modules-load.d/k8slab.conf", "overlay\nbr_netfilter\nnf_conntrack\n", "0644"},
-              {"/etc/sysctl.d/90-k8slab.conf", settings, "0644"},
-              {"/etc/containerd/config.toml",
-               // A JSON string is also a TOML string.
-               replace_all(std::string(embedded::containerd_toml), "\"@PAUSE_IMAGE@\"",
-                           Json(component_images(cluster).at("pause")).dump()),
-               "0644"},
-              unit("containerd", embedded::containerd_service),
-              unit("kubelet", embedded::kubelet_service)};
+  Files files = installer_files(cluster, emulated);
+  files.push_back({"/etc/sysctl.d/90-k8slab.conf", settings, "0644"});
+  // A container that ignores SIGTERM would hold every shutdown up for 90 seconds.
+  files.push_back({"/etc/systemd/system/cri-containerd-.scope.d/k8slab.conf", "[Scope]\nTimeoutStopSec=15\n", "0644"});
   for (const auto& [registry, mirror] : registry_mirrors_for_nodes(cluster.mirrors)) {
     files.push_back({"/etc/containerd/certs.d/" + registry + "/hosts.toml",
                      fmt::format("[host.{}]\ncapabilities = [\"pull\", \"resolve\"]\noverride_path = true\n",
@@ -50,11 +65,12 @@ Files runtime_files(const Cluster& cluster) {
 }
 
 Files member_files(const Cluster& cluster, const Node& node, const KubeadmCredentials& credentials, bool emulated) {
-  Files files = runtime_files(cluster);
+  Files files = runtime_files(cluster, emulated);
   files.insert(files.end(), {script("prepare-node", embedded::prepare_node_sh),
                              script("run-kubeadm", embedded::run_kubeadm_sh),
                              script("upgrade-node", embedded::upgrade_node_sh),
 
+                             {discovery_path, discovery_config(cluster, credentials), "0644"},
                              {"/etc/k8slab/join.yaml", join_config(cluster, node, credentials, emulated), "0600"}});
   if (cluster.kubernetes.cni.name == "bridge") {
     files.insert(files.end(), {script("pod-network", embedded::pod_network_sh),
@@ -63,6 +79,10 @@ Files member_files(const Cluster& cluster, const Node& node, const KubeadmCreden
   if (!node.is_control_plane()) return files;
 
   files.push_back({"/etc/k8slab/init.yaml", init_config(cluster, node, credentials, emulated), "0600"});
+  files.push_back({"/etc/k8slab/init.env", init_settings(cluster, emulated), "0644"});
+  files.push_back(script("found-cluster", embedded::found_cluster_sh));
+  if (const auto first = founders_bridge_configuration(cluster, node))
+    files.push_back({"/etc/k8slab/first-cni.conflist", *first + "\n", "0644"});
   for (const auto& [name, pem] : credentials.pki) files.push_back({"/etc/k8slab/pki/" + name, pem, "0600"});
   if (cluster.kubernetes.vip) {
     files.push_back(script("remove-etcd-member", embedded::remove_etcd_member_sh));
@@ -77,20 +97,27 @@ std::string node_script(const std::string& name) {
   return "/usr/local/lib/k8slab/" + name;
 }
 
-Strings prepare_command(const Cluster& cluster, const Node& node) {
-  if (node.in_kubernetes()) return {node_script("prepare-node"), component_images(cluster).at("kube-proxy")};
-  return {};
+Strings prepare_command(const Cluster& cluster) {
+  return {node_script("prepare-node"), component_images(cluster).at("kube-proxy")};
+}
+
+RoleSetup baking_setup(const Cluster& cluster, bool emulated) {
+  RoleSetup setup{installer_files(cluster, emulated),
+                  {{"bash", "/run/k8slab-bake", component_images(cluster).at("kube-proxy")}}};
+  // With the second, install-payload takes the machine for a control plane, which gets every image.
+  setup.files.insert(setup.files.end(), {{"/run/k8slab-bake", std::string(embedded::bake_image_sh), "0644"},
+                                         {"/etc/k8slab/init.yaml", "", "0600"}});
+  return setup;
 }
 
 RoleSetup role_setup(const Cluster& cluster, const Node& node, const KubeadmCredentials& credentials, bool emulated) {
   RoleSetup setup;
-  if (node.in_kubernetes())
-    setup = {member_files(cluster, node, credentials, emulated), {prepare_command(cluster, node)}};
+  if (node.in_kubernetes()) setup = {member_files(cluster, node, credentials, emulated), {prepare_command(cluster)}};
   setup.files.push_back(script("await-cloud-init", embedded::await_cloud_init_sh));
-  if (node.in_kubernetes() || node.wants_kubectl)
+  if (node.wants_kubectl) {
     setup.files.push_back(script("install-payload", embedded::install_payload_sh));
-  if (node.wants_kubectl)
     setup.commands.push_back({node_script("install-payload"), "/dev/disk/by-id/virtio-payload", "kubectl"});
+  }
   if (node.is_control_plane() || node.wants_kubectl) {
     const CopiedFile& kubeconfig = setup.files.emplace_back(users_kubeconfig(cluster, credentials));
     setup.commands.push_back({"chown", kubeconfig.owner, Path(kubeconfig.path).parent_path()});

@@ -7,8 +7,11 @@ namespace k8slab {
 /// The path on a node of one of the scripts in node/.
 std::string node_script(const std::string& name);
 
-/// The command that makes the node ready to join; empty if it needs none.
-Strings prepare_command(const Cluster& cluster, const Node& node);
+/// The command that makes a node ready to join.
+Strings prepare_command(const Cluster& cluster);
+
+/// What turns the plain image into a baked one. It holds nothing of any one cluster.
+RoleSetup baking_setup(const Cluster& cluster, bool emulated);
 
 RoleSetup role_setup(const Cluster& cluster, const Node& node, const KubeadmCredentials& credentials, bool emulated);
 

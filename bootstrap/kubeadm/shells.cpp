@@ -27,12 +27,11 @@ SshSession& NodeShells::session(const Node& node) {
 
 std::string NodeShells::run(const Node& node, const Strings& command, Duration timeout,
                             const std::optional<Path>& input) {
-  const std::string line = (cluster_.ssh_user == "root" ? "" : "sudo -n ") + shell_command(command);
-  log_debug(fmt::format("{}: {}", node.name, line));
+  log_debug(fmt::format("{}: {}", node.name, shell_command(command)));
   const auto send_input = [&](const ChunkSink& sink) {
     if (input) File(*input, O_RDONLY).read(sink);
   };
-  const auto result = session(node).run(line, timeout, send_input);
+  const auto result = session(node).run_as_root(command, timeout, send_input);
   std::string output = replace_all(result.output, split(credentials_.token, '.').back(), "(secret)");
   if (result.exit_code == 0) return output;
   log_debug(output);

@@ -1,7 +1,9 @@
 import re
 
+import pytest
+
 from harness.lab import Lab
-from harness.programs import PROJECT
+from harness.programs import K8SLAB, PROJECT, attempt, run
 
 
 def test_starter_file_is_valid_also_with_every_suggestion_taken(lab: Lab) -> None:
@@ -11,21 +13,41 @@ def test_starter_file_is_valid_also_with_every_suggestion_taken(lab: Lab) -> Non
 
     (lab.folder / ".ssh").mkdir()
     lab.write("ssh-ed25519 AAAAC3Nz me@here\r\n", ".ssh/id_ed25519.pub")
-    rest = (lab.folder / "cluster.yaml").read_text().split("\n", 1)[1]
+    rest = (lab.folder / "cluster.yaml").read_text().split("\n", 3)[3]
     lab.write(re.sub(r"(?m)^# (?!distro)", "", rest))
     assert lab.json("validate")["addons"] == ["metrics-server", "local-path"]
 
 
-def test_every_command_has_help_and_a_place_in_the_manual(lab: Lab) -> None:
-    commands = re.findall(r"(?m)^  ([a-z]+) ", lab.run("--help").split("Subcommands:")[1])
-    assert {"up", "down", "kubeconfig", "status", "list", "ssh", "validate", "render", "init", "version"} <= set(
-        commands
-    )
-    manual = (PROJECT / "docs/commands.md").read_text()
-    for command in commands:
-        assert f"`{command}" in manual
-        for flag in set(re.findall(r"--[a-z]+", lab.run(command, "--help").split("Example:")[0])):
-            assert flag in manual, f"{command} {flag}"
+def commands_below(lab: Lab, *path: str) -> list[tuple[str, ...]]:
+    names = re.findall(r"(?m)^  ([a-z]+) ", lab.run(*path, "--help").lower().partition("subcommands:")[2])
+    return [command for name in names for command in commands_below(lab, *path, name)] or [path]
+
+
+def test_every_command_and_flag_is_in_the_manual_and_the_man_page(lab: Lab) -> None:
+    commands = commands_below(lab)
+    assert {("up",), ("down",), ("snapshot", "save"), ("fault", "heal")} <= set(commands)
+    page = attempt("groff", "-man", "-ww", "-Tascii", "-P-cbou", input=lab.run("manual"))
+    assert page.stderr == ""
+    for text in ((PROJECT / "docs/commands.md").read_text(), page.stdout):
+        for command in commands:
+            assert " ".join(command) in text
+            for flag in set(re.findall(r"--[-a-z]+", lab.run(*command, "--help").split("Example:")[0])):
+                assert flag in text, f"{command} {flag}"
+
+
+@pytest.mark.parametrize(
+    "line, word", [("sna", "snapshot"), ("snapshot r", "restore"), ("down --k", "--keep-snapshots")]
+)
+def test_each_shell_completes(lab: Lab, line: str, word: str) -> None:
+    words = f"(k8slab {line})"
+    asks = {
+        "bash": f'COMP_WORDS={words}; COMP_CWORD={len(line.split())}; _k8slab; echo "${{COMPREPLY[@]}}"',
+        "zsh": f"compadd() {{ echo ${{(P)2}}; }}; words={words}; CURRENT=$#words; _k8slab",
+        "fish": f"complete --do-complete 'k8slab {line}'",
+    }
+    environment = lab.environment | {"PATH": f"{K8SLAB.parent}:{lab.environment['PATH']}"}
+    for shell, ask in asks.items():
+        assert run(shell, "-c", lab.run("completion", shell) + ask, env=environment, cwd=lab.folder).split() == [word]
 
 
 def test_wrong_usage_exits_with_2(lab: Lab) -> None:

@@ -29,11 +29,16 @@ def one_of_each_group(folder: Path, name: str) -> list[Path]:
     ]
 
 
+def check_kubeadm_config(folder: Path, text: str) -> None:
+    # kubeadm checks that a joining node's discovery file exists.
+    (config := folder / "checked.yaml").write_text(text.replace("/etc/k8slab/discovery.conf", str(config)))
+    run(kubernetes_program("kubeadm"), "config", "validate", "--config", config)
+
+
 def check_kubeadm_configs(user_data: Path) -> None:
     for file in yaml.safe_load(user_data.read_text())["write_files"]:
         if file["path"] in ("/etc/k8slab/init.yaml", "/etc/k8slab/join.yaml"):
-            (config := user_data.with_name(Path(file["path"]).name)).write_text(file["content"])
-            run(kubernetes_program("kubeadm"), "config", "validate", "--config", config)
+            check_kubeadm_config(user_data.parent, file["content"])
 
 
 @pytest.mark.parametrize("example", [*KUBEADM_EXAMPLES, "talos.yaml"])
@@ -86,8 +91,7 @@ def test_kubeadm_accepts_the_older_format(lab: Lab) -> None:
     for node in ("lab-cp-0", "lab-worker-0"):
         config = (lab.folder / "out" / node / "kubeadm.yaml").read_text()
         assert "kubeadm.k8s.io/v1beta3" in config
-        newer = lab.write(config.replace("v1.30.14", f"v{KUBERNETES}"), "newer.yaml")
-        run(kubernetes_program("kubeadm"), "config", "validate", "--config", newer)
+        check_kubeadm_config(lab.folder, config.replace("v1.30.14", f"v{KUBERNETES}"))
 
 
 def test_ansible_accepts_the_playbooks(lab: Lab) -> None:
@@ -102,3 +106,19 @@ def test_ansible_accepts_the_playbooks(lab: Lab) -> None:
     )
     assert result.returncode == 0, result.stderr
     assert result.stdout.count("playbook:") == 4
+
+
+def test_secure_boot_is_stated_and_kube_vip_starts_from_the_plain_admin_file(lab: Lab) -> None:
+    nodes = "nodes: [{role: control-plane, count: 3, vm: {firmware: uefi}}]"
+    lab.write(f"name: lab\nkubernetes: {{vipHolder: kube-vip}}\n{nodes}")
+    lab.run("render", "--out", "out")
+    assert '<feature enabled="no" name="secure-boot" />' in (lab.folder / "out/lab-cp-0/domain.xml").read_text()
+    config = yaml.safe_load((lab.folder / "out/lab-cp-0/user-data").read_text())
+    files = {file["path"]: file["content"] for file in config["write_files"]}
+    edit = next(line for line in files["/usr/local/lib/k8slab/run-kubeadm"].splitlines() if "super-admin" in line)
+    for verb, name in {"init": "super-admin.conf", "join": "admin.conf"}.items():
+        pod = lab.write(files["/etc/k8slab/vip.yaml"], "vip.yaml")
+        run("sh", "-c", f"vip_pod={pod}; {edit}", "sh", verb)
+        spec = yaml.safe_load(pod.read_text())["spec"]
+        assert spec["volumes"][0]["hostPath"]["path"] == f"/etc/kubernetes/{name}"
+        assert spec["containers"][0]["volumeMounts"][0]["mountPath"] == "/etc/kubernetes/admin.conf"

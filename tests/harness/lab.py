@@ -2,7 +2,9 @@
 
 import json
 import os
+import subprocess
 import textwrap
+import time
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,20 @@ from harness.programs import K8SLAB, KUBERNETES, Result, attempt, kubernetes_pro
 # The mirror stands in for Debian's image; against upstream, the scenarios use the default one.
 UPSTREAM = os.environ.get("K8SLAB_UPSTREAM") == "1"
 IMAGE = "ubuntu-24.04" if UPSTREAM else "debian-13"
+
+
+def kill_at(command: "subprocess.Popen[str]", action: str, delay: float = 0) -> list[Any]:
+    """Kills a command that has --json once it begins this action, and returns its events."""
+    events = []
+    with command:
+        assert command.stderr
+        for line in command.stderr:
+            events.append(json.loads(line))
+            if events[-1].get("action", "").startswith(action):
+                time.sleep(delay)
+                command.kill()
+                return events
+    raise AssertionError(events)
 
 
 class Lab:
@@ -35,6 +51,24 @@ class Lab:
 
     def run(self, *words: object, **options: Any) -> str:
         return run(K8SLAB, *words, cwd=self.folder, env=self.environment, **options)
+
+    def start(self, *words: object) -> "subprocess.Popen[str]":
+        """Leaves the command running, with its stderr on a pipe."""
+        command = [str(word) for word in (K8SLAB, *words)]
+        return subprocess.Popen(
+            command, cwd=self.folder, env=self.environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+        )
+
+    def seconds(self, *words: object) -> float:
+        start = time.monotonic()
+        self.run(*words)
+        return time.monotonic() - start
+
+    def secrets(self, cluster: str = "lab") -> list[bytes]:
+        """A telling piece of each private key and token of the cluster."""
+        stored = json.loads((self.folder / f"k8slab/state/clusters/{cluster}/secrets.json").read_text())["secrets"]
+        private = [value for name, value in stored.items() if not name.endswith((".crt", ".pub"))]
+        return [max(value.splitlines()[-3:], key=len).split(".")[-1].encode() for value in private]
 
     def json(self, *words: object, **options: Any) -> Any:
         return json.loads(self.run(*words, "--json", **options))

@@ -1,9 +1,10 @@
 """What the test host's libvirt holds, as virsh tells it."""
 
 import os
+import re
 from pathlib import Path
 
-from harness.programs import attempt, run
+from harness.programs import attempt, run, wait_for
 
 POOL = Path("/var/lib/libvirt/images")
 
@@ -14,21 +15,46 @@ def virsh(*words: object, uri: str = "qemu:///system", text: str = "") -> str:
 
 
 def everything(uri: str = "qemu:///system") -> set[str]:
-    """Every domain, network, k8slab filter and volume, but for the base volumes that clusters share."""
+    """Every domain, network, k8slab filter and volume, but for the whole volumes that clusters share."""
     found = {f"domain {name}" for name in virsh("list", "--all", "--name", uri=uri).split()}
     found |= {f"network {name}" for name in virsh("net-list", "--all", "--name", uri=uri).split()}
     found |= {f"filter {name}" for name in virsh("nwfilter-list", uri=uri).split() if name.startswith("k8slab")}
     for pool in virsh("pool-list", "--name", uri=uri).split():
         virsh("pool-refresh", pool, uri=uri)
         names = [line.split()[0] for line in virsh("vol-list", pool, uri=uri).splitlines()]
-        found |= {f"volume {name}" for name in names if not name.startswith("k8slab-base.")}
+        found |= {f"volume {name}" for name in names if not re.fullmatch(r"k8slab-(base|baked)\.\w+\.\w+", name)}
     return found
+
+
+def wait_for_domain(prefix: str) -> None:
+    wait_for(
+        prefix, lambda: any(name.startswith(prefix) for name in virsh("list", "--name", "--state-running").split())
+    )
+
+
+def wait_for_no_domain() -> None:
+    wait_for("the domains to stop", lambda: not virsh("list", "--name"))
+
+
+def restart_daemon(signal_number: int) -> None:
+    pid_file = Path("/run/libvirt/libvirtd.pid")
+    pid = int(pid_file.read_text())
+    os.kill(pid, signal_number)
+    wait_for("libvirtd to end", lambda: not Path(f"/proc/{pid}/exe").exists())
+    wait_for("libvirtd to start", lambda: attempt("libvirtd", "--daemon", "--pid-file", pid_file).returncode == 0)
 
 
 def definitions() -> dict[str, str]:
     """The XML of every domain and network. That of a running domain changes when it restarts."""
     domains = {name: virsh("dumpxml", name) for name in virsh("list", "--all", "--name").split()}
     return domains | {name: virsh("net-dumpxml", name) for name in virsh("net-list", "--all", "--name").split()}
+
+
+def leftovers() -> set[str]:
+    """`everything`, with the files that libvirt keeps for domains and networks, and the host's own interfaces."""
+    patterns = ("dnsmasq/*", "qemu/nvram/*", "qemu/save/*", "images/*.unfinished")
+    files = {str(path) for pattern in patterns for path in POOL.parent.glob(pattern)}
+    return everything() | files | {path.name for path in Path("/sys/class/net").glob("k8slab*")}
 
 
 def clear() -> None:
@@ -39,6 +65,9 @@ def clear() -> None:
     for name in virsh("net-list", "--all", "--name").split():
         attempt("virsh", "net-destroy", name)
         attempt("virsh", "net-undefine", name)
+    # A filter that refers to another must go first.
+    for name in [name for name in virsh("nwfilter-list").split() if name.startswith("k8slab")] * 2:
+        attempt("virsh", "nwfilter-undefine", name)
     for name in virsh("pool-list", "--all", "--name").split():
         attempt("virsh", "pool-destroy", name)
         attempt("virsh", "pool-undefine", name)

@@ -25,10 +25,10 @@ REGISTRY = "http://127.0.0.1:5000"
 CONSOLE_TEXT = "this disk only halts"
 
 
-def halting_disk(size: int = 1 << 20) -> bytes:
+def halting_disk(size: int = 1 << 20, text: str = CONSOLE_TEXT) -> bytes:
     """A raw disk whose boot sector prints one line on the serial port, and halts."""
     select_port, halt = b"\xba\xf8\x03", b"\xfa\xf4\xeb\xfd"
-    code = select_port + b"".join(bytes([0xB0, letter, 0xEE]) for letter in f"{CONSOLE_TEXT}\n".encode()) + halt
+    code = select_port + b"".join(bytes([0xB0, letter, 0xEE]) for letter in f"{text}\n".encode()) + halt
     return (code.ljust(510, b"\0") + b"\x55\xaa").ljust(size, b"\0")
 
 

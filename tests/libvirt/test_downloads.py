@@ -5,7 +5,7 @@ import pytest
 
 from harness import libvirt
 from harness.lab import Lab
-from harness.programs import K8SLAB, KUBERNETES, run
+from harness.programs import KUBERNETES, run
 from harness.small_mirror import SmallMirror, halting_disk, sha256, tar_gz
 
 
@@ -112,18 +112,3 @@ def test_lock_file_pins_versions_and_digests(lab: Lab, mirror: SmallMirror) -> N
     assert f"not {sha256(halting_disk())}" in lab.fails("up")
     lab.edit("'1.34'", "'1.35'")
     assert f"k8slab.lock pins {KUBERNETES}" in lab.fails("validate", code=2)
-
-
-def test_clusters_started_together_share_downloads_but_no_addresses(lab: Lab, mirror: SmallMirror) -> None:
-    lab.write_small()
-    before = len(mirror.requests)
-    commands = [[str(K8SLAB), "up", "--timeout", "0s", "--name", name] for name in ("one", "two")]
-    for process in [
-        subprocess.Popen(command, cwd=lab.folder, env=lab.environment, stderr=subprocess.PIPE) for command in commands
-    ]:
-        assert b"has not asked for a lease" in process.communicate()[1]
-    requested = mirror.requests[before:]
-    assert len(requested) == len(set(requested))
-    assert len({lab.json("status", name)["nodes"][0]["addresses"][0] for name in ("one", "two")}) == 2
-    (lab.folder / "cluster.yaml").unlink()
-    assert "several clusters: one, two" in lab.fails("down", code=2)

@@ -153,3 +153,11 @@ def test_lease_of_another_mac_is_named(lab: Lab) -> None:
     address = take_lease("office", "52:54:00:00:00:02")
     lab.write_small(EXISTING, f"interfaces: [{{address: {address}}}]")
     assert f"needs {address}, which is leased to 52:54:00:00:00:02 until" in refusal(lab)
+
+
+def test_emulation_and_a_routed_network_are_explained(lab: Lab) -> None:
+    lab.write_small(ROUTED)
+    said = lab.attempt("plan").stderr
+    assert "guests are emulated" in said and "ip route add 10.17.3.0/24 via" in said
+    lab.write_small("libvirt: {accel: kvm}")
+    assert "KVM cannot work" in refusal(lab)

@@ -57,7 +57,7 @@ def test_interrupt_says_how_to_go_on_and_a_second_command_names_the_holder(lab: 
     lab.write_small()
     options = {"cwd": lab.folder, "env": lab.environment, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([K8SLAB, "up"], **options) as up:
-        next(line for line in up.stderr if "wait for its lease" in line)
+        next(line for line in up.stderr if "node image: bake" in line)
         with subprocess.Popen([K8SLAB, "down"], **options) as down:
             assert f"waiting for process {up.pid}" in down.stderr.readline()
             up.send_signal(signal.SIGINT)

@@ -9,12 +9,10 @@ shift
 
 for part; do
   case $part in
-    runtime)
-      install -D -t /usr/local/bin "$payload"/runtime/*
-      systemctl enable --now containerd
-      ;;
+    runtime) install -D -t /usr/local/bin "$payload"/runtime/* ;;
     cni) install -D -t /opt/cni/bin "$payload"/cni/* ;;
     images)
+      until [ -S /run/containerd/containerd.sock ]; do sleep 0.2; done
       archives=("$payload"/images/all/*)
       if [ -e /etc/k8slab/init.yaml ]; then archives+=("$payload"/images/control-plane/*); fi
       printf '%s\n' "${archives[@]}" | xargs -n 1 -P "$(nproc)" ctr --namespace k8s.io images import

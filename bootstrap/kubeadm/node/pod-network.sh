@@ -7,7 +7,7 @@ configuration=/etc/cni/net.d/10-k8slab.conflist
 protocol=77
 
 if [ $# = 2 ]; then
-  if [ -e $configuration ] && [ "$(< $configuration)" = "$1" ] && [ "$(< $routes)" = "$2" ]; then exit 0; fi
+  if [ -e $configuration ] && [ -e $routes ] && [ "$(< $configuration)" = "$1" ] && [ "$(< $routes)" = "$2" ]; then exit 0; fi
   echo "$2" > $routes.new
   for family in -4 -6; do
     for subnet in $(ip $family route show proto $protocol | cut -d ' ' -f 1); do
@@ -33,5 +33,5 @@ if [ $# = 2 ]; then
   mkdir -p "${configuration%/*}"
   echo "$1" > $configuration.new
   mv $configuration.new $configuration
-  systemctl start --no-block k8slab-pod-network
+  systemctl --quiet start --no-block k8slab-pod-network
 fi

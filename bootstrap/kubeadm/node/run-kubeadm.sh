@@ -20,7 +20,8 @@ if [ -e /etc/k8slab/vip.yaml ]; then
   if [ "$1" = init ]; then sed -i '/ path:/s/admin.conf/super-admin.conf/' $vip_pod; fi
 fi
 
-kubeadm "$1" --config "/etc/k8slab/$1.yaml" 2>&1 | grep -v -e --token -e 'Using token'
+if [ "$1" = init ]; then work=(/usr/local/lib/k8slab/found-cluster); else work=(kubeadm join --config /etc/k8slab/join.yaml); fi
+GOGC=400 "${work[@]}" 2>&1 | grep --line-buffered -v -e --token -e 'Using token'
 if [ -e /etc/k8slab/vip.yaml ]; then cmp -s /etc/k8slab/vip.yaml $vip_pod || cp /etc/k8slab/vip.yaml $vip_pod; fi
 sync
 touch $state/member

@@ -44,7 +44,7 @@ def test_two_nodes(lab: Lab) -> None:
 
     lab.run("down")
     assert libvirt.everything() == set()
-    assert len(list(libvirt.POOL.iterdir())) == 1, "the base volume stays"
+    assert len(list(libvirt.POOL.iterdir())) == 2, "the base and the baked volume stay"
 
     # With no worker, the pods must find room on the control plane.
     lab.up("--var", "workers=0")

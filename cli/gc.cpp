@@ -1,0 +1,47 @@
+#include "operations/gc.h"
+
+#include <fmt/core.h>
+
+#include "cli/output.h"
+#include "cli/selection.h"
+
+namespace k8slab {
+
+int gc_command(const Options& options, Reporter& reporter) {
+  std::vector<Garbage> garbage;
+  std::set<std::string> uris;
+  const auto targets = all_clusters(options);
+  if (targets.empty() || !options.uri.empty()) uris.insert(choose_uri(options.uri));
+  int code = 0;
+  // One hypervisor that is away must not keep the others from being cleaned.
+  const auto attempt = [&](const std::string& subject, const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const Error& error) {
+      reporter.warn(trim(subject + ": " + error.message + "\n" + error.hint));
+      code = 1;
+    }
+  };
+  for (const auto& target : targets) {
+    attempt(target.name, [&] {
+      if (const auto found = collect_cluster(target, options.dry_run, reporter)) garbage.push_back(*found);
+      for (const auto& host : target.hosts) uris.insert(host.uri);
+    });
+  }
+  for (const auto& uri : uris)
+    attempt(uri, [&] {
+      std::ranges::move(collect_volumes(Site({"default", uri}), options.dry_run), std::back_inserter(garbage));
+    });
+
+  Json list = Json::array();
+  Strings lines;
+  for (const auto& [kind, name, reason] : garbage) {
+    list.push_back({{"kind", kind}, {"name", name}, {"reason", reason}});
+    lines.push_back(fmt::format("{} the {} {}: {}", options.dry_run ? "would remove" : "removed", kind, name, reason));
+  }
+  print_result(options.json, {{"removed", list}, {"dryRun", options.dry_run}},
+               lines.empty() ? "there is nothing to remove" : join(lines, "\n"));
+  return code;
+}
+
+}  // namespace k8slab

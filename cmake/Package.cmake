@@ -1,0 +1,36 @@
+# What `cmake --install` installs, and the .deb and the tarball that hold the same.
+include(GNUInstallDirs)
+set(share ${CMAKE_INSTALL_DATADIR})
+
+install(TARGETS k8slab)
+install(FILES ${PROJECT_BINARY_DIR}/k8slab.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES cli/completion/k8slab.bash DESTINATION ${share}/bash-completion/completions RENAME k8slab)
+install(FILES cli/completion/k8slab.fish DESTINATION ${share}/fish/vendor_completions.d)
+# Debian's zsh looks in the first under /usr, and every zsh in the second under /usr/local.
+foreach(folder vendor-completions site-functions)
+  install(FILES cli/completion/k8slab.zsh DESTINATION ${share}/zsh/${folder} RENAME _k8slab)
+endforeach()
+install(FILES cluster/schema.json DESTINATION ${share}/k8slab)
+install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY docs configs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The k8slab developers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Kubernetes clusters on KVM, from one YAML file")
+set(CPACK_PACKAGE_DESCRIPTION "k8slab fetches the images, makes the volumes and networks in libvirt, boots the
+nodes, and bootstraps them with kubeadm or Talos.")
+set(CPACK_PACKAGE_FILE_NAME k8slab-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION admin)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, openssh-client")
+# A workstation that drives a remote hypervisor needs none of these.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  set(emulator "qemu-system-arm, qemu-efi-aarch64")
+else()
+  set(emulator "qemu-system-x86, ovmf")
+endif()
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libvirt-daemon-system, qemu-utils, dnsmasq-base, ${emulator}")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS ansible-core)
+include(CPack)

@@ -1,0 +1,21 @@
+# Sets fmt_library, spdlog_library, pugixml_library and yaml_library. Their shared objects change names with every
+# release of a distribution, so K8SLAB_STATIC builds them in. Those that speak to the network or unpack downloads stay
+# shared, to get the distribution's security fixes.
+find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
+if(K8SLAB_STATIC)
+  set(fmt_library fmt::fmt-header-only)
+  add_library(spdlog_headers INTERFACE)
+  target_compile_definitions(spdlog_headers INTERFACE SPDLOG_FMT_EXTERNAL)
+  set(spdlog_library spdlog_headers)
+  find_library(pugixml_library NAMES libpugixml.a pugixml REQUIRED)
+  find_library(yaml_library NAMES libyaml-cpp.a yaml-cpp REQUIRED)
+  add_link_options(-static-libstdc++ -static-libgcc)
+else()
+  find_package(pugixml REQUIRED)
+  pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
+  set(fmt_library fmt::fmt)
+  set(spdlog_library spdlog::spdlog)
+  set(pugixml_library pugixml::pugixml)
+  set(yaml_library PkgConfig::yaml)
+endif()

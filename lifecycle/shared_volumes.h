@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/host_lock.h"
+#include "lifecycle/site.h"
+
+namespace k8slab {
+
+// Base and baked volumes, which belong to no cluster.
+
+/// Hold it from looking for a shared volume until the disks that are to be backed by it exist, and to remove one.
+HostLock lock_shared_volumes(const Site& site, const Pool& pool, Reporter& reporter);
+
+/// Removes the shared volumes that a killed run left half made, unless a live one is at work. Returns their names.
+Strings remove_unfinished_volumes(const Site& site, const Pool& pool, bool dry_run = false);
+
+bool is_being_baked(const Site& site, const std::string& volume);
+
+}  // namespace k8slab

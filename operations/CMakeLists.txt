@@ -1,0 +1,1 @@
+k8slab_module(operations USES lifecycle EMBED node-logs.sh)

@@ -1,0 +1,60 @@
+#include "operations/load.h"
+
+#include <algorithm>
+
+#include "core/archive.h"
+#include "core/tasks.h"
+
+namespace k8slab {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::string ctr_images(SshSession& session, Strings command, Duration timeout, const SshSession::Input& input = {}) {
+  command.insert(command.begin(), {"ctr", "--namespace", "k8s.io", "images"});
+  auto result = session.run_as_root(command, timeout, input);
+  if (result.exit_code != 0)
+    throw Error("containerd refused", "`k8slab up` finishes a node that is not ready.", tail(result.output));
+  return std::move(result.output);
+}
+
+/// Decompressed here, which is quicker than on each node.
+void send_archive(const Path& archive, const ChunkSink& sink, const TransferProgress& progress) {
+  const Bytes total = std::filesystem::file_size(archive);
+  ArchiveReader reader(archive, ArchiveReader::Content::file);
+  reader.next();
+  reader.read([&](std::string_view chunk) {
+    sink(chunk);
+    progress(reader.input_consumed(), total);
+  });
+}
+
+}  // namespace
+
+Loaded load_images(const Lab& lab, const Path& archive, std::optional<Duration> timeout, Reporter& reporter) {
+  const SavedImages images = read_saved_images(archive);
+  if (lab.is_talos())
+    throw Error("Talos has no SSH to load images through", "Push them to a registry, and name it under `mirrors`.");
+  const Deadlines deadline = lab.deadlines(timeout);
+  Loaded result;
+  for (const auto& [name, ids] : images) result.images.push_back(name);
+  std::mutex mutex;
+  for_each_parallel(lab.members, [&](const Member& member) {
+    if (!member.node.in_kubernetes()) return;
+    run_transfer(reporter, member.node.name, "load " + archive.filename().string(), [&](const auto& progress) {
+      if (member.power != Power::running) throw Error("it is " + to_string(member.power), "`k8slab start` starts it.");
+      SshSession session = lab.log_in(member, deadline(20s));
+      const bool has_them = lists_all(ctr_images(session, {"list"}, deadline(1min)), images);
+      if (!has_them)
+        ctr_images(session, {"import", "-"}, deadline(15min),
+                   [&](const ChunkSink& sink) { send_archive(archive, sink, progress); });
+      const std::scoped_lock lock(mutex);
+      (has_them ? result.skipped : result.loaded).push_back(member.node.name);
+    });
+  });
+  std::ranges::sort(result.loaded);
+  std::ranges::sort(result.skipped);
+  return result;
+}
+
+}  // namespace k8slab

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "images/saved_images.h"
+#include "lifecycle/lab.h"
+
+namespace k8slab {
+
+struct Loaded {
+  Strings images;
+  /// The nodes that were sent the archive, and those that had all of it.
+  Strings loaded;
+  Strings skipped;
+};
+
+/// Puts the images of a docker or OCI archive on every Kubernetes node.
+Loaded load_images(const Lab& lab, const Path& archive, std::optional<Duration> timeout, Reporter& reporter);
+
+}  // namespace k8slab

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "lifecycle/site.h"
+
+namespace k8slab {
+
+/// A base or a baked volume.
+struct SharedVolume {
+  std::string pool;
+  std::string name;
+  Bytes bytes = 0;
+  /// The volumes of any pool, and the domains of others, that are backed by it.
+  std::set<std::string> users;
+};
+
+std::vector<SharedVolume> list_shared_volumes(const Site& site);
+
+/// Removes those that back no disk, and returns them.
+std::vector<SharedVolume> prune_shared_volumes(const Site& site, bool dry_run, Reporter& reporter);
+
+}  // namespace k8slab

@@ -1,0 +1,24 @@
+import re
+import shlex
+
+import yaml
+
+from harness.lab import Lab
+from harness.programs import PROJECT, run, tool_folder
+
+GITHUB, GITLAB = re.findall(r"(?s)```yaml\n(.*?)```", (PROJECT / "docs/ci.md").read_text())
+
+
+def test_workflow_passes_actionlint(lab: Lab) -> None:
+    assert run(tool_folder("actionlint") / "actionlint", lab.write(GITHUB, "nightly.yml")) == ""
+
+
+def test_jobs_use_flags_that_exist(lab: Lab) -> None:
+    lines = [step.get("run", "") for step in yaml.safe_load(GITHUB)["jobs"]["e2e"]["steps"]]
+    commands = [
+        shlex.split(line) for line in lines + yaml.safe_load(GITLAB)["e2e"]["script"] if line.startswith("k8slab")
+    ]
+    assert len(commands) == 4
+    for _, command, *words in commands:
+        known = set(lab.run(command, "--help").split())
+        assert {word for word in words if re.match(r"--\w", word)} <= known

@@ -1,0 +1,179 @@
+"""A night on a CI runner: a bootstrap that is killed, a baked image, snapshots, images, faults, repairs and logs."""
+
+import json
+import tarfile
+import time
+from pathlib import Path
+
+from harness import libvirt
+from harness.lab import IMAGE, UPSTREAM, Lab, kill_at
+from harness.programs import KUBERNETES, kubernetes_program, run, wait_for
+
+CLUSTER = f"""
+    name: lab
+    image: {IMAGE}
+    disposable: true
+    ttl: 1d
+    kubernetes: {{version: {KUBERNETES}}}
+    networks: [{{name: main, cidr: 10.17.3.0/24}}]
+    nodes: [{{role: control-plane, cpus: 2}}, {{role: worker, cpus: 1}}]
+    """
+BUSYBOX = "docker://busybox:1.37" if UPSTREAM else "docker://127.0.0.1:5000/library/busybox:1.37"
+
+
+def come_up_through_kills(lab: Lab) -> None:
+    kill_at(lab.start("up", "--json"), "bake", 5)
+    lab.run("down")
+    assert libvirt.leftovers() == set()
+    for action, seconds in {"bake": 2, "wait for its lease": 10, "kubeadm init": 20, "kubeadm join": 3}.items():
+        kill_at(lab.start("up", "--json"), action, seconds)
+    lab.up()
+    lab.run("kubeconfig", "--output", "kubeconfig")
+    assert lab.ready_nodes() == ["lab-cp-0", "lab-worker-0"]
+
+
+def check_baked_image(lab: Lab) -> None:
+    (baked,) = libvirt.POOL.glob("k8slab-baked.*")
+    content = baked.read_bytes()
+    assert [secret for secret in lab.secrets() if secret in content] == []
+    run("qemu-img", "convert", "--force-share", "-O", "raw", baked, raw := lab.folder / "baked.raw")
+    partitions = json.loads(run("sfdisk", "--json", raw))["partitiontable"]["partitions"]
+    root = f"{raw}?offset={max(partitions, key=lambda partition: partition['size'])['start'] * 512}"
+
+    def debugfs(request: str) -> str:
+        return run("debugfs", "-R", request, root)
+
+    assert "kubelet" in debugfs("ls /usr/local/bin")
+    assert debugfs("cat /etc/machine-id") == ""
+    assert "ssh_host_" not in debugfs("ls /etc/ssh") and "instance" not in debugfs("ls /var/lib/cloud")
+    raw.unlink()
+    assert len({node["status"]["nodeInfo"]["machineID"] for node in lab.nodes().values()}) == 2
+    assert lab.json("images", "prune", "--dry-run")["volumes"] == []
+
+
+def leave_traces(lab: Lab, name: str) -> None:
+    lab.kubectl("create", "configmap", name, "--namespace", "kube-public")
+    lab.ssh("worker-0", f"touch {name}.on-disk /dev/shm/{name}.in-memory")
+
+
+def expect_only_the_earlier_traces(lab: Lab) -> None:
+    names = lab.kubectl("get", "configmaps", "--namespace", "kube-public", "-o", "name").split()
+    assert "configmap/before" in names and "configmap/after" not in names
+    assert lab.ssh("worker-0", "ls; ls /dev/shm").split() == ["before.on-disk", "before.in-memory"]
+    assert lab.ready_nodes() == ["lab-cp-0", "lab-worker-0"]
+    earliest = time.time()
+    assert earliest - 3 < float(lab.ssh("cp-0", "date +%s")) < time.time() + 3
+
+
+def use_snapshots(lab: Lab) -> None:
+    leave_traces(lab, "before")
+    print(lab.run("snapshot", "save", "clean"))
+    for _ in range(2):
+        leave_traces(lab, "after")
+        print(lab.run("snapshot", "restore", "clean"))
+        expect_only_the_earlier_traces(lab)
+
+    lab.run("down", "--keep-snapshots")
+    assert libvirt.virsh("list", "--name") == ""
+    lab.up("--from", "clean")
+    expect_only_the_earlier_traces(lab)
+
+
+def load_images(lab: Lab) -> None:
+    for kind, name in (("docker-archive", "app:1"), ("oci-archive", "example.test/app:2")):
+        run(
+            "skopeo",
+            "--insecure-policy",
+            "copy",
+            "--src-tls-verify=false",
+            BUSYBOX,
+            f"{kind}:{lab.folder / kind}:{name}",
+        )
+        assert lab.json("load", kind)["loaded"] == ["lab-cp-0", "lab-worker-0"]
+    for kind in ("docker-archive", "oci-archive"):
+        assert lab.json("load", kind)["skipped"] == ["lab-cp-0", "lab-worker-0"]
+    lab.kubectl(
+        "run", "app", "--image=app:1", "--image-pull-policy=Never", "--restart=Never", "--", "-c", "echo loaded"
+    )
+    wait_for("the pod", lambda: lab.try_kubectl("logs", "app").stdout == "loaded\n", 300)
+
+
+def check_logs(lab: Lab, archive: Path) -> None:
+    with tarfile.open(archive) as tar:
+        files = {member.name.removeprefix("lab/"): tar.extractfile(member).read() for member in tar}
+    assert b"kubelet" in files["nodes/lab-worker-0/journal.log"]
+    assert b"Cloud-init" in files["nodes/lab-cp-0/cloud-init.log"]
+    assert b"Serving securely" in files["nodes/lab-cp-0/static-pods.log"]
+    assert b"Serving securely" in files["pods/kube-system/kube-apiserver-lab-cp-0/kube-apiserver.log"]
+    assert b"Scheduled" in files["kubernetes/events.txt"]
+    everything = b"".join(files.values())
+    assert [secret for secret in (*lab.secrets(), b"PRIVATE KEY") if secret in everything] == []
+
+
+def reaches(lab: Lab, node: str, address: str) -> bool:
+    return lab.attempt("ssh", node, "--", f"timeout 8 bash -c ': < /dev/tcp/{address}/22'").returncode == 0
+
+
+def seconds_to_write(lab: Lab) -> float:
+    said = lab.ssh("worker-0", "dd if=/dev/zero of=big bs=1M count=8 oflag=direct 2>&1")
+    return float(said.split(", ")[-2].removesuffix(" s"))
+
+
+def break_and_heal(lab: Lab) -> None:
+    lab.run("fault", "partition", "worker-0")
+    assert not reaches(lab, "worker-0", "10.17.3.10") and not reaches(lab, "cp-0", "10.17.3.20")
+    assert reaches(lab, "worker-0", "10.17.3.20")
+    lab.run("fault", "unplug", "worker-0")
+    wait_for(
+        "the link to drop",
+        lambda: run("busybox", "sh", "-c", "ping -c 1 -W 2 10.17.3.20 || echo lost").endswith("lost\n"),
+    )
+    lab.run("fault", "heal")
+    wait_for("the healed link", lambda: reaches(lab, "cp-0", "10.17.3.20"))
+
+    lab.run("fault", "throttle", "worker-0", "--disk", "1MiB")
+    print(f"8 MiB at 1 MiB/s took {seconds_to_write(lab):.1f}s")
+    lab.run("fault", "heal")
+    print(f"healed, the 8 MiB took {seconds_to_write(lab):.1f}s")
+
+
+def repair_the_worker(lab: Lab) -> None:
+    def worker(field: str) -> str:
+        return lab.nodes()["lab-worker-0"]["status"]["nodeInfo"][field]
+
+    machine = worker("machineID")
+    lab.run("fault", "kill", "worker-0")
+    libvirt.virsh("vol-delete", "--pool", "default", "lab-worker-0.qcow2")
+    assert lab.plan() == ["rebuild lab-worker-0"]
+    lab.up()
+    assert worker("machineID") != machine
+    assert lab.ssh("worker-0", "ls") == "" and not (lab.folder / ".ssh").exists()
+
+    boot = worker("bootID")
+    lab.run("playbook", "rolling-reboot", "--", "--limit", "workers", stdout=None)
+    assert worker("bootID") != boot and "unschedulable" not in lab.nodes()["lab-worker-0"]["spec"]
+
+
+def run_a_job_that_fails(lab: Lab) -> None:
+    script = f"{kubernetes_program('kubectl')} get configmap --namespace kube-public before -o name && exit 7"
+    result = lab.attempt("run", "--from", "clean", "--", "sh", "-c", script)
+    assert (result.returncode, result.stdout) == (7, "configmap/before\n"), result.stderr
+    assert libvirt.virsh("list", "--name") == ""
+    check_logs(lab, lab.folder / "lab-logs.tar.gz")
+
+
+def test_nightly(lab: Lab) -> None:
+    lab.write(CLUSTER)
+    for part in (
+        come_up_through_kills,
+        check_baked_image,
+        use_snapshots,
+        load_images,
+        break_and_heal,
+        repair_the_worker,
+        run_a_job_that_fails,
+    ):
+        print(part.__name__)
+        part(lab)
+    lab.run("down")
+    assert libvirt.leftovers() == set()

@@ -1,0 +1,80 @@
+// Any input may be refused with an `Error`. Every other exception, crash or broken round trip is a finding.
+
+#include "bootstrap/talos/protobuf.h"
+#include "cluster/cluster_file.h"
+#include "cluster/variables.h"
+#include "core/archive.h"
+#include "core/error.h"
+#include "core/http.h"
+#include "core/routes.h"
+#include "core/yaml.h"
+#include "images/bundle.h"
+#include "images/checksums.h"
+#include "images/registry.h"
+#include "images/saved_images.h"
+#include "operations/redaction.h"
+#include "virt/uri.h"
+
+namespace k8slab {
+namespace {
+
+void tolerate_refusal(const std::function<void()>& parse) {
+  try {
+    parse();
+  } catch (const Error&) {
+    return;
+  }
+}
+
+template <typename Value>
+void expect_round_trip(const std::string& text) {
+  if (const auto value = Value::parse(text); value && Value::parse(value->str()) != value) std::abort();
+}
+
+void parse_as_each_small_thing(const std::string& text) {
+  expect_round_trip<Ip>(text);
+  expect_round_trip<Cidr>(text);
+  expect_round_trip<Mac>(text);
+  expect_round_trip<Version>(text);
+  parse_size(text, MiB);
+  parse_duration(text);
+  parse_routes(text, text);
+  find_checksum(text, "Makefile");
+  printable_url(text);
+  tail(text);
+  redacted(text, {});
+  ImageReference::parse(text).str();
+  tolerate_refusal([&] { substitute(text, {{"a", "b"}}); });
+  LibvirtUri::parse(text).ssh_command();
+}
+
+Path archive_with(const std::string& name, const std::string& content) {
+  static const NamelessFile file;
+  auto tar = ArchiveWriter::tar(file.path());
+  tar.add_text(name, content);
+  tar.finish();
+  return file.path();
+}
+
+void parse(char kind, const std::string& text) {
+  static const TemporaryFolder folder;
+  if (kind == 'c') describe(resolve({folder.path() / "cluster.yaml", text})).dump();
+  if (kind == 'y') {
+    for (const auto& document : parse_yaml_documents(text, "f")) to_yaml(to_tree(document));
+  }
+  if (kind == 't') parse_as_each_small_thing(text);
+  if (kind == 'p') {
+    for (const auto& message : grpc_messages(text)) message.messages(1);
+  }
+  if (kind == 'd' || kind == 'o')
+    lists_all(text, read_saved_images(archive_with(kind == 'd' ? "manifest.json" : "index.json", text)));
+  if (kind == 'b') load_bundle(Cache(folder.path()), archive_with("bundle.json", text));
+}
+
+}  // namespace
+}  // namespace k8slab
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  if (size > 0) k8slab::tolerate_refusal([&] { k8slab::parse(data[0], std::string(data + 1, size - 1)); });
+  return 0;
+}

@@ -1,0 +1,115 @@
+"""Snapshots of guests that only halt. QEMU's monitor stands for the guest's reads and writes."""
+
+import json
+import signal
+
+import pytest
+
+from harness import libvirt
+from harness.lab import Lab, kill_at
+from harness.libvirt import virsh
+from harness.programs import run
+
+WORKER = "  - {role: worker, cpus: 1, memory: 512, disks: [1GiB]}\n"
+DOMAINS = ["lab-cp-0", "lab-worker-0"]
+
+
+@pytest.fixture(autouse=True)
+def running(lab: Lab) -> None:
+    lab.write_small(WORKER)
+    lab.up_to_boot()
+
+
+def write_disk(byte: int) -> None:
+    command = f'qemu-io -d /machine/peripheral/virtio-disk1/virtio-backend "write -P {byte} 0 64k"'
+    virsh("qemu-monitor-command", "--hmp", "lab-worker-0", command)
+    virsh("suspend", "lab-worker-0")
+    virsh("resume", "lab-worker-0")
+
+
+def expect_on_disk(byte: int) -> None:
+    run("qemu-io", "-U", "-r", "-c", f"read -P {byte} 0 64k", libvirt.POOL / "lab-worker-0.data0.qcow2")
+
+
+def names(lab: Lab) -> list[str]:
+    return [snapshot["name"] for snapshot in lab.json("snapshot", "list")]
+
+
+def running_domains() -> list[str]:
+    return sorted(virsh("list", "--name", "--state-running").split())
+
+
+def test_each_snapshot_comes_back_any_number_of_times(lab: Lab) -> None:
+    for byte in (1, 2):
+        write_disk(byte)
+        lab.run("snapshot", "save", f"Byte-{byte}")
+        assert running_domains() == DOMAINS
+    assert names(lab) == ["byte-1", "byte-2"]
+    assert "has a snapshot named byte-1" in lab.fails("snapshot", "save", "byte-1")
+    for byte in (1, 2, 1):
+        write_disk(9)
+        lab.run("snapshot", "restore", f"byte-{byte}")
+        expect_on_disk(byte)
+        assert running_domains() == DOMAINS
+
+    lab.run("snapshot", "delete", "byte-1")
+    assert "It has: byte-2." in lab.fails("snapshot", "restore", "byte-1")
+    lab.run("snapshot", "restore", "byte-2")
+    lab.run("down")
+    assert libvirt.leftovers() == set()
+
+
+def test_kept_snapshots_outlast_down_and_a_cluster_made_anew(lab: Lab) -> None:
+    assert "no snapshot to keep" in lab.fails("down", "--keep-snapshots")
+    write_disk(1)
+    lab.run("snapshot", "save", "clean")
+    virsh("managedsave", "lab-cp-0")
+    lab.run("down", "--keep-snapshots")
+    assert not list(libvirt.POOL.parent.glob("qemu/save/*"))
+    assert virsh("list", "--name") == virsh("net-list", "--name") == ""
+
+    lab.edit("memory: 512", "memory: 768")
+    virsh("undefine", "lab-worker-0")
+    lab.up_to_boot()
+    expect_on_disk(0)
+    lab.run("snapshot", "restore", "clean")
+    expect_on_disk(1)
+    assert lab.plan() == ["restart lab-worker-0"]
+
+
+def test_restore_that_cannot_succeed_changes_nothing(lab: Lab) -> None:
+    lab.run("snapshot", "save", "clean")
+    next(libvirt.POOL.glob("*.clean.lab-worker-0.memory.img")).unlink()
+    before = libvirt.definitions()
+    assert "has lost its volume" in lab.fails("snapshot", "restore", "clean")
+    assert "has lost its volume" in lab.fails("run", "--from", "clean", "--", "true")
+    assert libvirt.definitions() == before
+    lab.edit("role: worker,", "role: worker, count: 2,")
+    lab.up_to_boot()
+    assert "of other nodes" in lab.fails("snapshot", "restore", "clean")
+
+
+def test_failed_save_leaves_the_cluster_running_and_earlier_snapshots_whole(lab: Lab) -> None:
+    lab.run("snapshot", "save", "first")
+    before = libvirt.everything()
+    # QEMU cannot save a guest that has this device.
+    virsh("qemu-monitor-command", "--hmp", "lab-worker-0", "device_add nvme,serial=a,bus=pci.7")
+    assert "save the memory of lab-worker-0" in lab.fails("snapshot", "save", "second")
+    assert (running_domains(), libvirt.everything()) == (DOMAINS, before)
+    lab.run("snapshot", "restore", "first")
+
+
+def test_interrupted_save_does_too(lab: Lab) -> None:
+    lab.run("snapshot", "save", "first")
+    with lab.start("snapshot", "save", "second", "--json") as save:
+        next(line for line in save.stderr if json.loads(line)["event"] == "begin")
+        save.send_signal(signal.SIGINT)
+        save.stderr.read()
+    assert running_domains() == DOMAINS
+    assert any(".second." in name for name in libvirt.everything()) == ("second" in names(lab))
+
+    kill_at(lab.start("snapshot", "save", "third", "--json"), "save its memory")
+    lab.run("snapshot", "restore", "first")
+    assert running_domains() == DOMAINS
+    lab.run("down")
+    assert libvirt.leftovers() == set()
