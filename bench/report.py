@@ -1,0 +1,57 @@
+"""Runs the benchmarks, and prints their medians and ratios. docs/performance.md has the method."""
+
+import argparse
+import json
+import os
+import tempfile
+from pathlib import Path
+
+import clusters
+import plumbing
+from harness.lab import Lab
+from harness.programs import PROJECT
+from samples import Samples
+
+# Each ratio's name, its two measurements, and its target.
+RATIOS = {
+    "first": ("first", "baseline", "at most 0.9"),
+    "baked": ("baked", "baseline", "at most 0.5"),
+    "restore": ("restore", "baseline", "at most 0.05"),
+    "from": ("from", "baseline", "at most 0.05"),
+    "noop": ("noop", "baseline", "at most 0.01"),
+    "down": ("down", "baseline", "at most 0.01"),
+    "floor": ("floor", "baseline", ""),
+    "scaling": ("50 nodes", "5 nodes", "at most 12"),
+    "unpacking": ("curl | xz -d", "images pull", "at least 0.8"),
+}
+PARTS = {"scaling": plumbing.measure_scaling, "unpacking": plumbing.measure_unpacking, "clusters": clusters.measure}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--rounds", type=int, default=3, help="of the clusters; the quick parts get at least 3")
+    parser.add_argument("--parts", default=",".join(PARTS))
+    arguments = parser.parse_args()
+
+    samples = Samples()
+    for part in arguments.parts.split(","):
+        print(f"{part}:")
+        rounds = arguments.rounds if part == "clusters" else max(arguments.rounds, 3)
+        PARTS[part](Lab(Path(tempfile.mkdtemp(prefix="bench"))), samples, rounds)
+
+    peak = max(samples.values.pop("peak MB", [0]))
+    medians = samples.medians()
+    ratios = {name: medians[top] / medians[bottom] for name, (top, bottom, _) in RATIOS.items() if top in medians}
+    print("\nMedians, in seconds:")
+    for name in sorted(medians, key=lambda name: (name.split("/")[0], "/" in name)):
+        print(f"  {'  ' + name.split('/')[1] if '/' in name else name:24}{medians[name]:8.2f}")
+    print("\nRatios:")
+    for name, ratio in ratios.items():
+        print(f"  {name:24}{ratio:8.3f}  {RATIOS[name][2]}")
+    print(f"\nPeak memory of k8slab: {peak:.0f} MB" if peak else "")
+    result = {"ratios": ratios, "medians": medians, "samples": samples.values, "peakMB": peak, "cpus": os.cpu_count()}
+    (PROJECT / "build/bench.json").write_text(json.dumps(result, indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    main()
