@@ -8,7 +8,7 @@ from typing import Any
 
 from harness import libvirt
 from harness.lab import Lab, kill_at
-from harness.programs import run
+from harness.programs import KUBERNETES, run
 from harness.small_mirror import halting_disk
 from samples import Samples
 
@@ -19,16 +19,18 @@ class QuietHandler(SimpleHTTPRequestHandler):
 
 
 def measure_scaling(lab: Lab, samples: Samples, rounds: int) -> None:
-    """Everything that `up` does until it starts the machines, and then `down`. Talos has no payload to even it out."""
-    (lab.folder / "halts.img").write_bytes(halting_disk())
-    for count in (5, 50) * rounds:
-        workers = f"{{role: worker, count: {count - 1}, cpus: 1, memory: 512}}"
-        lab.write(f"name: many\ndistro: talos\nimage: halts.img\nnodes: [{{role: control-plane}}, {workers}]")
+    """Everything that `up` does until it starts the machines, and then `down`. One node shows the fixed cost."""
+    # Small machines, so that any host has the memory; and a disk that claims to have been baked.
+    (lab.folder / "halts.img").write_bytes(halting_disk(text="k8slab-bake: done"))
+    for count in (1,) + (1, 5, 50) * rounds:
+        nodes = f"[{{role: control-plane}}, {{role: machine, count: {count - 1}, cpus: 1, memory: 64}}]"
+        lab.write(f"name: many\nimage: halts.img\nkubernetes: {{version: {KUBERNETES}}}\nnodes: {nodes}")
         events = kill_at(lab.start("up", "--json"), "start")
         seconds = sum(event["seconds"] for event in events if event["event"] == "phase")
         seconds += lab.seconds("down")
         assert libvirt.everything() == set()
         samples.add(f"{count} nodes", seconds)
+    libvirt.clear()
 
 
 def measure_unpacking(lab: Lab, samples: Samples, rounds: int) -> None:
