@@ -12,7 +12,7 @@ namespace {
 
 /// A console's output may hold bytes that no XML document can.
 std::string as_xml_text(const std::string& text) {
-  return tail(Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace)).get<std::string>(), 100);
+  return tail(as_utf8(text), 100);
 }
 
 }  // namespace

@@ -41,6 +41,7 @@ TEST(ClusterFile, MistakesAreRefusedWithWhatToDo) {
       {"nodes: [{role: control-plane, interfaces: [{mac: '52:54:00:00:00:01'}]}, {role: worker, interfaces: [{mac: "
        "'52:54:00:00:00:01'}]}]",
        "both lab-cp-0 and lab-worker-0"},
+      {"vars: {city: K\xf6ln}", "2:14: this is not UTF-8"},
       {"ttl: 6", "a time with its unit"},
       {"kubernetes: {version: 1.30, cni: calico}", "calico needs Kubernetes 1.31 or later"},
       {"kubernetes: {version: 1.32}\naddons: [gateway]", "gateway needs Kubernetes 1.33 or later"},

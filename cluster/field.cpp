@@ -32,7 +32,15 @@ Field::Field(Reading& reading, Reading::Document document)
     : reading_(&reading),
       document_(&reading.documents.emplace_back(std::move(document))),
       node_(&document_->root),
-      place_(node_) {}
+      place_(node_) {
+  check_encoding(*node_);
+}
+
+void Field::check_encoding(const YamlNode& node) const {
+  if (as_utf8(node.text) != node.text) child(&node, "").fail("this is not UTF-8; save the file in that encoding");
+  for (const auto& key : node.keys) check_encoding(key);
+  for (const auto& item : node.items) check_encoding(item);
+}
 
 Field Field::child(const YamlNode* node, std::string path) const {
   Field field = *this;

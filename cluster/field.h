@@ -81,6 +81,7 @@ class Field {
   Field child(const YamlNode* node, std::string path) const;
   std::optional<std::string> scalar() const;
   bool expect_map() const;
+  void check_encoding(const YamlNode& node) const;
   void substitute_within(YamlNode& node, const StringMap& variables) const;
 
   Reading* reading_;

@@ -17,6 +17,9 @@ std::string join(const Strings& parts, std::string_view separator);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 bool contains(std::string_view text, std::string_view part);
 
+/// With U+FFFD in place of whatever is not UTF-8.
+std::string as_utf8(const std::string& text);
+
 /// The whole text as a number without sign, or nothing.
 std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base = 10);
 

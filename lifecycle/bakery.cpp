@@ -32,7 +32,7 @@ void Bakery::bake(const Site& site, const Node& node, const std::string& volume)
   const PassingDomain baker(site.connection, volume, baker_xml(cluster, node, volume, site.platform, pool.folder()));
   try {
     wait_until("the payload to be installed", deadline(3min), [&] {
-      if (!is_being_baked(site, volume)) throw Error("the machine stopped running");
+      if (power_of(site.connection, volume) == Power::off) throw Error("the machine stopped running");
       return verdict_in(pool.read(borrowed.console));
     });
   } catch (Error& error) {

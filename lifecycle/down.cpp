@@ -86,7 +86,12 @@ Removed down(const Target& target, Reporter& reporter, const std::function<bool(
   for (const auto& site : sites) std::ranges::copy(site.reservations_of(target.name), std::back_inserter(reservations));
 
   Removed removed;
-  for (const auto& site : sites) clear_site(site, target.name, reservations, removed);
+  for (auto& site : sites) {
+    clear_site(site, target.name, reservations, removed);
+    // libvirt may only now have finished defining something for a run that was killed.
+    site.look();
+    clear_site(site, target.name, {}, removed);
+  }
   const bool existed = !removed.domains.empty() || std::filesystem::exists(folder.path());
   if (existed && folder_is_for(folder, sites)) forget_cluster(folder, reporter);
   return removed;

@@ -1,5 +1,6 @@
 #include "lifecycle/shared_volumes.h"
 
+#include "core/tasks.h"
 #include "virt/volume_names.h"
 
 namespace k8slab {
@@ -30,7 +31,11 @@ Strings remove_unfinished_volumes(const Site& site, const Pool& pool, bool dry_r
 }
 
 bool is_being_baked(const Site& site, const std::string& volume) {
-  return power_of(site.connection, volume) != Power::off;
+  // libvirt takes a moment to stop the baker of a run that was killed.
+  for (const auto start = Clock::now(); power_of(site.connection, volume) != Power::off; sleep_for(Duration(100))) {
+    if (since(start) > std::chrono::seconds(15)) return true;
+  }
+  return false;
 }
 
 }  // namespace k8slab

@@ -13,6 +13,7 @@ HostLock lock_shared_volumes(const Site& site, const Pool& pool, Reporter& repor
 /// Removes the shared volumes that a killed run left half made, unless a live one is at work. Returns their names.
 Strings remove_unfinished_volumes(const Site& site, const Pool& pool, bool dry_run = false);
 
+/// For the holder of the lock: whether a k8slab that does not share it is baking the volume.
 bool is_being_baked(const Site& site, const std::string& volume);
 
 }  // namespace k8slab

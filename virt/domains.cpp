@@ -8,7 +8,8 @@ namespace {
 
 Power power_of(const DomainHandle& domain) {
   int state = VIR_DOMAIN_SHUTOFF;
-  if (domain) check(virDomainGetState(domain.get(), &state, nullptr, 0), "read a domain's state");
+  if (domain && virDomainGetState(domain.get(), &state, nullptr, 0) < 0 && virGetLastErrorCode() != VIR_ERR_NO_DOMAIN)
+    throw libvirt_error("read a domain's state");
   if (state == VIR_DOMAIN_SHUTOFF) return Power::off;
   return state == VIR_DOMAIN_PAUSED ? Power::paused : Power::running;
 }
@@ -90,10 +91,11 @@ void set_domain_autostart(const Connection& connection, const std::string& name,
 void start_domain(const Connection& connection, const std::string& name) {
   const auto domain = existing_domain(connection, name);
   const Power power = power_of(domain);
-  if (power == Power::paused) check(virDomainResume(domain.get()), "resume " + name);
-  if (power != Power::off || virDomainCreate(domain.get()) == 0) return;
-
-  throw start_error(name);
+  if (power == Power::running || (power == Power::paused ? virDomainResume : virDomainCreate)(domain.get()) == 0)
+    return;
+  const Error error = start_error(name);
+  // libvirt finishes a start that a killed run asked for, and calls the domain paused until then.
+  if (power_of(domain) != Power::running) throw Error(error);
 }
 
 void pause_domain(const Connection& connection, const std::string& name) {

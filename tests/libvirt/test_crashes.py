@@ -18,8 +18,8 @@ from harness.programs import run
 from harness.small_mirror import SmallMirror, halting_disk, sha256
 
 OFFICE = """<network><name>office</name><bridge name="office" stp="off"/><ip address="10.17.6.1" prefix="24">
-    <dhcp><range start="10.17.6.2" end="10.17.6.254"/><host mac="52:54:00:00:00:01" name="printer" ip="10.17.6.9"/></dhcp>
-    </ip></network>"""
+    <dhcp><range start="10.17.6.2" end="10.17.6.254"/><host mac="52:54:00:00:00:01" name="printer" ip="10.17.6.9"/>
+    </dhcp></ip></network>"""
 EVERY_KIND = """  - {role: worker, cpus: 1, memory: 512, disks: [1GiB]}
 networks: [{name: main, allow: []}, {name: office, existing: office}]"""
 
