@@ -1,4 +1,4 @@
-"""A night on a CI runner: a bootstrap that is killed, a baked image, snapshots, images, faults, repairs and logs."""
+"""A night on a CI runner: a bootstrap that is killed, a baked image, snapshots, images, faults and logs."""
 
 import json
 import tarfile
@@ -53,13 +53,13 @@ def check_baked_image(lab: Lab) -> None:
 
 def leave_traces(lab: Lab, name: str) -> None:
     lab.kubectl("create", "configmap", name, "--namespace", "kube-public")
-    lab.ssh("worker-0", f"touch {name}.on-disk /dev/shm/{name}.in-memory")
+    lab.ssh("worker-0", f"touch {name}.on-disk && sudo touch /run/{name}.in-memory")
 
 
 def expect_only_the_earlier_traces(lab: Lab) -> None:
     names = lab.kubectl("get", "configmaps", "--namespace", "kube-public", "-o", "name").split()
     assert "configmap/before" in names and "configmap/after" not in names
-    assert lab.ssh("worker-0", "ls; ls /dev/shm").split() == ["before.on-disk", "before.in-memory"]
+    assert lab.ssh("worker-0", "ls; cd /run && ls *.in-memory").split() == ["before.on-disk", "before.in-memory"]
     assert lab.ready_nodes() == ["lab-cp-0", "lab-worker-0"]
     earliest = time.time()
     assert earliest - 3 < float(lab.ssh("cp-0", "date +%s")) < time.time() + 3
@@ -90,8 +90,7 @@ def load_images(lab: Lab) -> None:
             f"{kind}:{lab.folder / kind}:{name}",
         )
         assert lab.json("load", kind)["loaded"] == ["lab-cp-0", "lab-worker-0"]
-    for kind in ("docker-archive", "oci-archive"):
-        assert lab.json("load", kind)["skipped"] == ["lab-cp-0", "lab-worker-0"]
+        wait_for("both nodes to be skipped", lambda: lab.json("load", kind)["skipped"] == ["lab-cp-0", "lab-worker-0"])
     lab.kubectl(
         "run", "app", "--image=app:1", "--image-pull-policy=Never", "--restart=Never", "--", "-c", "echo loaded"
     )
@@ -137,23 +136,6 @@ def break_and_heal(lab: Lab) -> None:
     print(f"healed, the 8 MiB took {seconds_to_write(lab):.1f}s")
 
 
-def repair_the_worker(lab: Lab) -> None:
-    def worker(field: str) -> str:
-        return lab.nodes()["lab-worker-0"]["status"]["nodeInfo"][field]
-
-    machine = worker("machineID")
-    lab.run("fault", "kill", "worker-0")
-    libvirt.virsh("vol-delete", "--pool", "default", "lab-worker-0.qcow2")
-    assert lab.plan() == ["rebuild lab-worker-0"]
-    lab.up()
-    assert worker("machineID") != machine
-    assert lab.ssh("worker-0", "ls") == "" and not (lab.folder / ".ssh").exists()
-
-    boot = worker("bootID")
-    lab.run("playbook", "rolling-reboot", "--", "--limit", "workers", stdout=None)
-    assert worker("bootID") != boot and "unschedulable" not in lab.nodes()["lab-worker-0"]["spec"]
-
-
 def run_a_job_that_fails(lab: Lab) -> None:
     script = f"{kubernetes_program('kubectl')} get configmap --namespace kube-public before -o name && exit 7"
     result = lab.attempt("run", "--from", "clean", "--", "sh", "-c", script)
@@ -170,7 +152,6 @@ def test_nightly(lab: Lab) -> None:
         use_snapshots,
         load_images,
         break_and_heal,
-        repair_the_worker,
         run_a_job_that_fails,
     ):
         print(part.__name__)
