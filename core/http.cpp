@@ -132,7 +132,10 @@ HttpResponse send(const HttpRequest& request) {
 
   const CURLcode code = curl_easy_perform(curl);
   if (exchange.failure) std::rethrow_exception(exchange.failure);
-  if (code != CURLE_OK) {
+  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &exchange.response.status);
+  // A refusal stands without its body; a registry's 416 promises one that it never sends.
+  const bool is_cut_refusal = code == CURLE_PARTIAL_FILE && exchange.response.status >= 400;
+  if (code != CURLE_OK && !is_cut_refusal) {
     const auto message =
         fmt::format("{}: {}", printable_url(request.url), reason[0] != '\0' ? reason.data() : curl_easy_strerror(code));
     if (code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_URL_MALFORMAT || code == CURLE_TOO_MANY_REDIRECTS) {
@@ -140,7 +143,6 @@ HttpResponse send(const HttpRequest& request) {
     }
     throw ConnectionError(message);
   }
-  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &exchange.response.status);
   return std::move(exchange.response);
 }
 

@@ -55,6 +55,14 @@ TEST_F(Fetching, DropsAnEarlierRunsHalfOfAnotherFile) {
   EXPECT_EQ(fetch(server), content);
 }
 
+TEST_F(Fetching, StartsAfreshWhenAnEarlierRunHadItAllAndTheRefusalIsCutShort) {
+  const TestServer server([](const auto& request) {
+    return contains(request, "Range:") ? cut_short(http_response(416, "invalid range")) : http_response(200, content);
+  });
+  write_file(cache_.partial_path(server.url() + "/file"), content);
+  EXPECT_EQ(fetch(server), content);
+}
+
 TEST_F(Fetching, RetriesAnOverloadedServerButNotAMissingFile) {
   TestServer server([&](const auto&) { return http_response(std::array{500, 429, 404}.at(answers_++), "no"); });
   EXPECT_THAT(error_of([&] { fetch(server); }), HasSubstr("/file: HTTP 404"));
