@@ -1,5 +1,7 @@
 #include "bootstrap/kubeadm/config.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "bootstrap/membership.h"
@@ -12,6 +14,13 @@ namespace {
 /// Kubernetes 1.30 knows only v1beta3, and 1.37 only v1beta4.
 bool uses_v1beta3(const Cluster& cluster) {
   return cluster.kubernetes.version < Version{1, 31, 0};
+}
+
+constexpr const char* patches_folder = "/etc/k8slab/patches";
+
+/// Several emulated control planes, which share few real cores and stall for longer than the defaults allow.
+bool is_crowded(const Cluster& cluster, bool emulated) {
+  return cluster.kubernetes.vip && emulated;
 }
 
 Json document(const Cluster& cluster, const std::string& kind) {
@@ -28,8 +37,7 @@ Json arguments(const Cluster& cluster, const StringMap& values) {
 StringMap election_arguments(const Cluster& cluster, bool emulated) {
   // With one control plane, an election only delays the start, and a busy node could lose it.
   if (!cluster.kubernetes.vip) return {{"leader-elect", "false"}};
-  if (!emulated) return {};
-  // An emulated node stalls for longer than the defaults allow.
+  if (!is_crowded(cluster, emulated)) return {};
   return {{"leader-elect-lease-duration", "90s"},
           {"leader-elect-renew-deadline", "75s"},
           {"leader-elect-retry-period", "10s"}};
@@ -37,7 +45,7 @@ StringMap election_arguments(const Cluster& cluster, bool emulated) {
 
 StringMap etcd_arguments(const Cluster& cluster, bool emulated) {
   StringMap values;
-  if (cluster.kubernetes.vip && emulated) values = {{"heartbeat-interval", "500"}, {"election-timeout", "5000"}};
+  if (is_crowded(cluster, emulated)) values = {{"heartbeat-interval", "500"}, {"election-timeout", "5000"}};
   if (cluster.disposable) values["unsafe-no-fsync"] = "true";
   return values;
 }
@@ -63,6 +71,7 @@ Json node_document(const Cluster& cluster, const Node& node, const std::string& 
                                 {"ignorePreflightErrors", ignored},
                                 {"kubeletExtraArgs", arguments(cluster, {{"node-ip", join(addresses, ",")}})},
                                 {"taints", to_objects(taints_of(cluster, node))}};
+  if (node.is_control_plane() && is_crowded(cluster, emulated)) config["patches"]["directory"] = patches_folder;
   if (emulated && !uses_v1beta3(cluster)) {
     config["timeouts"] = {{"controlPlaneComponentHealthCheck", "15m"},
                           {"kubeletHealthCheck", "10m"},
@@ -111,11 +120,28 @@ std::string init_config(const Cluster& cluster, const Node& node, const KubeadmC
                             patched(cluster, proxy)});
 }
 
-std::string init_settings(const Cluster& cluster, bool emulated) {
-  Strings skipped{"kubelet-finalize"};
-  const Json config = patched(cluster, document(cluster, "InitConfiguration"));
-  for (const auto& phase : config.value("skipPhases", Json::array())) skipped.push_back(scalar_text(phase));
-  return "skipped=" + shell_quote(join(skipped, ",")) + "\npatience=" + (emulated ? "900" : "240") + "\n";
+std::string control_plane_settings(const Cluster& cluster, bool emulated) {
+  // kubeadm's flag replaces the user's skipPhases, so they are added to it.
+  const auto skipped = [&](const std::string& kind, Strings phases) {
+    for (const auto& phase : patched(cluster, document(cluster, kind)).value("skipPhases", Json::array()))
+      phases.push_back(scalar_text(phase));
+    return shell_quote(join(phases, ","));
+  };
+  return fmt::format(
+      "skipped_in_init={}\nskipped_in_join={}\npatience={}\n", skipped("InitConfiguration", {"kubelet-finalize"}),
+      skipped("JoinConfiguration", {"control-plane-prepare", "wait-control-plane"}), emulated ? 900 : 240);
+}
+
+std::vector<CopiedFile> static_pod_patches(const Cluster& cluster, bool emulated) {
+  if (!is_crowded(cluster, emulated)) return {};
+  std::vector<CopiedFile> patches;
+  // A probe is a TLS handshake, three of them come every second, and a pod that misses some is killed.
+  for (const char* name : {"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"}) {
+    const Json container{{"name", name}, {"readinessProbe", nullptr}, {"livenessProbe", {{"periodSeconds", 60}}}};
+    const Json patch{{"spec", {{"containers", Json::array({container})}}}};
+    patches.push_back({fmt::format("{}/{}.json", patches_folder, name), patch.dump() + "\n", "0644"});
+  }
+  return patches;
 }
 
 std::string discovery_config(const Cluster& cluster, const KubeadmCredentials& credentials) {

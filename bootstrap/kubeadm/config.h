@@ -8,8 +8,11 @@ namespace k8slab {
 std::string init_config(const Cluster& cluster, const Node& node, const KubeadmCredentials& credentials, bool emulated);
 std::string join_config(const Cluster& cluster, const Node& node, const KubeadmCredentials& credentials, bool emulated);
 
-/// The variables of node/found-cluster.sh.
-std::string init_settings(const Cluster& cluster, bool emulated);
+/// The variables of node/static-pods.sh and the scripts that use it.
+std::string control_plane_settings(const Cluster& cluster, bool emulated);
+
+/// The files in the `patches` folder of a control plane's configuration.
+std::vector<CopiedFile> static_pod_patches(const Cluster& cluster, bool emulated);
 
 /// The file from which a joining node learns the API's address and CA.
 inline constexpr const char* discovery_path = "/etc/k8slab/discovery.conf";

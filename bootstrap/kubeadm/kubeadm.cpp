@@ -132,8 +132,9 @@ void Kubeadm::join(const Context& context, const Nodes& nodes) {
     if (member[i] != 0 && nodes[i].is_control_plane() && !founder) founder = nodes[i];
   }
 
+  const bool is_new = !founder;
   context.phases.run("control plane", [&] {
-    if (!founder) {
+    if (is_new) {
       founder = joining.front();
       joining.erase(joining.begin());
       run_kubeadm(context, *founder, "init");
@@ -144,8 +145,8 @@ void Kubeadm::join(const Context& context, const Nodes& nodes) {
     if (joining.empty()) return;
     admit_token(context.api);
     const auto join_node = [&](const Node& node) {
-      // A rebuilt node, or a failed attempt, has left a member that would block this one.
-      if (node.is_control_plane() && context.api.get(node_path(node.name))) leave_etcd(context, node, *founder);
+      // A rebuilt node, or a failed attempt, may have left a member: it votes before its Node exists.
+      if (node.is_control_plane() && !is_new) leave_etcd(context, node, *founder);
       context.api.remove(node_path(node.name));
       run_kubeadm(context, node, "join");
     };

@@ -69,7 +69,6 @@ Files member_files(const Cluster& cluster, const Node& node, const KubeadmCreden
   files.insert(files.end(), {script("prepare-node", embedded::prepare_node_sh),
                              script("run-kubeadm", embedded::run_kubeadm_sh),
                              script("upgrade-node", embedded::upgrade_node_sh),
-
                              {discovery_path, discovery_config(cluster, credentials), "0644"},
                              {"/etc/k8slab/join.yaml", join_config(cluster, node, credentials, emulated), "0600"}});
   if (cluster.kubernetes.cni.name == "bridge") {
@@ -79,12 +78,15 @@ Files member_files(const Cluster& cluster, const Node& node, const KubeadmCreden
   if (!node.is_control_plane()) return files;
 
   files.push_back({"/etc/k8slab/init.yaml", init_config(cluster, node, credentials, emulated), "0600"});
-  files.push_back({"/etc/k8slab/init.env", init_settings(cluster, emulated), "0644"});
+  files.push_back({"/etc/k8slab/control-plane.env", control_plane_settings(cluster, emulated), "0644"});
+  files.push_back(script("static-pods", embedded::static_pods_sh));
   files.push_back(script("found-cluster", embedded::found_cluster_sh));
   if (const auto first = founders_bridge_configuration(cluster, node))
     files.push_back({"/etc/k8slab/first-cni.conflist", *first + "\n", "0644"});
   for (const auto& [name, pem] : credentials.pki) files.push_back({"/etc/k8slab/pki/" + name, pem, "0600"});
   if (cluster.kubernetes.vip) {
+    files.push_back(script("join-control-plane", embedded::join_control_plane_sh));
+    std::ranges::move(static_pod_patches(cluster, emulated), std::back_inserter(files));
     files.push_back(script("remove-etcd-member", embedded::remove_etcd_member_sh));
     std::ranges::move(vip_files(cluster, emulated), std::back_inserter(files));
   }

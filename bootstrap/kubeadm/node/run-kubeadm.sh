@@ -20,7 +20,13 @@ if [ -e /etc/k8slab/vip.yaml ]; then
   if [ "$1" = init ]; then sed -i '/ path:/s/admin.conf/super-admin.conf/' $vip_pod; fi
 fi
 
-if [ "$1" = init ]; then work=(/usr/local/lib/k8slab/found-cluster); else work=(kubeadm join --config /etc/k8slab/join.yaml); fi
+if [ "$1" = init ]; then
+  work=(/usr/local/lib/k8slab/found-cluster)
+elif [ -e /usr/local/lib/k8slab/join-control-plane ]; then
+  work=(/usr/local/lib/k8slab/join-control-plane)
+else
+  work=(kubeadm join --config /etc/k8slab/join.yaml)
+fi
 GOGC=400 "${work[@]}" 2>&1 | grep --line-buffered -v -e --token -e 'Using token'
 if [ -e /etc/k8slab/vip.yaml ]; then cmp -s /etc/k8slab/vip.yaml $vip_pod || cp /etc/k8slab/vip.yaml $vip_pod; fi
 sync

@@ -48,6 +48,7 @@ def test_high_availability(lab: Lab) -> None:
         "--",
         "etcdctl",
         "--dial-timeout=1m",
+        "--command-timeout=1m",
         f"--cacert={pki}/ca.crt",
         f"--cert={pki}/peer.crt",
         f"--key={pki}/peer.key",

@@ -1,4 +1,4 @@
-"""A worker whose disk was deleted is made anew, and then rebooted by the shipped playbook."""
+"""A worker whose disk was deleted is made anew, rebooted by the shipped playbook, stopped, started and enlarged."""
 
 from harness import libvirt
 from harness.lab import IMAGE, Lab
@@ -25,3 +25,12 @@ def test_repairs(lab: Lab) -> None:
     boot = worker("bootID")
     lab.run("playbook", "rolling-reboot", "--", "--limit", "workers", stdout=None)
     assert worker("bootID") != boot and "unschedulable" not in lab.nodes()["lab-worker-0"]["spec"]
+
+    lab.run("stop", stderr=None)
+    assert [node["ready"] for node in lab.json("start", stderr=None)["nodes"]] == [True, True]
+
+    # The file system must outgrow the baked image.
+    lab.edit("cpus: 1", "cpus: 1, disk: 30GiB")
+    assert lab.plan() == ["restart lab-worker-0"]
+    lab.up()
+    assert int(lab.ssh("worker-0", "df --output=size / | tail -1")) > 28 << 20

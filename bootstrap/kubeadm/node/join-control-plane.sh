@@ -1,0 +1,31 @@
+#!/bin/bash
+# `kubeadm join` for a control plane: etcd starts first, then the API, then the rest. kubeadm gives each call to etcd two
+# seconds, which a small node misses while anything else starts.
+set -euo pipefail
+declare skipped_in_join patience
+# shellcheck source=/dev/null
+source /usr/local/lib/k8slab/static-pods
+config=(--config /etc/k8slab/join.yaml)
+command -v curl > /dev/null || exec kubeadm join "${config[@]}"
+
+etcd_votes() {
+  local url
+  url=$(grep -so 'listen-metrics-urls=[^,]*' /etc/kubernetes/manifests/etcd.yaml) && url=${url#*=} &&
+    ask --output /dev/null "$url/health" && [[ $(ask "$url/metrics") != *$'\netcd_server_is_learner 1'* ]]
+}
+
+kubeadm join phase control-plane-prepare all "${config[@]}"
+hold_back apiserver controller-manager scheduler
+# One run, since the phases in between differ from release to release. Some need this node's API.
+kubeadm join "${config[@]}" --skip-phases "$skipped_in_join" &
+joining=$!
+while [ -e /proc/$joining ] && ((SECONDS < patience / 2)) && ! etcd_votes; do sleep 3; done
+release apiserver
+wait $joining
+await_own_api
+release controller-manager scheduler
+# The next node's join would compete with their start. A patch may have moved their ports, so this may not fail.
+for port in 10257 10259; do
+  ask --insecure --output /dev/null --retry $((patience / 20)) --retry-delay 3 --retry-all-errors \
+    "https://127.0.0.1:$port/healthz" || true
+done
