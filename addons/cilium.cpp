@@ -3,6 +3,7 @@
 #include "core/yaml.h"
 
 namespace k8slab {
+namespace {
 
 Json cilium_values(const Cluster& cluster) {
   // Images go by tag, as they are preloaded; and the agent's own Envoy saves loading a third.
@@ -20,6 +21,8 @@ Json cilium_values(const Cluster& cluster) {
   }
   return values;
 }
+
+}  // namespace
 
 Objects cilium_installer(const Cluster& cluster, const std::string& chart, const std::string& helm_image) {
   const std::string name = "k8slab-cilium-installer";

@@ -10,6 +10,5 @@ void edit_manifest(const Addon& addon, const Cluster& cluster, Objects& objects)
 
 /// Cilium has no plain manifest, so these objects run Helm on its chart inside the cluster.
 Objects cilium_installer(const Cluster& cluster, const std::string& chart, const std::string& helm_image);
-Json cilium_values(const Cluster& cluster);
 
 }  // namespace k8slab

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "core/error.h"
 #include "core/yaml.h"
-#include "kube/client.h"
 
 namespace k8slab {
 namespace {

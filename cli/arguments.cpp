@@ -1,6 +1,8 @@
 #include <CLI/CLI.hpp>
+#include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "core/error.h"
 
 namespace k8slab {
@@ -32,12 +34,18 @@ class Arguments {
         "Start with `k8slab init`, then `k8slab up`. Exit codes: 0 done, 1 failed, 2 wrong usage or a bad cluster "
         "file, 130 interrupted.");
     add_common_options(&app_);
+    app_.get_formatter()->column_width(22);
+    heading_ = "Commands for a cluster";
     add_lifecycle_commands();
-    add_file_commands();
-    add_access_commands();
     add_snapshot_commands();
+    heading_ = "Commands for its file";
+    add_file_commands();
+    heading_ = "Commands to reach it";
+    add_access_commands();
+    heading_ = "Commands for tests and CI";
     add_ci_commands();
     add_fault_commands();
+    heading_ = "Commands for the host";
     add_host_commands();
     command("version", "Print k8slab's version and its defaults", version_command);
   }
@@ -46,7 +54,9 @@ class Arguments {
     try {
       app_.parse(count, words);
     } catch (const CLI::Success& answered) {
-      app_.exit(answered);
+      std::ostringstream text;
+      app_.exit(answered, text);
+      std::fputs(fitted(text.str(), STDOUT_FILENO).c_str(), stdout);
       return std::nullopt;
     } catch (const CLI::ParseError& error) {
       throw usage_error(error);
@@ -71,9 +81,16 @@ class Arguments {
     const CLI::App* app = deepest_parsed();
     const std::string hint = "See `" + trim("k8slab " + path_of(*app)) + " --help`.";
     const Strings unknown = app->remaining();
+    Strings names;
+    if (!unknown.empty() && unknown.front().starts_with("--")) {
+      for (const auto* option : app->get_options()) {
+        for (const auto& name : option->get_lnames()) names.push_back("--" + name);
+      }
+      const std::string flag = split(unknown.front(), '=').front();
+      return UsageError("unknown option \"" + flag + "\"; " + suggest(flag, names), hint);
+    }
     if (commands_.contains(app) || unknown.empty() || unknown.front().starts_with('-'))
       return UsageError(error.what(), hint);
-    Strings names;
     for (const auto* command : app->get_subcommands({})) names.push_back(command->get_name());
     return UsageError("unknown command \"" + unknown.front() + "\"; " + suggest(unknown.front(), names), hint);
   }
@@ -92,6 +109,7 @@ class Arguments {
     const Strings names = split(path, ' ');
     auto* app =
         (names.size() > 1 ? app_.get_subcommand(names.front()) : &app_)->add_subcommand(names.back(), description);
+    app->group(names.size() > 1 ? "Commands" : heading_);
     app->footer(example.empty() ? "" : "Example: k8slab " + path + " " + example);
     add_common_options(app);
     commands_[app] = run;
@@ -99,7 +117,7 @@ class Arguments {
   }
 
   void group(const std::string& name, const std::string& description) {
-    add_common_options(app_.add_subcommand(name, description)->require_subcommand(0, 1)->footer(""));
+    add_common_options(app_.add_subcommand(name, description)->require_subcommand(0, 1)->footer("")->group(heading_));
   }
 
   CLI::App* with_file_options(CLI::App* app) {
@@ -214,7 +232,7 @@ class Arguments {
         command("playbook", "Run an Ansible playbook on the nodes", playbook_command, "site.yml -- --check");
     playbook
         ->add_option("PLAYBOOK", options_.playbook,
-                     "A file, or one that k8slab ships: rolling-reboot, etcd-backup or nfs-server")
+                     "A file, or one that k8slab ships: " + join(shipped_playbooks, ", "))
         ->required();
     on_cluster(playbook, "-c,--cluster")
         ->add_option("FLAGS", options_.rest, "More arguments for ansible-playbook, after --");
@@ -306,6 +324,7 @@ class Arguments {
   }
 
   CLI::App app_{"Kubernetes clusters on KVM, from one YAML file", "k8slab"};
+  std::string heading_;
   Options options_;
   std::map<const CLI::App*, Command> commands_;
 };

@@ -1,5 +1,7 @@
 #include "operations/doctor.h"
 
+#include <unistd.h>
+
 #include "cli/output.h"
 #include "cli/selection.h"
 
@@ -16,10 +18,11 @@ int doctor_command(const Options& options, Reporter& /*reporter*/) {
       is_fit = is_fit && level != Finding::Level::problem;
       list.push_back({{"host", host.name}, {"check", check}, {"level", verdict}, {"detail", detail}, {"fix", fix}});
       rows.push_back({cluster.hosts.size() > 1 ? host.name : "", verdict, check, detail});
-      if (!fix.empty()) rows.push_back({"", "", "", "fix: " + fix});
+      // What is no sentence is a command, and must not be wrapped.
+      if (!fix.empty()) rows.push_back({"", "", "", "fix: " + (fix.ends_with('.') ? fix : "`" + fix + "`")});
     }
   }
-  print_result(options.json, {{"ok", is_fit}, {"checks", list}}, table(rows));
+  print_result(options.json, {{"ok", is_fit}, {"checks", list}}, fitted(table(rows), STDOUT_FILENO));
   return is_fit ? 0 : 1;
 }
 

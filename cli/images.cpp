@@ -2,6 +2,7 @@
 
 #include "cli/output.h"
 #include "cli/selection.h"
+#include "core/folders.h"
 #include "operations/node_images.h"
 #include "operations/pull.h"
 
@@ -15,7 +16,7 @@ Pulled pull(const Options& options, const Cluster& cluster, const Cache& cache, 
 Json to_json(const Cache& cache, const std::vector<Download>& downloads) {
   Json list = Json::array();
   for (const auto& download : downloads)
-    list.push_back({{"name", download.name}, {"sha256", download.sha256}, {"bytes", cache.usage_of(download).bytes}});
+    list.push_back({{"name", download.name}, {"sha256", download.sha256}, {"bytes", cache.size_of(download)}});
   return list;
 }
 
@@ -29,7 +30,7 @@ Json to_json(const std::vector<SharedVolume>& volumes) {
 /// The cache is worth managing on a workstation that has no libvirt.
 std::optional<Site> try_site(const Options& options, Reporter& reporter) {
   try {
-    return std::optional<Site>(std::in_place, Host{"default", choose_uri(options.uri)});
+    return std::optional<Site>(std::in_place, default_host(options.uri));
   } catch (const Error& error) {
     if (!options.uri.empty()) throw;
     reporter.warn("the volumes are left out: " + error.message);
@@ -45,7 +46,7 @@ int images_list_command(const Options& options, Reporter& reporter) {
   const auto volumes = site ? list_shared_volumes(*site) : std::vector<SharedVolume>();
   std::vector<Strings> downloads{{"SIZE", "DOWNLOAD"}};
   for (const auto& download : cache.downloads())
-    downloads.push_back({format_size(cache.usage_of(download).bytes), download.name});
+    downloads.push_back({format_size(cache.size_of(download)), download.name});
   std::vector<Strings> rows{{"SIZE", "VOLUME", "POOL", "BACKS"}};
   for (const auto& volume : volumes)
     rows.push_back({format_size(volume.bytes), volume.name, volume.pool, counted(volume.users.size(), "disk")});

@@ -27,12 +27,12 @@ class JsonReporter : public Reporter {
     emit("progress", {{"subject", step.subject}, {"action", step.action}, {"bytes", done}, {"totalBytes", total}});
   }
 
-  void end(const Step& step, bool succeeded) override {
+  void end(const Step& step, Ending ending) override {
     const std::scoped_lock lock(mutex_);
     last_told_.erase(&step);
     emit("end", {{"subject", step.subject},
                  {"action", step.action},
-                 {"ok", succeeded},
+                 {"ok", ending == Ending::done},
                  {"seconds", seconds(since(step.start))}});
   }
 

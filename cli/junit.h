@@ -15,7 +15,7 @@ class JunitReporter : public Reporter {
 
   void begin(const Step& step) override { shown_->begin(step); }
   void transferred(const Step& step, Bytes done, Bytes total) override { shown_->transferred(step, done, total); }
-  void end(const Step& step, bool succeeded) override { shown_->end(step, succeeded); }
+  void end(const Step& step, Ending ending) override { shown_->end(step, ending); }
   void note(const std::string& message) override { shown_->note(message); }
   void warn(const std::string& message) override { shown_->warn(message); }
   void phase(const std::string& name, Duration took, const std::string& failure) override;

@@ -12,6 +12,8 @@
 namespace k8slab {
 namespace {
 
+volatile std::sig_atomic_t reader_left = 0;
+
 struct Outcome {
   int code = 0;
   std::optional<Error> error;
@@ -41,11 +43,14 @@ int run(Command command, const Options& options) {
   if (options.verbose) log_verbosely();
   cancel_on_signals();
   // A peer that hangs up must be an error, not the end of the process. Unlike SIG_IGN, a handler is not inherited.
-  std::signal(SIGPIPE, [](int) {});
+  std::signal(SIGPIPE, [](int) { reader_left = 1; });
+  // A parent that ignores it would leave no exit codes to wait for.
+  std::signal(SIGCHLD, SIG_DFL);
   JunitReporter reporter(options.json ? make_json_reporter() : make_reporter(!options.verbose));
   const Outcome outcome = outcome_of([&] {
     const int code = command(options, reporter);
-    if (std::fflush(stdout) != 0 && errno != EPIPE) throw Error("cannot write to standard output");
+    if ((std::fflush(stdout) != 0 || std::ferror(stdout) != 0) && reader_left == 0)
+      throw Error("cannot write to standard output");
     return code;
   });
   if (outcome.error) (options.json ? print_json_error : print_error)(*outcome.error);

@@ -1,9 +1,11 @@
 #include "cli/output.h"
 
 #include <fmt/core.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "core/log.h"
+#include "core/wrap.h"
 
 namespace k8slab {
 
@@ -46,14 +48,25 @@ void print_nodes(const Cluster& cluster) {
 
 void print_error(const Error& error) {
   log_debug("failed: " + error.message);
-  std::string text = coloured("error: ", Colour::red) + error.message + "\n";
+  std::string text = fitted(coloured("error: ", Colour::red) + error.message, STDERR_FILENO) + "\n";
   if (!error.evidence.empty()) text += "  | " + replace_all(error.evidence, "\n", "\n  | ") + "\n";
-  if (!error.hint.empty()) text += error.hint + "\n";
+  if (!error.hint.empty()) text += fitted(error.hint, STDERR_FILENO) + "\n";
   std::fputs(text.c_str(), stderr);
 }
 
 bool stderr_is_terminal() {
   return isatty(STDERR_FILENO) != 0 && environment("TERM").value_or("dumb") != "dumb";
+}
+
+std::optional<Window> window_of(int descriptor) {
+  winsize size{};
+  if (ioctl(descriptor, TIOCGWINSZ, &size) != 0 || size.ws_col < 20) return std::nullopt;
+  return Window{size.ws_row, size.ws_col};
+}
+
+std::string fitted(const std::string& text, int descriptor) {
+  const auto window = window_of(descriptor);
+  return window ? wrap(text, window->columns) : text;
 }
 
 std::string coloured(const std::string& text, Colour colour) {

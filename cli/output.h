@@ -17,6 +17,15 @@ void print_error(const Error& error);
 enum class Colour { red = 31, green = 32, yellow = 33, blue = 36 };
 
 bool stderr_is_terminal();
+struct Window {
+  int rows;
+  int columns;
+};
+
+/// Nothing unless the descriptor is a terminal's that knows its size.
+std::optional<Window> window_of(int descriptor);
+/// Wrapped to the window, if the descriptor is a terminal's.
+std::string fitted(const std::string& text, int descriptor);
 /// For stderr: coloured on a terminal, unless NO_COLOR is set.
 std::string coloured(const std::string& text, Colour colour);
 

@@ -1,7 +1,6 @@
 #include "cli/reporters.h"
 
 #include <fmt/chrono.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <condition_variable>
@@ -56,17 +55,24 @@ class StreamReporter : public Reporter {
     entry.total = total;
   }
 
-  void end(const Step& step, bool succeeded) override {
+  void end(const Step& step, Ending ending) override {
     const std::scoped_lock lock(mutex_);
     const auto place = std::ranges::find(running_, &step, &Running::step);
     const Running entry = *place;
     running_.erase(place);
-    if (succeeded && !entry.announced && entry.done == 0) return;
+    // Beside the step that failed, these would hide it.
+    if (ending == Ending::cut_short && live_) return redraw("");
+    if (ending != Ending::failed && !entry.announced && entry.done == 0) return;
+    const bool succeeded = ending == Ending::done;
     const std::string took =
         (entry.done > 0 ? format_size(entry.done) + ", " : "") + format_duration(since(step.start));
     const std::string mark = succeeded ? coloured("✓", Colour::green) : coloured("✗", Colour::red);
     write_line(live_ ? fmt::format("{} {} ({})", mark, entry.title(), took)
-                     : fmt::format("{}: {} ({})", entry.title(), succeeded ? "done" : "stopped", took));
+                     : fmt::format("{}: {} ({})", entry.title(),
+                                   succeeded                  ? "done"
+                                   : ending == Ending::failed ? "failed"
+                                                              : "stopped",
+                                   took));
   }
 
   void note(const std::string& message) override {
@@ -92,23 +98,22 @@ class StreamReporter : public Reporter {
   }
 
   void write_line(const std::string& line) {
-    if (live_) return redraw(line + "\n");
+    if (live_) return redraw(fitted(line, STDERR_FILENO) + "\n");
     std::fputs(fmt::format("{:%T} {}\n", fmt::localtime(std::time(nullptr)), line).c_str(), stderr);
   }
 
   /// A line that wrapped or scrolled away could not be erased, so the live lines are cut to the window.
   void redraw(const std::string& finished) {
-    winsize window{};
-    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) != 0 || window.ws_col < 20) window = {24, 80};
+    const Window window = window_of(STDERR_FILENO).value_or(Window{24, 80});
     std::string text = (drawn_ > 0 ? fmt::format("\x1b[{}F\x1b[J", drawn_) : "") + finished;
     drawn_ = 0;
     for (const auto& entry : running_) {
-      if (!entry.announced || drawn_ + 2 > window.ws_row) continue;
+      if (!entry.announced || drawn_ + 2 > window.rows) continue;
       const std::size_t filled = entry.total == 0 ? 0 : std::min<Bytes>(10 * entry.done / entry.total, 10);
       const std::string bar =
-          entry.total == 0 || window.ws_col < 100 ? "" : fmt::format("[{:10}] ", std::string(filled, '='));
+          entry.total == 0 || window.columns < 100 ? "" : fmt::format("[{:10}] ", std::string(filled, '='));
       const std::string status = " " + bar + entry.progress();
-      const std::size_t width = window.ws_col - 3;
+      const std::size_t width = window.columns - 3;
       text += coloured("•", Colour::blue) + " " +
               (entry.title().substr(0, std::max(width - std::min(width, status.size()), width / 3)) + status)
                   .substr(0, width) +

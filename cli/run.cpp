@@ -10,7 +10,7 @@ int run_command(const Options& options, Reporter& reporter) {
   if (options.rest.empty())
     throw UsageError("name the command to run, after --", "For example: k8slab run cluster.yaml -- make e2e");
   const std::string& program = options.rest.front();
-  if (contains(program, "/") ? access(program.c_str(), X_OK) != 0 : !is_on_path(program))
+  if (!can_run(program))
     throw UsageError("there is no program " + program + " to run", "For a shell's line, use: -- sh -c '...'");
   const ClusterFile file = select_file_or_default(options, reporter);
   const Target target = target_of(file, options);

@@ -39,7 +39,7 @@ Target located(Target target, const Options& options) {
 }
 
 Target by_name(const std::string& name, const Options& options) {
-  return located({lower(name), {{"default", choose_uri(options.uri)}}}, options);
+  return located({lower(name), {default_host(options.uri)}}, options);
 }
 
 std::optional<std::string> cluster_of_node(const std::string& node) {
@@ -101,7 +101,7 @@ std::vector<Target> all_clusters(const Options& options) {
   std::set<std::string> names;
   if (options.uri.empty()) std::ranges::copy(ClusterFolder::list(), std::inserter(names, names.end()));
   try {
-    names.merge(clusters_on(Site({"default", choose_uri(options.uri)})));
+    names.merge(clusters_on(Site(default_host(options.uri))));
   } catch (const Error&) {
     // A workstation may have no libvirt of its own, and all of its clusters elsewhere.
     if (names.empty()) throw;

@@ -11,7 +11,7 @@ int status_command(const Options& options, Reporter& /*reporter*/) {
   const Lab lab(select_cluster(options));
   const auto readiness = readiness_of(lab);
   const bool several_hosts = lab.sites.size() > 1;
-  const std::string endpoint = "https://" + api_endpoint(lab.api_address()).str();
+  const std::string endpoint = api_endpoint(lab.api_address()).https_url();
 
   Json nodes = Json::array();
   std::vector<Strings> rows{{"NODE", "ROLE", "STATE", "ADDRESS", "READY", several_hosts ? "HOST" : "", "FAULTS"}};

@@ -63,9 +63,12 @@ Json own_config(const Cluster& cluster, const Node& node, const RoleSetup& setup
 /// The user's lists are appended to ours, and can neither replace nor remove them.
 void merge_users_config(Json& config, const std::vector<Json>& layers) {
   Json theirs = Json::object();
-  for (const auto& layer : layers) merge_tree(theirs, layer);
-  for (const auto& [key, value] : theirs.items()) {
-    if (config.value(key, Json()).is_array() && !value.is_array()) value = Json::array({value});
+  for (Json layer : layers) {
+    for (const auto& [key, value] : layer.items()) {
+      const bool is_a_list = config.value(key, Json()).is_array() || theirs.value(key, Json()).is_array();
+      if (is_a_list && !value.is_array() && !value.is_null()) value = Json::array({value});
+    }
+    merge_tree(theirs, layer);
   }
   merge_tree(config, theirs);
 }

@@ -29,7 +29,8 @@ void read_pool(const Field& field, const Network& network, Addon& addon) {
     if (field) field.fail("only metallb takes addresses");
     return;
   }
-  if (!field) field.fail("metallb needs a pool, as in {name: metallb, addresses: 10.17.3.240-10.17.3.250}");
+  if (field.items().empty())
+    field.fail("metallb needs a pool, as in {name: metallb, addresses: 10.17.3.240-10.17.3.250}");
   for (const auto& item : field.items()) {
     const auto range = item.parsed(parse_range, "a subnet, or a range such as 10.17.3.240-10.17.3.250");
     if (!range) continue;
@@ -89,24 +90,6 @@ void read_addons(const Field& root, Cluster& cluster) {
       field.fail(fmt::format("a second add-on named {}; a manifest can be given its own `name`", addon.name));
     }
     cluster.addons.push_back(addon);
-  }
-}
-
-void read_playbooks(const Field& root, Cluster& cluster) {
-  for (const auto& field : root["playbooks"].items()) {
-    if (field.is_map()) field.allow_keys({"file", "builtin", "when", "vars"});
-    Playbook playbook{.variables = field["vars"].tree()};
-    if (field["vars"] && !field["vars"].is_map()) field["vars"].fail("expected keys with values");
-    playbook.before_bootstrap = field["when"].choice({"before-bootstrap", "after-bootstrap"}, "") == "before-bootstrap";
-    if (field["builtin"]) {
-      if (field["file"]) field.fail("give file or builtin, not both");
-      playbook.file = field["builtin"].choice(shipped_playbooks, "");
-    } else if (const Source source = read_source(field, "file"); source.is_url() && !source.location.empty()) {
-      field.fail("expected the path of a playbook");
-    } else {
-      playbook.file = source.location;
-    }
-    cluster.playbooks.push_back(playbook);
   }
 }
 

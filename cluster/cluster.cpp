@@ -68,7 +68,7 @@ Ip Cluster::api_address() const {
 }
 
 std::string Cluster::api_url() const {
-  return "https://" + api_endpoint(api_address()).str();
+  return api_endpoint(api_address()).https_url();
 }
 
 Json describe(const Cluster& cluster) {

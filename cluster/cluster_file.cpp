@@ -37,64 +37,8 @@ void read_variables(const Field& root, const ClusterFile& file, Reading& reading
     if (std::ranges::count(declared, name) > 0 || contains(file.text, "${" + name + "}")) continue;
     const auto meant = nearest(name, declared);
     root["vars"].fail(
-        fmt::format("--var {} is not under vars{}", name, meant ? "; did you mean \"" + *meant + "\"?" : ""));
-  }
-}
-
-Host read_host(const Field& field, const Host& defaults) {
-  const auto accel = field["accel"].choice({"auto", "kvm", "tcg"}, "");
-  Host host{field["name"].label(defaults.name), field["uri"].text(defaults.uri), field["pool"].text(defaults.pool),
-            defaults.accel};
-  if (!accel.empty()) host.accel = accel == "kvm" ? Accel::kvm : accel == "tcg" ? Accel::tcg : Accel::automatic;
-  if (host.pool.empty() || contains(host.pool, "/"))
-    field["pool"].fail("expected the name of a libvirt pool, not a path");
-  return host;
-}
-
-void read_hosts(const Field& root, const ClusterFile& file, Cluster& cluster) {
-  root["libvirt"].allow_keys({"uri", "pool", "accel"});
-  Host common = read_host(root["libvirt"], {.name = "default", .pool = "default"});
-  if (root["hosts"] && !(common.uri + file.uri).empty()) {
-    root["hosts"].fail("each host has its own URI, so leave out libvirt.uri and --connect");
-  }
-  for (const auto& field : root["hosts"].items()) {
-    field.allow_keys({"name", "uri", "pool", "accel"});
-    field.required("uri");
-    common.name = fmt::format("host-{}", cluster.hosts.size());
-    const Host host = read_host(field, common);
-    for (const auto& other : cluster.hosts) {
-      if (other.name == host.name || other.uri == host.uri) field.fail("has the name or the URI of " + other.name);
-    }
-    cluster.hosts.push_back(host);
-  }
-  common.uri = choose_uri(file.uri, common.uri);
-  if (cluster.hosts.empty()) cluster.hosts.push_back(common);
-}
-
-bool is_public_key(const std::string& line) {
-  return contains(line, " AAAA") && (contains(line, "ssh-") || contains(line, "ecdsa-"));
-}
-
-void read_ssh(const Field& ssh, Cluster& cluster) {
-  ssh.allow_keys({"user", "authorizedKeys"});
-  cluster.ssh_user = ssh["user"].text("k8slab");
-  const auto& user = cluster.ssh_user;
-  if (user.empty() || user.size() > 32 || std::islower(static_cast<unsigned char>(user[0])) == 0 ||
-      user.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-") != std::string::npos) {
-    ssh["user"].fail("expected a user name of lower-case letters, digits, _ and -");
-  }
-  for (const auto& field : ssh["authorizedKeys"].items()) {
-    const std::string keys = is_public_key(field.text()) ? field.text() : field.file_content();
-    for (const auto& line : split(replace_all(keys, "\xEF\xBB\xBF", ""), '\n')) {
-      const std::string key = trim(line);
-      if (key.empty() || key.starts_with('#')) continue;
-      if (!is_public_key(key)) {
-        field.fail(contains(key, "PRIVATE KEY") ? "this is a private key; name the .pub file beside it"
-                                                : "expected OpenSSH public keys, one a line");
-        break;
-      }
-      cluster.authorized_keys.push_back(key);
-    }
+        fmt::format("--var {} is not under vars; {}", name,
+                    meant ? "did you mean \"" + *meant + "\"?" : "list it there, with or without a value"));
   }
 }
 
@@ -126,11 +70,6 @@ ClusterFile ClusterFile::read(const Path& path) {
   } catch (const Error& error) {
     throw UsageError(error.message, std::filesystem::exists(path) ? "" : "`k8slab init` writes a starter file.");
   }
-}
-
-std::string choose_uri(const std::string& from_flag, const std::string& from_file) {
-  if (!from_flag.empty()) return from_flag;
-  return !from_file.empty() ? from_file : environment("LIBVIRT_DEFAULT_URI").value_or("qemu:///system");
 }
 
 void refuse_keys_of_other_distro(const Field& map, Distro distro) {

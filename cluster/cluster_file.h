@@ -44,5 +44,7 @@ Cluster identify(const ClusterFile& file);
 
 /// `--connect`, else the file's URI, else LIBVIRT_DEFAULT_URI, else qemu:///system.
 std::string choose_uri(const std::string& from_flag, const std::string& from_file = {});
+/// The host of a command that has no cluster file.
+Host default_host(const std::string& from_flag);
 
 }  // namespace k8slab

@@ -76,6 +76,11 @@ TEST(ClusterFile, MistakesAreRefusedWithWhatToDo) {
       {"image: ubuntu-2404", "did you mean \"ubuntu-24.04\"?"},
       {"image: {url: 'ftp://a/b'}", "http://"},
       {"addons: [metallb]", "needs a pool"},
+      {"addons: [{name: metallb, addresses: []}]", "needs a pool"},
+      {node("disks: [{size: 1G, mount: /a}, {size: 1G, mount: /a}]"), "another disk is mounted at /a"},
+      {"networks: [{mode: bridge, bridge: br0, cidr: [10.0.0.0/24, 'fd00::/64'], gateway: 10.0.0.254}]\n" +
+           node("interfaces: [{address: 10.0.0.1}]"),
+       "would be the gateway's, fd00::1"},
       {"talos: {version: v1.12.6}", "`distro: talos`"},
       {"distro: talos\ntalos: {version: v1.7.6}\nkubernetes: {version: 1.31.2}",
        "Talos 1.7 runs Kubernetes 1.25 to 1.30, not 1.31"},
@@ -87,6 +92,12 @@ TEST(ClusterFile, MistakesAreRefusedWithWhatToDo) {
       {"distro: talos\n" + node("vm: {cpuMode: qemu64}"), "x86-64-v2"}};
   for (const auto& entry : cases)
     EXPECT_THAT(error_of([&] { cluster_from("name: lab\n" + entry.first); }), HasSubstr(entry.second)) << entry.first;
+}
+
+TEST(ClusterFile, SchemeOfAUrlMayBeInCapitals) {
+  const Cluster cluster = cluster_from("name: lab\nimage: HTTPS://a/B.img\nmirrors: {'Https://a': 'HTTP://c/D'}");
+  EXPECT_EQ(cluster.image.location, "https://a/B.img");
+  EXPECT_EQ(cluster.mirrors, (StringMap{{"https://a", "http://c/D"}}));
 }
 
 TEST(ClusterFile, AllMistakesAreListedInOrder) {

@@ -6,6 +6,7 @@
 
 #include "cluster/variables.h"
 #include "core/error.h"
+#include "core/folders.h"
 #include "core/yaml.h"
 
 namespace k8slab {
@@ -76,6 +77,12 @@ Field Field::required(const std::string& key) const {
   Field field = (*this)[key];
   if (!field && (is_map() || !*this)) fail(fmt::format("the key \"{}\" is required", key));
   return field;
+}
+
+void Field::refuse_keys(const Strings& keys, const std::string& reason) const {
+  for (const auto& key : keys) {
+    if (const Field given = (*this)[key]) given.fail(reason);
+  }
 }
 
 void Field::allow_keys(const Strings& keys) const {

@@ -42,6 +42,8 @@ class Field {
   /// Like `[]`, but absence is a mistake.
   Field required(const std::string& key) const;
   void allow_keys(const Strings& keys) const;
+  /// Each of these keys is a mistake, for this reason.
+  void refuse_keys(const Strings& keys, const std::string& reason) const;
   std::vector<std::pair<std::string, Field>> entries() const;
   /// A lone value counts as a list of one.
   std::vector<Field> items() const;

@@ -19,20 +19,15 @@ NetworkMode read_mode(const Field& field) {
 }
 
 void check_keys_suit_mode(const Field& field, NetworkMode mode) {
-  const auto refuse = [&](const Strings& keys, const std::string& reason) {
-    for (const auto& key : keys) {
-      if (field[key]) field[key].fail(reason);
-    }
-  };
   if (mode == NetworkMode::existing) {
-    refuse({"mode", "bridge", "gateway", "dns", "mtu", "dhcp"},
-           "an existing network has its own; change it with `virsh net-edit`");
+    field.refuse_keys({"mode", "bridge", "gateway", "dns", "mtu", "dhcp"},
+                      "an existing network has its own; change it with `virsh net-edit`");
   } else if (mode == NetworkMode::bridge) {
-    refuse({"dhcp"}, "libvirt runs no DHCP on the host's own bridge");
+    field.refuse_keys({"dhcp"}, "libvirt runs no DHCP on the host's own bridge");
     field.required("bridge");
     field.required("cidr");
   } else {
-    refuse({"gateway"}, "only for `mode: bridge`; here the gateway is the subnet's first address");
+    field.refuse_keys({"gateway"}, "only for `mode: bridge`; here the gateway is the subnet's first address");
   }
 }
 

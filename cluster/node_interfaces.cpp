@@ -178,8 +178,10 @@ void assign_interfaces(const Field& root, const HostFacts& facts, std::vector<Gr
     derive_addresses(network, known, on_network, block_count, plan);
     for (auto* request : on_network) {
       auto& interface = *request->interface;
-      if (network.cidr6 && network.cidr.contains(interface.address))
-        interface.address6 = paired_ipv6(network, interface.address);
+      if (!network.cidr6 || !network.cidr.contains(interface.address)) continue;
+      interface.address6 = paired_ipv6(network, interface.address);
+      if (interface.address6 == network.gateway6())
+        request->field["address"].fail("its IPv6 twin would be the gateway's, " + network.gateway6().str());
     }
   }
 }

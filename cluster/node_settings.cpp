@@ -121,14 +121,10 @@ std::string read_host_name(const Field& field, const Cluster& cluster) {
 }
 
 void check_keys_suit_role(const Field& field, const Node& node) {
-  const auto refuse_if = [&](bool unsuited, const Strings& keys, const std::string& reason) {
-    for (const auto& key : keys) {
-      if (unsuited && field[key]) field[key].fail(reason);
-    }
-  };
-  refuse_if(node.in_kubernetes(), {"image", "kubectl"}, "only for `role: machine`");
-  refuse_if(!node.in_kubernetes(), {"labels", "taints"}, "a machine is not part of Kubernetes");
-  refuse_if(node.blank, {"cloudInit", "files", "kubectl"}, "a machine with `image: none` runs nothing of k8slab's");
+  if (node.in_kubernetes()) field.refuse_keys({"image", "kubectl"}, "only for `role: machine`");
+  if (!node.in_kubernetes()) field.refuse_keys({"labels", "taints"}, "a machine is not part of Kubernetes");
+  if (node.blank)
+    field.refuse_keys({"cloudInit", "files", "kubectl"}, "a machine with `image: none` runs nothing of k8slab's");
 }
 
 }  // namespace
@@ -142,7 +138,12 @@ Node read_node_settings(const Field& field, Role role, const Cluster& cluster) {
     field["role"].fail("Talos cannot be a machine outside Kubernetes; only one with `image: none` fits this cluster");
   }
   read_sizes(field, node);
-  for (const auto& disk : field["disks"].items()) node.disks.push_back(read_disk(disk, cluster.distro));
+  for (const auto& item : field["disks"].items()) {
+    const ExtraDisk disk = read_disk(item, cluster.distro);
+    if (!disk.mount.empty() && std::ranges::count(node.disks, disk.mount, &ExtraDisk::mount) > 0)
+      item["mount"].fail("another disk is mounted at " + disk.mount);
+    node.disks.push_back(disk);
+  }
   if (node.disks.size() > 16) field["disks"].fail("more than the limit of 16 extra disks");
   for (const auto& [key, value] : field["labels"].entries()) check_label(value, key, node.labels[key] = value.text());
   for (const auto& taint : field["taints"].items()) node.taints.push_back(read_taint(taint));

@@ -7,12 +7,14 @@
 
 namespace k8slab {
 
+void read_hosts(const Field& root, const ClusterFile& file, Cluster& cluster);
 /// Versions, the image and the mirrors. `locked` holds the lock file's versions.
 void read_software(const Field& root, const StringMap& locked, const std::optional<Version>& running, Cluster& cluster);
 void read_kubernetes(const Field& root, Cluster& cluster);
 void read_networks(const Field& root, const HostFacts& facts, Cluster& cluster);
-void read_nodes(const Field& root, const HostFacts& facts, Cluster& cluster);
 void read_addons(const Field& root, Cluster& cluster);
+void read_nodes(const Field& root, const HostFacts& facts, Cluster& cluster);
+void read_ssh(const Field& ssh, Cluster& cluster);
 void read_playbooks(const Field& root, Cluster& cluster);
 
 /// A URL or a path, or a map of either with `sha256`.

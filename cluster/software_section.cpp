@@ -4,12 +4,18 @@
 #include "cluster/sections.h"
 #include "core/digest.h"
 #include "core/error.h"
+#include "core/folders.h"
 
 namespace k8slab {
 namespace {
 
 bool is_http_url(const std::string& text) {
   return lower(text).starts_with("http://") || lower(text).starts_with("https://");
+}
+
+std::string with_lower_scheme(std::string url) {
+  const auto length = url.find(':');
+  return is_http_url(url) ? url.replace(0, length, lower(url.substr(0, length))) : url;
 }
 
 std::string read_sha256(const Field& field) {
@@ -122,7 +128,8 @@ void read_mirror_map(const Field& map, StringMap& mirrors) {
   const auto without_slash = [](const std::string& url) { return url.substr(0, url.find_last_not_of('/') + 1); };
   for (const auto& [origin, field] : map.entries()) {
     if (!is_http_url(field.text())) field.fail("expected a URL that starts with http:// or https://");
-    mirrors.emplace(without_slash(is_http_url(origin) ? origin : lower(origin)), without_slash(field.text()));
+    mirrors.emplace(without_slash(is_http_url(origin) ? with_lower_scheme(origin) : lower(origin)),
+                    without_slash(with_lower_scheme(field.text())));
   }
 }
 
@@ -130,7 +137,7 @@ void read_mirror_map(const Field& map, StringMap& mirrors) {
 
 Source read_source(const Field& field, const std::string& location_key) {
   const Field location = field.is_map() ? field.required(location_key) : field;
-  Source source{.location = location.text(), .sha256 = read_sha256(field["sha256"])};
+  Source source{.location = with_lower_scheme(location.text()), .sha256 = read_sha256(field["sha256"])};
   if (is_http_url(source.location) || !location) return source;
   if (contains(source.location, "://")) {
     location.fail("expected a path, or a URL that starts with http:// or https://");

@@ -12,6 +12,7 @@ struct Endpoint {
   std::string str() const {
     return (host.find(':') == std::string::npos ? host : "[" + host + "]") + ":" + std::to_string(port);
   }
+  std::string https_url() const { return "https://" + str(); }
 };
 
 }  // namespace k8slab

@@ -15,16 +15,8 @@
 #include "core/text.h"
 
 namespace k8slab {
-namespace {
 
 namespace fs = std::filesystem;
-
-Path xdg_folder(const char* variable, const char* fallback, const char* name_in_k8slab_home) {
-  if (const auto home = environment("K8SLAB_HOME")) return fs::absolute(expand_home(*home)) / name_in_k8slab_home;
-  return expand_home(environment(variable).value_or(fallback)) / "k8slab";
-}
-
-}  // namespace
 
 File::File(Path path, int flags) : path_(std::move(path)), descriptor_(open(path_.c_str(), flags | O_CLOEXEC, 0600)) {
   check(descriptor_ >= 0, "open");
@@ -81,6 +73,14 @@ void File::sync() {
   check(fsync(descriptor_) == 0, "write");
 }
 
+void File::lock(int operation, const std::function<void()>& on_wait) {
+  // Polled, so that a signal can end the wait.
+  for (bool told = !on_wait; flock(descriptor_, operation | LOCK_NB) != 0; sleep_for(Duration(20))) {
+    check(errno == EWOULDBLOCK, "lock");
+    if (!std::exchange(told, true)) on_wait();
+  }
+}
+
 std::string read_file(const Path& path, Bytes limit) {
   std::string content;
   File(path, O_RDONLY).read([&](std::string_view chunk) {
@@ -126,21 +126,6 @@ void make_readable_by_all(const Path& path) {
   fs::permissions(path, fs::perms::group_read | fs::perms::others_read, fs::perm_options::add);
 }
 
-Path expand_home(std::string_view path) {
-  if (path != "~" && !path.starts_with("~/")) return path;
-  const auto home = environment("HOME");
-  if (!home) throw Error(fmt::format("cannot expand {}: HOME is not set", path), "Set HOME, or K8SLAB_HOME.");
-  return *home + std::string(path.substr(1));
-}
-
-Path cache_folder() {
-  return xdg_folder("XDG_CACHE_HOME", "~/.cache", "cache");
-}
-
-Path state_folder() {
-  return xdg_folder("XDG_STATE_HOME", "~/.local/state", "state");
-}
-
 NamelessFile::NamelessFile() : descriptor_(memfd_create("k8slab", MFD_CLOEXEC)) {
   if (descriptor_ < 0) throw Error(fmt::format("cannot make a file in memory: {}", std::strerror(errno)));
 }
@@ -161,28 +146,6 @@ TemporaryFolder::TemporaryFolder(const Path& parent) {
 TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
   fs::remove_all(path_, ignored);
-}
-
-FileLock::FileLock(Path path, const std::function<void(const std::string&)>& on_wait) : path_(std::move(path)) {
-  fs::create_directories(path_.parent_path());
-  for (bool told = !on_wait;;) {
-    file_.emplace(path_, O_RDWR | O_CREAT);
-    while (flock(file_->descriptor(), LOCK_EX | LOCK_NB) != 0) {
-      if (errno != EWOULDBLOCK) throw Error(fmt::format("cannot lock {}: {}", path_.string(), std::strerror(errno)));
-      if (!std::exchange(told, true)) file_->read([&](std::string_view holder) { on_wait(std::string(holder)); });
-      sleep_for(Duration(20));
-    }
-    // The holder removes the file as it leaves, and a lock on a removed file excludes nobody.
-    struct stat status {};
-    if (fstat(file_->descriptor(), &status) == 0 && status.st_nlink > 0) break;
-  }
-  file_->truncate(0);
-  lseek(file_->descriptor(), 0, SEEK_SET);
-  file_->write(std::to_string(getpid()));
-}
-
-FileLock::~FileLock() {
-  unlink(path_.c_str());
 }
 
 }  // namespace k8slab

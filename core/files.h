@@ -30,6 +30,8 @@ class File {
   void write_sparse(std::string_view data);
   void truncate(Bytes size);
   void sync();
+  /// Waits for flock(2)'s LOCK_SH or LOCK_EX, and calls `on_wait` once if another holds it.
+  void lock(int operation, const std::function<void()>& on_wait = {});
 
  private:
   void check(bool succeeded, std::string_view verb) const;
@@ -54,13 +56,6 @@ void make_private_folder(const Path& path);
 
 /// For a file that holds no secret and is meant to be shared.
 void make_readable_by_all(const Path& path);
-
-/// Replaces a leading `~` by the home folder.
-Path expand_home(std::string_view path);
-
-/// These follow XDG, unless K8SLAB_HOME moves both.
-Path cache_folder();
-Path state_folder();
 
 /// A file in memory, which not even a killed process leaves behind.
 class NamelessFile {
@@ -90,20 +85,6 @@ class TemporaryFolder {
 
  private:
   Path path_;
-};
-
-/// Excludes other threads and processes. The kernel releases it if the holder dies.
-class FileLock {
- public:
-  /// Waits for the lock; `on_wait` is told the holder's process id, once, if there is one.
-  explicit FileLock(Path path, const std::function<void(const std::string&)>& on_wait = {});
-  FileLock(const FileLock&) = delete;
-  FileLock& operator=(const FileLock&) = delete;
-  ~FileLock();
-
- private:
-  Path path_;
-  std::optional<File> file_;
 };
 
 }  // namespace k8slab

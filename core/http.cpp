@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/handle.h"
+#include "core/log.h"
 #include "core/tasks.h"
 
 namespace k8slab {
@@ -102,6 +103,7 @@ std::string HttpResponse::header(const std::string& name) const {
 }
 
 HttpResponse send(const HttpRequest& request) {
+  log_debug(request.method + " " + printable_url(request.url));
   // A node's API is polled, and a handshake for each poll would slow a node that is starting.
   thread_local const Handle<CURL, curl_easy_cleanup> kept(curl_easy_init());
   const Handle<CURL, curl_easy_cleanup> fresh(request.keep_connection ? nullptr : curl_easy_init());
@@ -158,9 +160,9 @@ std::string url_decode(std::string_view text) {
 }
 
 std::string printable_url(const std::string& url) {
+  const auto scheme_end = url.find("://");
+  if (scheme_end == std::string::npos) return url;
   std::string printable = url.substr(0, url.find('?'));
-  const auto scheme_end = printable.find("://");
-  if (scheme_end == std::string::npos) return printable;
   const auto host = scheme_end + 3;
   const auto at = printable.rfind('@', printable.find('/', host));
   return at == std::string::npos || at < host ? printable : printable.erase(host, at + 1 - host);

@@ -77,9 +77,13 @@ std::string output_of(const Strings& command) {
   return read_file(output.path());
 }
 
-bool is_on_path(const std::string& program) {
+bool can_run(const std::string& program) {
+  const auto is_program = [](const Path& file) {
+    return access(file.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(file);
+  };
+  if (contains(program, "/")) return is_program(program);
   return std::ranges::any_of(split(environment("PATH").value_or(""), ':'),
-                             [&](const auto& folder) { return access((folder + "/" + program).c_str(), X_OK) == 0; });
+                             [&](const std::string& folder) { return is_program(Path(folder) / program); });
 }
 
 }  // namespace k8slab

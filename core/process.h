@@ -37,6 +37,7 @@ class Process {
 /// Standard output and error together, whatever the exit code.
 std::string output_of(const Strings& command);
 
-bool is_on_path(const std::string& program);
+/// Whether `Process` would find it.
+bool can_run(const std::string& program);
 
 }  // namespace k8slab

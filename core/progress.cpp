@@ -16,14 +16,17 @@ void run_transfer(Reporter& reporter, const std::string& subject, const std::str
   try {
     work([&](Bytes done, Bytes total) { reporter.transferred(step, done, total); });
   } catch (Error& error) {
-    reporter.end(step, false);
+    reporter.end(step, Ending::failed);
     error.message = fmt::format("{}: {}: {}", subject, action, error.message);
     throw;
+  } catch (const Cancelled&) {
+    reporter.end(step, Ending::cut_short);
+    throw;
   } catch (...) {
-    reporter.end(step, false);
+    reporter.end(step, Ending::failed);
     throw;
   }
-  reporter.end(step, true);
+  reporter.end(step, Ending::done);
   log_debug(fmt::format("{}: {}: took {}", subject, action, format_duration(since(step.start))));
 }
 

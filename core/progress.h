@@ -15,6 +15,8 @@ struct Step {
   Clock::time_point start = Clock::now();
 };
 
+enum class Ending { done, failed, cut_short };
+
 /// Shows progress to the user. Any thread may call it.
 class Reporter {
  public:
@@ -22,7 +24,7 @@ class Reporter {
   virtual void begin(const Step& step) = 0;
   /// `total` is 0 where it is not known.
   virtual void transferred(const Step& step, Bytes done, Bytes total) = 0;
-  virtual void end(const Step& step, bool succeeded) = 0;
+  virtual void end(const Step& step, Ending ending) = 0;
   virtual void note(const std::string& message) = 0;
   virtual void warn(const std::string& message) = 0;
   /// A phase has ended; `failure` is empty if it succeeded.

@@ -4,6 +4,7 @@
 #include <latch>
 
 #include "core/error.h"
+#include "core/file_lock.h"
 #include "core/host_lock.h"
 #include "core/process.h"
 #include "core/stored.h"

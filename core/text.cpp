@@ -1,5 +1,8 @@
 #include "core/text.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
@@ -22,18 +25,6 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
     }
   }
   return row.back();
-}
-
-std::string without_control_codes(std::string_view line) {
-  std::string plain;
-  for (std::size_t i = 0; i < line.size(); ++i) {
-    if (line.substr(i, 2) == "\x1b[") {
-      for (i += 2; i < line.size() && line[i] < '@';) ++i;
-    } else if (line[i] == '\t' || std::iscntrl(static_cast<unsigned char>(line[i])) == 0) {
-      plain += line[i];
-    }
-  }
-  return plain;
 }
 
 }  // namespace
@@ -62,12 +53,7 @@ Strings split(std::string_view text, char separator) {
 }
 
 std::string join(const Strings& parts, std::string_view separator) {
-  std::string result;
-  for (const auto& part : parts) {
-    if (&part != parts.data()) result += separator;
-    result += part;
-  }
-  return result;
+  return fmt::format("{}", fmt::join(parts, separator));
 }
 
 std::string replace_all(std::string text, std::string_view from, std::string_view to) {
@@ -86,6 +72,18 @@ std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base);
   if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
   return value;
+}
+
+std::string without_control_codes(std::string_view line) {
+  std::string plain;
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    if (line.substr(i, 2) == "\x1b[") {
+      for (i += 2; i < line.size() && line[i] < '@';) ++i;
+    } else if (line[i] == '\t' || std::iscntrl(static_cast<unsigned char>(line[i])) == 0) {
+      plain += line[i];
+    }
+  }
+  return plain;
 }
 
 std::string tail(std::string_view log, std::size_t lines) {

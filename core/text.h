@@ -23,6 +23,8 @@ std::string as_utf8(const std::string& text);
 /// The whole text as a number without sign, or nothing.
 std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base = 10);
 
+std::string without_control_codes(std::string_view line);
+
 /// The last lines of a log, without blank ones and without terminal control codes.
 std::string tail(std::string_view log, std::size_t lines = 20);
 

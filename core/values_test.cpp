@@ -2,6 +2,7 @@
 
 #include "core/http.h"
 #include "core/routes.h"
+#include "core/wrap.h"
 #include "tests/support/support.h"
 
 namespace k8slab {
@@ -65,6 +66,13 @@ TEST(Routes, LeaveOutTheDefaultAndItsHalves) {
 
 TEST(Text, TailDropsBlankLinesAndTerminalCodes) {
   EXPECT_EQ(tail("one\r\n\r\n\x1b[0;32mtwo\x1b[0m\r\nthree\n", 2), "two\nthree");
+}
+
+TEST(Text, WrapsBetweenWordsAndKeepsCommandsAndColumnsWhole) {
+  EXPECT_EQ(wrap("one two three\nfour", 7), "one two\nthree\nfour");
+  EXPECT_EQ(wrap("run `k8slab up --yes` now", 12), "run\n`k8slab up --yes`\nnow");
+  EXPECT_EQ(wrap("ok  one two three", 11), "ok  one two\n    three");
+  EXPECT_EQ(wrap("\x1b[31m✗\x1b[0m two three", 5), "\x1b[31m✗\x1b[0m two\nthree");
 }
 
 TEST(Text, PrintableUrlHasNoSecrets) {

@@ -120,4 +120,14 @@ void merge_tree(Json& base, const Json& patch) {
   }
 }
 
+Json field_at(const Json& object, const std::string& pointer) {
+  const Json::json_pointer place(pointer);
+  return object.contains(place) ? object[place] : Json();
+}
+
+std::string text_at(const Json& object, const std::string& pointer) {
+  const Json value = field_at(object, pointer);
+  return value.is_null() ? "" : scalar_text(value);
+}
+
 }  // namespace k8slab

@@ -15,6 +15,10 @@ Json to_tree(const YamlNode& node);
 /// The text of any scalar in such a tree.
 std::string scalar_text(const Json& scalar);
 
+/// The value at a JSON pointer such as "/status/conditions", or null.
+Json field_at(const Json& object, const std::string& pointer);
+std::string text_at(const Json& object, const std::string& pointer);
+
 /// Writes the tree so that every string reads back as that string, in YAML 1.1 and 1.2 alike.
 std::string to_yaml(const Json& tree);
 std::string to_yaml_documents(const std::vector<Json>& trees);

@@ -6,6 +6,7 @@
 #include <yaml-cpp/mark.h>
 #include <yaml-cpp/parser.h>
 
+#include <algorithm>
 #include <map>
 #include <sstream>
 
@@ -167,19 +168,27 @@ void refuse_huge_flow_collections(std::string_view text, const std::string& sour
   }
 }
 
+/// After a colon it hides a key, which shows only at the next one.
+std::optional<std::string> no_break_space_in(const Strings& lines, std::size_t last) {
+  for (std::size_t number = 0; number <= last && number < lines.size(); ++number) {
+    if (contains(lines[number], ":\u00a0") || trim(lines[number]).starts_with("\u00a0"))
+      return fmt::format("line {} has a no-break space, as pasted from a web page; retype its spaces", number + 1);
+  }
+  return std::nullopt;
+}
+
 std::string explain(const YAML::Exception& error, std::string_view text) {
   const auto lines = split(text, '\n');
   const auto index = static_cast<std::size_t>(error.mark.line);
   const std::string line = index < lines.size() ? lines[index] : "";
   if (contains(line.substr(0, line.find_first_not_of(" \t")), "\t")) return "indent with spaces; YAML forbids tabs";
   if (contains(line, "${") && contains(error.msg, "flow")) return "inside { } or [ ], put quotes around \"${...}\"";
-  // After a colon it hides a key, which shows only at the next one.
-  for (std::size_t number = 0; number <= index && number < lines.size(); ++number) {
-    if (contains(lines[number], ":\u00a0") || trim(lines[number]).starts_with("\u00a0")) {
-      return fmt::format("line {} has a no-break space, as pasted from a web page; retype its spaces", number + 1);
-    }
-  }
+  if (const auto hidden = no_break_space_in(lines, index)) return *hidden;
   if (line.starts_with("```")) return "this is a Markdown fence; remove it";
+  if (error.msg == YAML::ErrorMsg::MAP_VALUE) {
+    return "not valid YAML: no key can stand here. Is a colon missing in the line above, is this one indented too "
+           "far, or does a value with \": \" in it need quotes?";
+  }
   return "not valid YAML: " + error.msg;
 }
 
@@ -219,7 +228,9 @@ std::vector<YamlNode> parse_yaml_documents(std::string_view text, const std::str
 YamlNode parse_yaml(std::string_view text, const std::string& source, YamlLimits limits) {
   auto documents = parse_yaml_documents(text, source, limits);
   if (documents.size() > 1) {
-    throw error_at(source, documents[1].line, documents[1].column, "a second YAML document; only one is expected");
+    throw error_at(source, documents[1].line, documents[1].column,
+                   no_break_space_in(split(text, '\n'), documents[1].line)
+                       .value_or("a second YAML document; only one is expected"));
   }
   return documents.empty() ? YamlNode() : std::move(documents.front());
 }

@@ -45,6 +45,8 @@ TEST(Yaml, MistakesNameTheirCause) {
   EXPECT_THAT(refusal("a: {b: ${c}}"), HasSubstr("put quotes around"));
   EXPECT_THAT(refusal("a: 1\n---\nb: 2"), HasSubstr("f:3:1: a second YAML document"));
   EXPECT_THAT(refusal("a: 1\nb:\u00a02\nc: 3"), HasSubstr("no-break space"));
+  EXPECT_THAT(refusal("a:\u00a01\n# b\nc: 3"), HasSubstr("line 1 has a no-break space"));
+  EXPECT_THAT(refusal("- a b\n  c: 1"), HasSubstr("colon missing in the line above"));
   EXPECT_THAT(refusal("a: &a [*a]"), HasSubstr("contains it"));
   EXPECT_THAT(refusal(",\n"), HasSubstr("f:1"));
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 
 #include "core/address.h"
 #include "guest/forwarder.h"

@@ -40,9 +40,11 @@ class Waiter {
 
   [[noreturn]] void fail() const { throw ConnectionError(fmt::format("SSH: {}", ssh_get_error(session_))); }
 
-  void pause() const {
+  /// `output` is what the command has said so far.
+  void pause(std::string_view output = {}) const {
     check_cancelled();
-    if (since(start_) > timeout_) throw ConnectionError("SSH: no result after " + format_duration(timeout_));
+    if (since(start_) > timeout_)
+      throw ConnectionError("SSH: no result after " + format_duration(timeout_), "", tail(output));
     const bool writing = (ssh_get_poll_flags(session_) & SSH_WRITE_PENDING) != 0;
     pollfd socket{ssh_get_fd(session_), static_cast<short>(POLLIN | (writing ? POLLOUT : 0))};
     poll(&socket, 1, 50);
@@ -61,6 +63,16 @@ class Waiter {
   Duration timeout_;
   Clock::time_point start_ = Clock::now();
 };
+
+/// Negative until the server has sent it.
+int exit_code_of(ssh_channel channel) {
+#if LIBSSH_VERSION_INT >= SSH_VERSION_INT(0, 11, 0)
+  std::uint32_t code = 0;
+  return ssh_channel_get_exit_state(channel, &code, nullptr, nullptr) == SSH_OK ? static_cast<int>(code) : -1;
+#else
+  return ssh_channel_get_exit_status(channel);
+#endif
+}
 
 /// Returns whether anything arrived.
 bool collect_output(ssh_channel channel, std::string& output) {
@@ -129,15 +141,15 @@ CommandResult SshSession::run(const std::string& command, Duration timeout, cons
   CommandResult result;
   // Once the output has ended, only asking for the status makes libssh read further packets.
   const auto ended = [&] {
-    return (ssh_channel_is_eof(channel) != 0 && ssh_channel_get_exit_status(channel) >= 0) ||
-           ssh_channel_is_closed(channel) != 0 || ssh_is_connected(session) == 0;
+    return (ssh_channel_is_eof(channel) != 0 && exit_code_of(channel) >= 0) || ssh_channel_is_closed(channel) != 0 ||
+           ssh_is_connected(session) == 0;
   };
   const auto send_input = [&](std::string_view data) {
     while (!data.empty() && !ended()) {
       const int count =
           ssh_channel_write(channel, data.data(), std::min<Bytes>(data.size(), ssh_channel_window_size(channel)));
       if (count > 0) data.remove_prefix(count);
-      if (!collect_output(channel, result.output) && count <= 0) waiter.pause();
+      if (!collect_output(channel, result.output) && count <= 0) waiter.pause(result.output);
     }
   };
   if (input) input(send_input);
@@ -147,9 +159,9 @@ CommandResult SshSession::run(const std::string& command, Duration timeout, cons
     const bool was_over = ended();
     if (collect_output(channel, result.output)) continue;
     if (was_over) break;
-    if (!ended()) waiter.pause();
+    if (!ended()) waiter.pause(result.output);
   }
-  result.exit_code = ssh_channel_get_exit_status(channel);
+  result.exit_code = exit_code_of(channel);
   if (result.exit_code < 0)
     throw ConnectionError("SSH: the connection ended before the command did", "", tail(result.output));
   return result;

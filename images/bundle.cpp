@@ -6,7 +6,8 @@
 
 #include "core/archive.h"
 #include "core/error.h"
-#include "core/json.h"
+#include "core/file_lock.h"
+#include "core/stored.h"
 #include "images/download.h"
 
 namespace k8slab {
@@ -28,10 +29,8 @@ std::set<std::string> blobs_of(const Bundle& bundle) {
 Bundle read_index(ArchiveReader& reader, const Path& file) {
   const Error unknown(file.string() + " is not a bundle", "`k8slab bundle save` makes one.");
   if (reader.next() != index_name) throw unknown;
-  const Json index = Json::parse(reader.text(16 * MiB).value_or(""), nullptr, false);
+  const Json index = parse_stored(reader.text(16 * MiB).value_or(""), file, format_version);
   try {
-    if (index.at("version").get<int>() > format_version)
-      throw Error(file.string() + " was made by a newer k8slab", "Upgrade k8slab.");
     Bundle bundle{index.at("arch")};
     for (const auto& entry : index.at("downloads")) {
       const auto& download =

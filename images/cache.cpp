@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "core/digest.h"
-#include "core/tasks.h"
+#include "core/file_lock.h"
 #include "core/text.h"
 
 namespace k8slab {
@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 Cache::Cache(const Path& folder) : root_(folder / "v1") {
   fs::create_directories(root_);
   hold_ = std::make_shared<File>(root_, O_RDONLY);
-  while (flock(hold_->descriptor(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK) sleep_for(Duration(20));
+  hold_->lock(LOCK_SH);
 }
 
 Path Cache::place(const char* folder, const std::string& file) const {
@@ -95,9 +95,9 @@ std::vector<Download> Cache::downloads() const {
   return found;
 }
 
-Usage Cache::usage_of(const Download& download) const {
-  Usage total{download.blobs.size()};
-  for (const auto& digest : download.blobs) total.bytes += allocated_size(root_ / "blobs" / digest);
+Bytes Cache::size_of(const Download& download) const {
+  Bytes total = 0;
+  for (const auto& digest : download.blobs) total += allocated_size(root_ / "blobs" / digest);
   return total;
 }
 
@@ -117,10 +117,7 @@ Usage Cache::usage(bool downloads_too) const {
 }
 
 void Cache::prune(bool downloads_too, const std::function<void()>& on_wait) const {
-  for (bool told = false; flock(hold_->descriptor(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;) {
-    if (!std::exchange(told, true)) on_wait();
-    sleep_for(Duration(100));
-  }
+  hold_->lock(LOCK_EX, on_wait);
   for (const auto& folder : folders(downloads_too)) fs::remove_all(root_ / folder);
 }
 

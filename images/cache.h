@@ -50,7 +50,7 @@ class Cache {
 
   void note(const Download& download) const;
   std::vector<Download> downloads() const;
-  Usage usage_of(const Download& download) const;
+  Bytes size_of(const Download& download) const;
   /// Of what can be made again without the network, with unfinished work; with `downloads_too`, of everything.
   Usage usage(bool downloads_too) const;
   /// Removes those files, once no other process is using the cache.

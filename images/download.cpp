@@ -14,7 +14,8 @@ using namespace std::chrono_literals;
 
 constexpr int most_attempts = 5;
 constexpr const char* network_hint =
-    "Check this machine's connection and proxy variables, or name a mirror under `mirrors` in the cluster file.";
+    "Check this machine's connection and proxy variables, or name a mirror under `mirrors` in the cluster file. "
+    "With no internet, `k8slab bundle load` takes the downloads from another machine.";
 
 HttpResponse with_retries(const std::string& url, const std::function<HttpResponse()>& attempt) {
   Duration pause = 250ms;
@@ -65,7 +66,6 @@ HttpResponse continue_download(const Path& partial, HttpRequest request, std::st
 }  // namespace
 
 HttpResponse get_with_retries(const HttpRequest& request) {
-  log_debug("GET " + printable_url(request.url));
   return with_retries(request.url, [&] { return send(request); });
 }
 
@@ -79,7 +79,6 @@ void expect_success(const HttpResponse& response, const std::string& url) {
 
 Blob download(const Cache& cache, const std::string& name, HttpRequest request, const std::optional<Checksum>& expected,
               const TransferProgress& progress) {
-  log_debug("GET " + printable_url(request.url));
   const Path partial = cache.partial_path(name);
   request.allow_downgrade = expected.has_value();
   // With no checksum, nothing could tell that an earlier run's half belongs to another file.

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "core/file_lock.h"
 #include "images/bundle.h"
 #include "images/download.h"
 #include "images/mirrors.h"

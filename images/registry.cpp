@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/file_lock.h"
 #include "images/download.h"
 #include "images/mirrors.h"
 

@@ -83,14 +83,4 @@ void KubeClient::remove(const std::string& path) const {
   }
 }
 
-Json field_at(const Json& object, const std::string& pointer) {
-  const Json::json_pointer place(pointer);
-  return object.contains(place) ? object[place] : Json();
-}
-
-std::string text_at(const Json& object, const std::string& pointer) {
-  const Json value = field_at(object, pointer);
-  return value.is_null() ? "" : scalar_text(value);
-}
-
 }  // namespace k8slab

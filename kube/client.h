@@ -4,7 +4,7 @@
 
 #include "core/error.h"
 #include "core/http.h"
-#include "core/json.h"
+#include "core/yaml.h"
 
 namespace k8slab {
 
@@ -44,9 +44,5 @@ class KubeClient {
   TlsCredentials credentials_;
   Duration patience_;
 };
-
-/// The value at a JSON pointer such as "/status/conditions", or null.
-Json field_at(const Json& object, const std::string& pointer);
-std::string text_at(const Json& object, const std::string& pointer);
 
 }  // namespace k8slab

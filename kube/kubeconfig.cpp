@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/digest.h"
+#include "core/folders.h"
 #include "core/yaml.h"
 
 namespace k8slab {

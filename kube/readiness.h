@@ -15,7 +15,4 @@ Pending unready(const Json& object);
 void wait_until_ready(const KubeClient& api, const std::string& what, const std::string& path, Duration timeout,
                       const Pending& if_absent = "it does not exist yet");
 
-/// One line for each pod that is neither ready nor done, with the reason.
-std::string troubled_pods(const KubeClient& api);
-
 }  // namespace k8slab

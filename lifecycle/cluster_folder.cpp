@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cluster/field.h"
+#include "core/folders.h"
 #include "core/stored.h"
 
 namespace k8slab {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "bootstrap/bootstrapper.h"
+#include "core/file_lock.h"
 
 namespace k8slab {
 

@@ -77,6 +77,13 @@ void partition_node(const Member& member, const std::vector<Member>& others) {
   cut_off(member.site->connection, member.node.domain, senders);
 }
 
+std::set<std::string> lasting_filters(const Member& member) {
+  auto filters = member.owner.filters;
+  for (std::size_t index = 0; index < macs_of(member).size(); ++index)
+    filters.erase(cut_filter_name(member.node.domain, index));
+  return filters;
+}
+
 void mend(const Member& member) {
   const Connection& connection = member.site->connection;
   const std::string& domain = member.node.domain;

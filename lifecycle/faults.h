@@ -22,6 +22,9 @@ void throttle_network(const Member& member, Bytes rate);
 /// Lets no frame from the others reach the node.
 void partition_node(const Member& member, const std::vector<Member>& others);
 
+/// The filters in the node's mark, without those that a partition has left there.
+std::set<std::string> lasting_filters(const Member& member);
+
 /// Undoes what was done to the node's devices, and forgets its faults. Its power stays as it is.
 void mend(const Member& member);
 

@@ -17,7 +17,7 @@ std::string interface_pattern(const Cluster& cluster) {
 
 std::optional<std::string> forwarding_trouble(const Cluster& cluster) {
   if (cluster.networks.front().mode == NetworkMode::isolated) return std::nullopt;
-  if (geteuid() != 0 || !is_on_path("iptables")) {
+  if (geteuid() != 0 || !can_run("iptables")) {
     if (!std::filesystem::exists("/sys/class/net/docker0")) return std::nullopt;
     return "Docker runs here, and its FORWARD policy of DROP may keep guests from the outside; only root can tell";
   }

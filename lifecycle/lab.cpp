@@ -50,7 +50,7 @@ Ip Lab::api_address() const {
 KubeClient Lab::api(Duration patience) const {
   folder.expect_record();
   const StringMap secrets = folder.secrets().values;
-  return {"https://" + api_endpoint(api_address()).str(),
+  return {api_endpoint(api_address()).https_url(),
           members.front().site->router.reach(api_address(), api_port),
           {secrets.at("ca.crt"), secrets.at("admin.crt"), secrets.at("admin.key")},
           patience};

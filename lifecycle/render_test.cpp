@@ -55,6 +55,16 @@ nodes: [{role: control-plane, vm: {machine: '"/><x>'}, cloudInit: {runcmd: "a\nu
   EXPECT_EQ(config["users"][0]["name"], "k8slab");
 }
 
+TEST(Render, LoneValueOfAGroupIsAddedToTheClustersList) {
+  const Cluster cluster = cluster_from(
+      "name: lab\ncloudInit: {runcmd: [first], packages: [a]}\n"
+      "nodes: [{role: control-plane, cloudInit: {runcmd: second, packages: b}}]");
+  Secrets secrets;
+  const Json config = to_tree(parse_yaml(render(cluster, secrets, {}, "id").at("lab-cp-0/user-data"), "user-data"));
+  EXPECT_EQ(config["packages"], Json::array({"a", "b"}));
+  EXPECT_THAT(config["runcmd"].dump(), testing::EndsWith(R"("first","second"])"));
+}
+
 TEST(Placement, KeepsControlPlanesApartAndFillsByFreeMemory) {
   auto nodes =
       cluster_from("name: lab\nnodes: [{role: control-plane, count: 3}, {role: worker, count: 2, memory: 8GiB}]").nodes;

@@ -6,6 +6,7 @@
 
 #include "cluster/lock_file.h"
 #include "core/digest.h"
+#include "core/folders.h"
 #include "core/host_lock.h"
 #include "core/log.h"
 #include "core/tasks.h"

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/folders.h"
 #include "core/yaml.h"
 #include "kube/kubeconfig.h"
 

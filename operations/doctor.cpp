@@ -46,7 +46,7 @@ Finding check_kvm(const Site& site) {
 }
 
 Finding check_dnsmasq() {
-  if (is_on_path("dnsmasq") || access("/usr/sbin/dnsmasq", X_OK) == 0) return {"dnsmasq", ok, "it is installed"};
+  if (can_run("dnsmasq") || access("/usr/sbin/dnsmasq", X_OK) == 0) return {"dnsmasq", ok, "it is installed"};
   return {"dnsmasq", problem, "libvirt's networks need it for DHCP and DNS", "sudo apt install dnsmasq-base"};
 }
 
@@ -123,7 +123,7 @@ Finding check_return_route(const Site& site, const Network& network) {
   return {"return route", warning,
           fmt::format("nodes on {} reach the outside only if the router sends {} back here", network.name,
                       network.cidr.str()),
-          fmt::format("On the router: ip route add {} via {}", network.cidr.str(),
+          fmt::format("On the router, run `ip route add {} via {}`.", network.cidr.str(),
                       address ? address->str() : "HYPERVISOR_ADDRESS")};
 }
 

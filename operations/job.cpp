@@ -41,8 +41,8 @@ int execute(const Job& job, Reporter& reporter) {
   if (lab.is_talos()) variables["TALOSCONFIG"] = lab.folder.path() / "talosconfig";
   if (Router& router = lab.members.front().site->router; !router.jump_for(lab.api_address()).empty()) {
     variables["KUBECONFIG"] += ".tunnel";
-    write_file(variables["KUBECONFIG"], with_server(read_file(lab.folder.kubeconfig()),
-                                                    "https://" + router.reach(lab.api_address(), api_port).str()));
+    write_file(variables["KUBECONFIG"],
+               with_server(read_file(lab.folder.kubeconfig()), router.reach(lab.api_address(), api_port).https_url()));
   }
   reporter.note("running " + job.command.front());
   const auto start = Clock::now();

@@ -48,7 +48,7 @@ Snapshot save_machines(const Lab& lab, const SnapshotStore& store, const std::st
   for (const auto& section : sections_about_guests()) snapshot.journal[section] = lab.folder.journal().section(section);
   for (const auto& member : lab.members)
     snapshot.machines[member.node.domain] = {domain_definition(member.site->connection, member.node.domain, true),
-                                             disks_of(member), member.owner.filters};
+                                             disks_of(member), lasting_filters(member)};
   for_each_parallel(
       lab.members,
       [&](const Member& member) {

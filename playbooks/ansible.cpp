@@ -43,7 +43,7 @@ Json make_inventory(const std::vector<InventoryHost>& hosts, const Json& shared_
 }
 
 void expect_ansible() {
-  if (!is_on_path("ansible-playbook"))
+  if (!can_run("ansible-playbook"))
     throw Error("playbooks need ansible-playbook, which is not on PATH",
                 "Install it, as with `sudo apt install ansible-core`.");
 }

@@ -27,7 +27,7 @@ Error start_error(const std::string& name) {
 
 DomainInfo describe(const DomainHandle& domain) {
   DomainInfo info{virDomainGetName(domain.get()), power_of(domain)};
-  const auto document = take_xml(virDomainGetXMLDesc(domain.get(), 0), "read the domain " + info.name);
+  const auto document = read_xml(domain);
   info.owner = read_owner(document.document_element());
   // A clone made with virt-clone or by hand inherits the mark, but is the user's.
   if (info.owner && info.owner->fact("domain") != info.name) info.owner.reset();
@@ -140,7 +140,7 @@ void undefine_domain(const Connection& connection, const std::string& name) {
 
 std::string domain_definition(const Connection& connection, const std::string& name, bool stored) {
   const auto domain = existing_domain(connection, name);
-  return to_text(take_xml(virDomainGetXMLDesc(domain.get(), stored ? VIR_DOMAIN_XML_INACTIVE : 0), "read " + name));
+  return to_text(read_xml(domain, stored ? VIR_DOMAIN_XML_INACTIVE : 0));
 }
 
 PassingDomain::PassingDomain(const Connection& connection, std::string name, const std::string& xml)

@@ -54,6 +54,11 @@ DomainHandle existing_domain(const Connection& connection, const std::string& na
   return DomainHandle(check(virDomainLookupByName(connection.get(), name.c_str()), "find the domain " + name));
 }
 
+pugi::xml_document read_xml(const DomainHandle& domain, unsigned flags) {
+  const std::string name = virDomainGetName(domain.get());
+  return take_xml(virDomainGetXMLDesc(domain.get(), flags), "read the domain " + name);
+}
+
 NetworkHandle find_network(const Connection& connection, const std::string& name) {
   return NetworkHandle(check_lookup(virNetworkLookupByName(connection.get(), name.c_str()), VIR_ERR_NO_NETWORK,
                                     "look up the network " + name));

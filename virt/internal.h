@@ -90,6 +90,8 @@ pugi::xml_node add_dns_host(pugi::xml_node parent, const Reservation& entry);
 
 DomainHandle find_domain(const Connection& connection, const std::string& name);
 DomainHandle existing_domain(const Connection& connection, const std::string& name);
+/// As it runs, unless the flags ask for another form.
+pugi::xml_document read_xml(const DomainHandle& domain, unsigned flags = 0);
 NetworkHandle find_network(const Connection& connection, const std::string& name);
 
 }  // namespace k8slab

@@ -10,8 +10,8 @@ namespace {
 void edit_interfaces(const Connection& connection, const std::string& name,
                      const std::function<void(pugi::xml_node, pugi::xml_node, std::size_t)>& edit) {
   const auto domain = existing_domain(connection, name);
-  const auto running = take_xml(virDomainGetXMLDesc(domain.get(), 0), "read " + name);
-  const auto stored = take_xml(virDomainGetXMLDesc(domain.get(), VIR_DOMAIN_XML_INACTIVE), "read " + name);
+  const auto running = read_xml(domain);
+  const auto stored = read_xml(domain, VIR_DOMAIN_XML_INACTIVE);
   const auto interfaces = running.select_nodes("/domain/devices/interface");
   const auto twins = stored.select_nodes("/domain/devices/interface");
   for (std::size_t index = 0; index < std::min(interfaces.size(), twins.size()); ++index) {
@@ -39,7 +39,7 @@ void unplug_interfaces(const Connection& connection, const std::string& name) {
 void limit_disks(const Connection& connection, const std::string& name, Bytes rate) {
   const auto domain = existing_domain(connection, name);
   virTypedParameter limit{VIR_DOMAIN_BLOCK_IOTUNE_TOTAL_BYTES_SEC, VIR_TYPED_PARAM_ULLONG, {.ul = rate}};
-  const auto running = take_xml(virDomainGetXMLDesc(domain.get(), 0), "read " + name);
+  const auto running = read_xml(domain);
   for (const auto& target : running.select_nodes("/domain/devices/disk[not(readonly)]/target/@dev")) {
     check(virDomainSetBlockIoTune(domain.get(), target.attribute().value(), &limit, 1, VIR_DOMAIN_AFFECT_LIVE),
           "limit a disk of " + name);

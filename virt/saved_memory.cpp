@@ -12,7 +12,7 @@ void save_memory(const Connection& connection, const std::string& name, const Pa
   auto snapshot = add(request, "domainsnapshot");
   add(snapshot, "memory", {{"snapshot", "external"}, {"file", file}});
   auto disks = add(snapshot, "disks");
-  const auto running = take_xml(virDomainGetXMLDesc(domain.get(), 0), "read " + name);
+  const auto running = read_xml(domain);
   for (const auto& target : running.select_nodes("/domain/devices/disk/target/@dev"))
     add(disks, "disk", {{"name", target.attribute().value()}, {"snapshot", "no"}});
   const Handle<virDomainSnapshot, virDomainSnapshotFree> saved(

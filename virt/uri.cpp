@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/error.h"
+#include "core/folders.h"
 #include "core/http.h"
 
 namespace k8slab {

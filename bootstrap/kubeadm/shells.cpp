@@ -31,8 +31,17 @@ std::string NodeShells::run(const Node& node, const Strings& command, Duration t
   const auto send_input = [&](const ChunkSink& sink) {
     if (input) File(*input, O_RDONLY).read(sink);
   };
-  const auto result = session(node).run_as_root(command, timeout, send_input);
-  std::string output = replace_all(result.output, split(credentials_.token, '.').back(), "(secret)");
+  const auto masked = [&](const std::string& text) {
+    return replace_all(text, split(credentials_.token, '.').back(), "(secret)");
+  };
+  CommandResult result;
+  try {
+    result = session(node).run_as_root(command, timeout, send_input);
+  } catch (Error& error) {
+    error.evidence = masked(error.evidence);
+    throw;
+  }
+  std::string output = masked(result.output);
   if (result.exit_code == 0) return output;
   log_debug(output);
   throw Error(fmt::format("{} exited with code {}", Path(command.front()).filename().string(), result.exit_code),

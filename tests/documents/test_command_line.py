@@ -19,7 +19,7 @@ def test_starter_file_is_valid_also_with_every_suggestion_taken(lab: Lab) -> Non
 
 
 def commands_below(lab: Lab, *path: str) -> list[tuple[str, ...]]:
-    names = re.findall(r"(?m)^  ([a-z]+) ", lab.run(*path, "--help").lower().partition("subcommands:")[2])
+    names = re.findall(r"(?m)^  ([a-z]+) ", lab.run(*path, "--help").lower().partition("\ncommands")[2])
     return [command for name in names for command in commands_below(lab, *path, name)] or [path]
 
 
@@ -53,10 +53,28 @@ def test_each_shell_completes(lab: Lab, line: str, word: str) -> None:
 def test_wrong_usage_exits_with_2(lab: Lab) -> None:
     assert 'did you mean "status"?' in lab.fails("statsu", code=2)
     assert "k8slab up --help" in lab.fails("up", "--frobnicate", code=2)
+    assert 'did you mean "--timeout"?' in lab.fails("up", "--tiemout=3m", code=2)
     assert "k8slab init" in lab.fails("validate", "missing.yaml", code=2)
     assert "neither a cluster file nor" in lab.fails("down", "not a name", code=2)
     lab.write("name: lab\nnodes:\n  - {role: control-plane, memroy: 4GiB, cpus: many}")
     assert re.findall(r"cluster.yaml:\d+:\d+", lab.fails("up", code=2)) == ["cluster.yaml:3:27", "cluster.yaml:3:47"]
+
+
+def test_result_that_cannot_be_written_is_a_failure() -> None:
+    for command in ("version", "schema"):
+        assert "cannot write" in attempt("sh", "-c", f'"$0" {command} > /dev/full', K8SLAB).stderr
+
+
+def test_folder_is_no_program_to_run(lab: Lab) -> None:
+    assert "there is no program" in lab.fails("run", "--", lab.folder, code=2)
+
+
+@pytest.mark.parametrize("words", ["--help", "validate missing.yaml"])
+def test_narrow_terminal_gets_whole_words(lab: Lab, words: str) -> None:
+    command = f"{K8SLAB} {words}"
+    shown = attempt("script", "-qc", f"stty cols 44 rows 24; NO_COLOR=1 {command}", "/dev/null", cwd=lab.folder).stdout
+    assert shown.split() == attempt("sh", "-c", command + " 2>&1", cwd=lab.folder).stdout.split()
+    assert max(map(len, shown.splitlines())) <= 44
 
 
 def test_flag_wins_over_environment_and_environment_over_file(lab: Lab) -> None:

@@ -70,6 +70,15 @@ def test_cloud_init_and_kubeadm_accept_the_user_data(lab: Lab, example: str) -> 
         check_kubeadm_configs(user_data)
 
 
+def test_apt_waits_for_its_lock_and_retries(lab: Lab) -> None:
+    lab.write_small()
+    lab.run("render", "--out", "out")
+    files = yaml.safe_load((lab.folder / "out/lab-cp-0/user-data").read_text())["write_files"]
+    (settings,) = (file["content"] for file in files if file["path"].startswith("/etc/apt/apt.conf.d/"))
+    read = run("apt-config", "-c", lab.write(settings, "apt.conf"), "dump").splitlines()
+    assert {'DPkg::Lock::Timeout "300";', 'Acquire::Retries "3";'} <= set(read)
+
+
 def test_kubeadm_asks_for_the_images_that_k8slab_fetches(lab: Lab) -> None:
     lab.write_small()
     lab.run("render", "--out", "out")

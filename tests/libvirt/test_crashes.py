@@ -121,6 +121,27 @@ def test_full_disk_is_a_clear_error_and_leaves_nothing_partial_in_the_cache(lab:
         run("umount", cache)
 
 
+def test_pool_that_fills_up_is_a_clear_error_and_the_next_up_carries_on(lab: Lab, mirror: SmallMirror) -> None:
+    mirror.publish("https://github.com/large.img", halting_disk() + random.Random(1).randbytes(8 << 20))
+    lab.write_small("image: https://github.com/large.img\nlibvirt: {pool: small}")
+    (pool := libvirt.POOL / "small").mkdir(parents=True)
+    # Out of inodes, it passes the check of its free space, as a pool does that somebody else fills meanwhile.
+    run("mount", "-t", "tmpfs", "-o", "size=100g,nr_inodes=4", "tmpfs", pool)
+    try:
+        error = lab.fails("up")
+        assert "No space left on device" in error and "k8slab images prune" in error
+        run("mount", "-o", "remount,size=4m,nr_inodes=1k", pool)
+        assert "free" in lab.fails("up")
+        run("mount", "-o", "remount,size=100g", pool)
+        lab.up_to_boot()
+        lab.run("down")
+        assert libvirt.leftovers() == set()
+    finally:
+        libvirt.clear()
+        run("umount", "--lazy", pool)
+        pool.rmdir()
+
+
 def test_server_that_stalls_is_asked_again_for_the_rest(lab: Lab) -> None:
     disk, asked = halting_disk(), []
 

@@ -1,4 +1,5 @@
 import json
+import shlex
 import shutil
 import signal
 import subprocess
@@ -202,3 +203,7 @@ def test_inventory_is_one_that_ansible_reads(lab: Lab) -> None:
     host = inventory["_meta"]["hostvars"]["lab-cp-0"]
     assert (host["ansible_host"], host["ansible_user"]) == ("10.17.3.10", "k8slab")
     assert "StrictHostKeyChecking=yes" in host["ansible_ssh_common_args"]
+    # So whatever key the user's own known_hosts has for this address plays no part.
+    settings = run("ssh", "-G", *shlex.split(host["ansible_ssh_common_args"]), "10.17.3.10").splitlines()
+    assert f"userknownhostsfile {lab.folder}/k8slab/state/clusters/lab/known_hosts" in settings
+    assert "globalknownhostsfile /dev/null" in settings

@@ -59,6 +59,18 @@ def test_each_snapshot_comes_back_any_number_of_times(lab: Lab) -> None:
     assert libvirt.leftovers() == set()
 
 
+def test_partition_that_ended_with_the_power_is_no_part_of_a_snapshot(lab: Lab) -> None:
+    lab.run("fault", "partition", "worker-0")
+    for domain in DOMAINS:
+        virsh("destroy", domain)
+        virsh("start", domain)
+    lab.run("snapshot", "save", "clean")
+    for _ in range(2):
+        lab.run("snapshot", "restore", "clean")
+    lab.run("down")
+    assert libvirt.leftovers() == set()
+
+
 def test_kept_snapshots_outlast_down_and_a_cluster_made_anew(lab: Lab) -> None:
     assert "no snapshot to keep" in lab.fails("down", "--keep-snapshots")
     write_disk(1)

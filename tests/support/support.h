@@ -21,7 +21,7 @@ class SilentReporter : public Reporter {
  public:
   void begin(const Step& /*step*/) override {}
   void transferred(const Step& /*step*/, Bytes /*done*/, Bytes /*total*/) override {}
-  void end(const Step& /*step*/, bool /*succeeded*/) override {}
+  void end(const Step& /*step*/, Ending /*ending*/) override {}
   void note(const std::string& /*message*/) override {}
   void warn(const std::string& /*message*/) override {}
 };
