@@ -125,8 +125,9 @@ std::string baker_xml(const Cluster& cluster, const Node& node, const std::strin
   NodeVolumes volumes(cluster, node);
   volumes.root = baked;
   volumes.extra.clear();
+  // A second CPU saves a third of the time.
   const Node baker{.domain = baked,
-                   .cpus = node.cpus,
+                   .cpus = std::max(node.cpus, 2),
                    .memory = node.memory,
                    .vm = {node.vm.machine, node.vm.cpu_mode, node.vm.uefi}};
   // Other clusters will rely on this disk, however disposable this one is.

@@ -5,8 +5,9 @@ set -euo pipefail
 declare skipped_in_join patience
 # shellcheck source=/dev/null
 source /usr/local/lib/k8slab/static-pods
+join=(/usr/local/lib/k8slab/patiently kubeadm join)
 config=(--config /etc/k8slab/join.yaml)
-command -v curl > /dev/null || exec kubeadm join "${config[@]}"
+command -v curl > /dev/null || exec "${join[@]}" "${config[@]}"
 
 etcd_votes() {
   local url
@@ -14,10 +15,10 @@ etcd_votes() {
     ask --output /dev/null "$url/health" && [[ $(ask "$url/metrics") != *$'\netcd_server_is_learner 1'* ]]
 }
 
-kubeadm join phase control-plane-prepare all "${config[@]}"
+"${join[@]}" phase control-plane-prepare all "${config[@]}"
 hold_back apiserver controller-manager scheduler
 # One run, since the phases in between differ from release to release. Some need this node's API.
-kubeadm join "${config[@]}" --skip-phases "$skipped_in_join" &
+"${join[@]}" "${config[@]}" --skip-phases "$skipped_in_join" &
 joining=$!
 while [ -e /proc/$joining ] && ((SECONDS < patience / 2)) && ! etcd_votes; do sleep 3; done
 release apiserver

@@ -25,7 +25,7 @@ if [ "$1" = init ]; then
 elif [ -e /usr/local/lib/k8slab/join-control-plane ]; then
   work=(/usr/local/lib/k8slab/join-control-plane)
 else
-  work=(kubeadm join --config /etc/k8slab/join.yaml)
+  work=(/usr/local/lib/k8slab/patiently kubeadm join --config /etc/k8slab/join.yaml)
 fi
 GOGC=400 "${work[@]}" 2>&1 | grep --line-buffered -v -e --token -e 'Using token'
 if [ -e /etc/k8slab/vip.yaml ]; then cmp -s /etc/k8slab/vip.yaml $vip_pod || cp /etc/k8slab/vip.yaml $vip_pod; fi
