@@ -68,7 +68,8 @@ Files member_files(const Cluster& cluster, const Node& node, const KubeadmCreden
   Files files = runtime_files(cluster, emulated);
   files.insert(files.end(), {script("prepare-node", embedded::prepare_node_sh),
                              script("run-kubeadm", embedded::run_kubeadm_sh),
-                             script("patiently", embedded::patiently_sh), script("upgrade-node", embedded::upgrade_node_sh),
+                             script("patiently", embedded::patiently_sh),
+                             script("upgrade-node", embedded::upgrade_node_sh),
                              {discovery_path, discovery_config(cluster, credentials), "0644"},
                              {"/etc/k8slab/join.yaml", join_config(cluster, node, credentials, emulated), "0600"}});
   if (cluster.kubernetes.cni.name == "bridge") {
