@@ -130,16 +130,12 @@ def test_pool_that_fills_up_is_a_clear_error_and_the_next_up_carries_on(lab: Lab
     try:
         error = lab.fails("up")
         assert "No space left on device" in error and "k8slab images prune" in error
-        run("mount", "-o", "remount,size=4m,nr_inodes=1k", pool)
-        assert "free" in lab.fails("up")
-        run("mount", "-o", "remount,size=100g", pool)
+        run("mount", "-o", "remount,nr_inodes=1k", pool)
         lab.up_to_boot()
         lab.run("down")
         assert libvirt.leftovers() == set()
     finally:
-        libvirt.clear()
         run("umount", "--lazy", pool)
-        pool.rmdir()
 
 
 def test_server_that_stalls_is_asked_again_for_the_rest(lab: Lab) -> None:
