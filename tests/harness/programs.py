@@ -1,11 +1,12 @@
 """Running k8slab, virsh and the other real programs."""
 
+import contextlib
 import functools
 import os
 import subprocess
 import time
 from pathlib import Path
-from typing import Any, Callable, TypeVar
+from typing import Any, Callable, Iterator, TypeVar
 
 PROJECT = Path(__file__).resolve().parents[2]
 EXAMPLES = PROJECT / "configs/examples"
@@ -56,3 +57,13 @@ def wait_for(what: str, probe: Callable[[], T], seconds: float = 120) -> T:
 
 def with_environment(**variables: object) -> dict[str, str]:
     return {**os.environ, **{name: str(value) for name, value in variables.items()}}
+
+
+@contextlib.contextmanager
+def mounted(*arguments: object, lazy: bool = False) -> Iterator[None]:
+    """The last argument is the mount point. With `lazy`, it may still be in use at the end."""
+    run("mount", *arguments)
+    try:
+        yield
+    finally:
+        run("umount", *(["--lazy"] if lazy else []), arguments[-1])

@@ -14,7 +14,7 @@ import pytest
 from harness import libvirt
 from harness.lab import Lab
 from harness.libvirt import virsh
-from harness.programs import run
+from harness.programs import mounted, run
 from harness.small_mirror import SmallMirror, halting_disk, sha256
 
 OFFICE = """<network><name>office</name><bridge name="office" stp="off"/><ip address="10.17.6.1" prefix="24">
@@ -105,37 +105,34 @@ def test_libvirtd_restarting_mid_run_is_a_clear_error_and_up_carries_on(lab: Lab
     assert libvirt.leftovers() == set()
 
 
-def test_full_disk_is_a_clear_error_and_leaves_nothing_partial_in_the_cache(lab: Lab, mirror: SmallMirror) -> None:
+def write_with_large_image(lab: Lab, mirror: SmallMirror, more: str = "") -> None:
     mirror.publish("https://github.com/large.img", halting_disk() + random.Random(1).randbytes(8 << 20))
-    lab.write_small("image: https://github.com/large.img")
+    lab.write_small(f"image: https://github.com/large.img\n{more}")
+
+
+def test_full_disk_is_a_clear_error_and_leaves_nothing_partial_in_the_cache(lab: Lab, mirror: SmallMirror) -> None:
+    write_with_large_image(lab, mirror)
     (cache := lab.folder / "k8slab/cache").mkdir(parents=True)
-    run("mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", cache)
-    try:
+    with mounted("-t", "tmpfs", "-o", "size=4m", "tmpfs", cache):
         error = lab.fails("up")
         assert "No space left on device" in error and "K8SLAB_HOME" in error
         for blob in (cache / "v1/blobs").glob("*"):
             assert run("sha256sum", blob).split()[0] == blob.name
         run("mount", "-o", "remount,size=64m", cache)
         lab.up_to_boot()
-    finally:
-        run("umount", cache)
 
 
 def test_pool_that_fills_up_is_a_clear_error_and_the_next_up_carries_on(lab: Lab, mirror: SmallMirror) -> None:
-    mirror.publish("https://github.com/large.img", halting_disk() + random.Random(1).randbytes(8 << 20))
-    lab.write_small("image: https://github.com/large.img\nlibvirt: {pool: small}")
+    write_with_large_image(lab, mirror, "libvirt: {pool: small}")
     (pool := libvirt.POOL / "small").mkdir(parents=True)
     # Out of inodes, it passes the check of its free space, as a pool does that somebody else fills meanwhile.
-    run("mount", "-t", "tmpfs", "-o", "size=100g,nr_inodes=4", "tmpfs", pool)
-    try:
+    with mounted("-t", "tmpfs", "-o", "size=100g,nr_inodes=4", "tmpfs", pool, lazy=True):
         error = lab.fails("up")
         assert "No space left on device" in error and "k8slab images prune" in error
         run("mount", "-o", "remount,nr_inodes=1k", pool)
         lab.up_to_boot()
         lab.run("down")
         assert libvirt.leftovers() == set()
-    finally:
-        run("umount", "--lazy", pool)
 
 
 def test_server_that_stalls_is_asked_again_for_the_rest(lab: Lab) -> None:

@@ -3,7 +3,7 @@ import pytest
 from harness import libvirt
 from harness.lab import Lab
 from harness.libvirt import virsh
-from harness.programs import run
+from harness.programs import mounted, run
 from harness.small_mirror import halting_disk
 from harness.talos_stand_in import take_lease
 
@@ -87,13 +87,10 @@ def test_too_little_memory(lab: Lab) -> None:
 
 def test_too_little_pool_space(lab: Lab) -> None:
     (folder := lab.folder / "small").mkdir()
-    run("mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", folder)
-    try:
+    with mounted("-t", "tmpfs", "-o", "size=64m", "tmpfs", folder):
         virsh("pool-create-as", "small", "dir", "--target", folder)
         lab.write_small("libvirt: {pool: small}")
         assert "in the pool small" in refusal(lab)
-    finally:
-        run("umount", folder)
 
 
 def test_disk_smaller_than_the_image(lab: Lab) -> None:

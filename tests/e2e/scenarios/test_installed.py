@@ -4,22 +4,12 @@ import contextlib
 import json
 import os
 from pathlib import Path
-from typing import Iterator
 
 from harness import libvirt
 from harness.lab import IMAGE, Lab
-from harness.programs import KUBERNETES, PROJECT, run
+from harness.programs import KUBERNETES, PROJECT, mounted, run
 
 CLUSTER = f"name: lab\nimage: {IMAGE}\nkubernetes: {{version: {KUBERNETES}}}\nnodes: [{{role: control-plane}}]\n"
-
-
-@contextlib.contextmanager
-def mounted(*arguments: object) -> Iterator[None]:
-    run("mount", *arguments)
-    try:
-        yield
-    finally:
-        run("umount", "--lazy", arguments[-1])
 
 
 def install_from_a_clone(folder: Path) -> Path:
@@ -50,10 +40,18 @@ def test_installed(lab: Lab) -> None:
             upper, work = (lab.folder / f"{Path(path).name}-{kind}" for kind in ("upper", "work"))
             run("mkdir", upper, work)
             stack.enter_context(
-                mounted("-t", "overlay", "-o", f"lowerdir={path},upperdir={upper},workdir={work}", "overlay", path)
+                mounted(
+                    "-t",
+                    "overlay",
+                    "-o",
+                    f"lowerdir={path},upperdir={upper},workdir={work}",
+                    "overlay",
+                    path,
+                    lazy=True,
+                )
             )
         run("dpkg", "--no-triggers", "--log=/dev/null", "--install", install_from_a_clone(lab.folder))
-        stack.enter_context(mounted("-t", "tmpfs", "tmpfs", PROJECT))
+        stack.enter_context(mounted("-t", "tmpfs", "tmpfs", PROJECT, lazy=True))
 
         for prefix in (Path("/usr"), Path("/usr/local")):
             for file in ("man/man1/k8slab.1.gz", "bash-completion/completions/k8slab", "zsh/site-functions/_k8slab"):
