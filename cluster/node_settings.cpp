@@ -138,9 +138,10 @@ Node read_node_settings(const Field& field, Role role, const Cluster& cluster) {
     field["role"].fail("Talos cannot be a machine outside Kubernetes; only one with `image: none` fits this cluster");
   }
   read_sizes(field, node);
+  std::set<std::string> mounts;
   for (const auto& item : field["disks"].items()) {
     const ExtraDisk disk = read_disk(item, cluster.distro);
-    if (!disk.mount.empty() && std::ranges::count(node.disks, disk.mount, &ExtraDisk::mount) > 0)
+    if (!disk.mount.empty() && !mounts.insert(disk.mount).second)
       item["mount"].fail("another disk is mounted at " + disk.mount);
     node.disks.push_back(disk);
   }
