@@ -16,6 +16,7 @@ from harness.lab import Lab
 from harness.programs import PROJECT, Result, attempt, kubernetes_program, run
 
 NODE_FILES = PROJECT / "bootstrap/kubeadm/node"
+KUBEADM_PATCHES = "/etc/k8slab/patches/"
 NODES = {"lab-cp-0": ("10.17.3.10", 2), "lab-worker-0": ("10.17.3.20", 1)}
 CONTROL_PLANE, WORKER = NODES
 
@@ -78,6 +79,8 @@ class ByHand:
             files[f"/usr/local/lib/k8slab/{script}"] = (NODE_FILES / f"{script}.sh").read_text()
         if name == CONTROL_PLANE:
             files["/etc/k8slab/init.yaml"] = (self.folder / name / "kubeadm.yaml").read_text()
+            seeded = yaml.safe_load((self.folder / name / "user-data").read_text())["write_files"]
+            files |= {file["path"]: file["content"] for file in seeded if file["path"].startswith(KUBEADM_PATCHES)}
         return {
             "write_files": [{"path": path, "content": text, "permissions": "0755"} for path, text in files.items()],
             "runcmd": [

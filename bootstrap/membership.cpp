@@ -118,4 +118,18 @@ void wait_for_system_pods(const Context& context) {
                 }});
 }
 
+void wait_for_restarted_pods(const Context& context) {
+  const std::string pods =
+      "/api/v1/namespaces/kube-system/pods?labelSelector=k8s-app+in+(kube-dns,kube-proxy)"
+      "&fieldSelector=status.phase!=Failed,status.phase!=Succeeded";
+  run_step(context.reporter, "kube-system", "wait until its pods are back", [&] {
+    wait_until("kube-proxy and CoreDNS", context.deadline(5min), [&]() -> Pending {
+      for (const auto& pod : context.api.list(pods)) {
+        if (const auto unmet = unmet_condition(pod, "Ready")) return text_at(pod, "/metadata/name") + " is " + *unmet;
+      }
+      return {};
+    });
+  });
+}
+
 }  // namespace k8slab

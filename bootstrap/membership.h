@@ -23,4 +23,8 @@ void wait_for_node(const Context& context, const Node& node, bool restarted);
 /// Waits for kube-proxy, CoreDNS and the default service account, as far as the cluster has them.
 void wait_for_system_pods(const Context& context);
 
+/// Asks the pods of kube-proxy and CoreDNS themselves: until the controller manager is back, their owners' status is
+/// old.
+void wait_for_restarted_pods(const Context& context);
+
 }  // namespace k8slab

@@ -41,6 +41,7 @@ void wait_until_cluster_is_ready(Lab& lab, Deadlines deadline, bool restarted, R
     for_each_parallel(lab.members, [&](const Member& member) {
       if (member.node.in_kubernetes()) wait_for_node(context, member.node, restarted);
     });
+    if (restarted) wait_for_restarted_pods(context);
     wait_for_system_pods(context);
   });
 }

@@ -71,7 +71,7 @@ Json node_document(const Cluster& cluster, const Node& node, const std::string& 
                                 {"ignorePreflightErrors", ignored},
                                 {"kubeletExtraArgs", arguments(cluster, {{"node-ip", join(addresses, ",")}})},
                                 {"taints", to_objects(taints_of(cluster, node))}};
-  if (node.is_control_plane() && is_crowded(cluster, emulated)) config["patches"]["directory"] = patches_folder;
+  if (node.is_control_plane() && emulated) config["patches"]["directory"] = patches_folder;
   if (emulated && !uses_v1beta3(cluster)) {
     config["timeouts"] = {{"controlPlaneComponentHealthCheck", "15m"},
                           {"kubeletHealthCheck", "10m"},
@@ -132,8 +132,7 @@ std::string control_plane_settings(const Cluster& cluster, bool emulated) {
       skipped("JoinConfiguration", {"control-plane-prepare", "wait-control-plane"}), emulated ? 900 : 240);
 }
 
-std::vector<CopiedFile> static_pod_patches(const Cluster& cluster, bool emulated) {
-  if (!is_crowded(cluster, emulated)) return {};
+std::vector<CopiedFile> emulation_patches() {
   std::vector<CopiedFile> patches;
   // A probe is a TLS handshake, three of them come every second, and a pod that misses some is killed.
   for (const char* name : {"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"}) {

@@ -11,8 +11,8 @@ std::string join_config(const Cluster& cluster, const Node& node, const KubeadmC
 /// The variables of node/static-pods.sh and the scripts that use it.
 std::string control_plane_settings(const Cluster& cluster, bool emulated);
 
-/// The files in the `patches` folder of a control plane's configuration.
-std::vector<CopiedFile> static_pod_patches(const Cluster& cluster, bool emulated);
+/// The files in the `patches` folder of an emulated control plane's configuration.
+std::vector<CopiedFile> emulation_patches();
 
 /// The file from which a joining node learns the API's address and CA.
 inline constexpr const char* discovery_path = "/etc/k8slab/discovery.conf";

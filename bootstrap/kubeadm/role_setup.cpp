@@ -85,9 +85,13 @@ Files member_files(const Cluster& cluster, const Node& node, const KubeadmCreden
   if (const auto first = founders_bridge_configuration(cluster, node))
     files.push_back({"/etc/k8slab/first-cni.conflist", *first + "\n", "0644"});
   for (const auto& [name, pem] : credentials.pki) files.push_back({"/etc/k8slab/pki/" + name, pem, "0600"});
+  if (emulated) {
+    std::ranges::move(emulation_patches(), std::back_inserter(files));
+    files.insert(files.end(), {script("boot-control-plane", embedded::boot_control_plane_sh),
+                               unit("k8slab-control-plane", embedded::k8slab_control_plane_service)});
+  }
   if (cluster.kubernetes.vip) {
     files.push_back(script("join-control-plane", embedded::join_control_plane_sh));
-    std::ranges::move(static_pod_patches(cluster, emulated), std::back_inserter(files));
     files.push_back(script("remove-etcd-member", embedded::remove_etcd_member_sh));
     std::ranges::move(vip_files(cluster, emulated), std::back_inserter(files));
   }

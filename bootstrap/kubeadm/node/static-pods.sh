@@ -5,7 +5,9 @@ declare patience
 # shellcheck source=/dev/null
 source /etc/k8slab/control-plane.env
 manifests=/etc/kubernetes/manifests
-held=$(mktemp -d)
+# On the same disk, so that a pod which is held when the power goes is still there.
+held=/etc/kubernetes/held-manifests
+mkdir -p $held
 
 move_pods() { # FROM TO COMPONENT...
   local component
@@ -13,8 +15,8 @@ move_pods() { # FROM TO COMPONENT...
     if [ -e "$1/kube-$component.yaml" ]; then mv "$1/kube-$component.yaml" "$2"; fi
   done
 }
-hold_back() { move_pods $manifests "$held" "$@"; }
-release() { move_pods "$held" $manifests "$@"; }
+hold_back() { move_pods $manifests $held "$@"; }
+release() { move_pods $held $manifests "$@"; }
 
 ask() { curl --silent --fail --noproxy '*' --max-time 60 "$@"; }
 
