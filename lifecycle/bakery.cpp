@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/tasks.h"
+#include "lifecycle/node_access.h"
 #include "lifecycle/shared_volumes.h"
 #include "virt/domain_xml.h"
 #include "virt/volume_names.h"
@@ -18,6 +19,7 @@ constexpr Bytes largest_baked_disk = 20 * GiB;
 Pending verdict_in(const std::string& console) {
   if (contains(console, std::string(bake_verdict) + "done")) return {};
   if (contains(console, std::string(bake_verdict) + "failed")) throw Error("its script failed");
+  if (ends_in_panic(console)) throw Error("its kernel panicked");
   return "its console shows no result";
 }
 

@@ -44,7 +44,12 @@ Context make_context(Sites& sites, const KubeClient& api, Reporter& reporter, Ph
   return {reporter, phases, journal, deadline, api, reach, step};
 }
 
-void wait_for_lease(const Context& context, const Site& site, const Cluster& cluster, const Node& node) {
+bool ends_in_panic(const std::string& console) {
+  return contains(tail(console, 1), "end Kernel panic");
+}
+
+void wait_for_lease(const Context& context, const Site& site, const Cluster& cluster, const Node& node,
+                    bool is_first_boot) {
   const Interface& interface = node.interfaces.front();
   const Network& network = cluster.network(interface.network);
   // With several hosts, the lease may come from another's server.
@@ -59,6 +64,10 @@ void wait_for_lease(const Context& context, const Site& site, const Cluster& clu
         if (lease.mac == interface.mac && lease.address == interface.address) return {};
         if (lease.mac == interface.mac)
           seen = fmt::format("{} was given {} instead", interface.mac.str(), lease.address.str());
+      }
+      if (is_first_boot && ends_in_panic(site.pool->read(console_volume(node.domain)))) {
+        throw Error("its kernel panicked",
+                    fmt::format("`k8slab up --rebuild {}` tries again. If it recurs, check `image`.", node.name));
       }
       return seen;
     });

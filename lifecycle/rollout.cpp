@@ -90,7 +90,7 @@ void Rollout::boot(const Nodes& nodes) {
     for_each_parallel(nodes, start, 8);
     for_each_parallel(guests, [&](const Node& node) {
       if (!formed || entry_of(node).fresh || entry_of(node).power == Power::off)
-        wait_for_lease(context, *entry_of(node).site, cluster, node);
+        wait_for_lease(context, *entry_of(node).site, cluster, node, entry_of(node).fresh);
     });
   });
   bootstrapper.prepare(context, guests);

@@ -66,6 +66,16 @@ def test_failed_bake_leaves_the_nodes_to_install_for_themselves(lab: Lab) -> Non
     assert not list(libvirt.POOL.glob("k8slab-baked.*"))
 
 
+def test_kernel_panic_ends_the_bake_and_the_boot_without_a_deadline(lab: Lab) -> None:
+    (lab.folder / "disk.img").write_bytes(halting_disk(text="---[ end Kernel panic - not syncing: no init ]---"))
+    lab.write_small("image: disk.img")
+    for words in ([], ["--rebuild", "lab-cp-0", "--yes"]):
+        error = lab.fails("up", *words)
+        assert "slower: node image: bake, once for all clusters: its kernel panicked" in error
+        assert "wait for its lease: its kernel panicked" in error and "not syncing: no init" in error
+        assert "k8slab up --rebuild lab-cp-0" in error
+
+
 def test_prune_spares_what_backs_a_disk_or_a_snapshot(lab: Lab) -> None:
     write_baking_cluster(lab)
     boot(lab, "lab")
