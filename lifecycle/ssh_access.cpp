@@ -13,6 +13,8 @@ Strings ssh_options(const ClusterFolder& folder, const Member& member) {
                    "GlobalKnownHostsFile=/dev/null",
                    "StrictHostKeyChecking=yes",
                    "UpdateHostKeys=no"};
+  // A node that reboots may not close its connections, and only traffic finds that out. A slow one gets five minutes.
+  settings.insert(settings.end(), {"ServerAliveInterval=15", "ServerAliveCountMax=20"});
   if (Strings jump = member.site->router.jump_for(member.node.address()); !jump.empty()) {
     jump.insert(jump.begin() + 1, {"-W", Endpoint{member.node.address().str(), 22}.str()});
     settings.push_back("ProxyCommand=" + literal(shell_command(jump)));

@@ -207,3 +207,4 @@ def test_inventory_is_one_that_ansible_reads(lab: Lab) -> None:
     settings = run("ssh", "-G", *shlex.split(host["ansible_ssh_common_args"]), "10.17.3.10").splitlines()
     assert f"userknownhostsfile {lab.folder}/k8slab/state/clusters/lab/known_hosts" in settings
     assert "globalknownhostsfile /dev/null" in settings
+    assert "serveraliveinterval 15" in settings
