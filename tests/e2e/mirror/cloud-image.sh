@@ -1,19 +1,11 @@
 # shellcheck shell=bash
 # A Debian 13 cloud image that boots by BIOS or UEFI, with nothing of Kubernetes on it.
 
-debian_root() { # FOLDER PACKAGE...
-  local folder=$1 IFS=,
-  shift
-  [ -d "$folder" ] && return
-  rm -rf "$folder.part"
-  mmdebstrap --quiet --variant=apt --include="$*" trixie "$folder.part"
-  mv "$folder.part" "$folder"
-}
-
-build_cloud_image() { # OUTPUT
-  # Like Debian's own cloud images it has no iptables. The tiny initramfs saves a minute of emulated udev.
+build_cloud_image() { # OUTPUT KERNEL_ARGUMENTS
+  # Like Ubuntu's it has AppArmor, systemd-resolved, netplan and unattended upgrades; like Debian's, no iptables.
   debian_root guest systemd-sysv systemd-resolved udev dbus tiny-initramfs linux-image-cloud-amd64 cloud-init \
-    cloud-guest-utils netplan.io openssh-server sudo iproute2 kmod e2fsprogs fdisk ca-certificates curl procps python3
+    cloud-guest-utils netplan.io openssh-server sudo iproute2 kmod e2fsprogs fdisk ca-certificates curl procps python3 \
+    apparmor unattended-upgrades
   rm -f guest/etc/ssh/ssh_host_* guest/var/lib/dbus/machine-id guest/etc/hostname
   : > guest/etc/machine-id
   ln -sf ../run/systemd/resolve/stub-resolv.conf guest/etc/resolv.conf
@@ -21,12 +13,11 @@ build_cloud_image() { # OUTPUT
   echo 'datasource_list: [NoCloud, None]' > guest/etc/cloud/cloud.cfg.d/90-datasource.cfg
   chroot guest systemctl --quiet enable systemd-networkd
   local kernel
-  kernel=$(basename guest/lib/modules/*)
-  chroot guest mktirfs -o "/boot/initrd.img-$kernel" -m no -M no --include-modules=virtio_pci,virtio_blk,ext4 "$kernel"
+  kernel=$(make_initramfs guest)
 
   cat > grub.cfg <<GRUB
 set root=(hd0,msdos1)
-linux /boot/vmlinuz-$kernel root=/dev/vda1 rootfstype=ext4 rw console=ttyS0 mitigations=off norandmaps init_on_alloc=0 audit=0 apparmor=0 quiet
+linux /boot/vmlinuz-$kernel root=/dev/vda1 rootfstype=ext4 rw console=ttyS0 quiet $2
 initrd /boot/initrd.img-$kernel
 boot
 GRUB
