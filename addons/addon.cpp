@@ -1,6 +1,6 @@
 #include "addons/addon.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

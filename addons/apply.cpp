@@ -1,6 +1,6 @@
 #include "addons/apply.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

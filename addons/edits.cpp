@@ -4,6 +4,11 @@ namespace k8slab {
 namespace {
 
 void edit_flannel(const Cluster& cluster, Objects& objects) {
+  // Left to itself, Flannel can take the VIP for the node's address. Its pod is on the host's network.
+  Json& daemon = find_container(objects, "kube-flannel");
+  daemon["env"].push_back({{"name", "POD_IP"}, {"valueFrom", {{"fieldRef", {{"fieldPath", "status.podIP"}}}}}});
+  daemon["args"].push_back("--iface=$(POD_IP)");
+
   Json& text = find_object(objects, "ConfigMap", "kube-flannel-cfg")["data"]["net-conf.json"];
   Json config = Json::parse(text.get<std::string>());
   config["Network"] = cluster.kubernetes.pod_subnets.front().str();

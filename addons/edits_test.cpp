@@ -24,22 +24,32 @@ std::string workload(const std::string& container) {
          container + "}]}}}}";
 }
 
-TEST(Edits, FlannelGetsThePodSubnets) {
-  const auto objects = edited(
+TEST(Edits, FlannelGetsThePodSubnetsAndTheKubeletsAddress) {
+  auto objects = edited(
       {"flannel"},
-      R"({apiVersion: v1, kind: ConfigMap, metadata: {name: kube-flannel-cfg}, data: {net-conf.json: '{"Network": "x"}'}})");
+      R"({apiVersion: v1, kind: ConfigMap, metadata: {name: kube-flannel-cfg}, data: {net-conf.json: '{"Network": "x"}'}})"
+      "\n---\n" +
+          workload("name: kube-flannel, args: [--ip-masq]"));
   EXPECT_EQ(Json::parse(text_at(objects[0], "/data/net-conf.json")).dump(),
             R"({"Network":"10.200.0.0/16","EnableIPv6":true,"IPv6Network":"fd00::/56"})");
+  const Json daemon = find_container(objects, "kube-flannel");
+  EXPECT_EQ(daemon["args"], Json(Strings{"--ip-masq", "--iface=$(POD_IP)"}));
+  EXPECT_EQ(daemon["env"].dump(), R"([{"name":"POD_IP","valueFrom":{"fieldRef":{"fieldPath":"status.podIP"}}}])");
 }
 
-TEST(Edits, CalicoVariablesAreAddedOrReplaced) {
-  auto objects = edited(
-      {"calico"},
-      workload("name: calico-node, env: [{name: FELIX_IPV6SUPPORT, value: 'false'}]") +
-          "\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: calico-config}, data: {cni_network_config: x}}");
+TEST(Edits, CalicoGetsItsVariablesAndAssignsBothFamilies) {
+  auto objects =
+      edited({"calico"}, workload("name: calico-node, env: [{name: FELIX_IPV6SUPPORT, value: 'false'}]") + R"(
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: calico-config}
+data: {cni_network_config: '{"ipam": {"type": "calico-ipam"}}'})");
   const Json variables = find_container(objects, "calico-node")["env"];
   EXPECT_EQ(variables[0].dump(), R"({"name":"FELIX_IPV6SUPPORT","value":"true"})");
   EXPECT_EQ(variables[1].dump(), R"({"name":"CALICO_IPV4POOL_CIDR","value":"10.200.0.0/16"})");
+  EXPECT_EQ(Json::parse(text_at(objects[1], "/data/cni_network_config"))["ipam"].dump(),
+            R"({"type":"calico-ipam","assign_ipv4":"true","assign_ipv6":"true"})");
 }
 
 TEST(Edits, MetalLbGetsAnAdvertisedPoolAndSpeaksFromALoneControlPlane) {

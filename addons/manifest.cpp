@@ -1,6 +1,6 @@
 #include "addons/manifest.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/error.h"
 #include "core/yaml.h"

@@ -7,15 +7,14 @@
 
 namespace k8slab {
 
-std::unique_ptr<Bootstrapper> make_bootstrapper(const Cluster& cluster, Secrets& secrets, bool emulated) {
+std::unique_ptr<Bootstrapper> make_bootstrapper(const Cluster& cluster, Secrets& secrets, const Tuning& tuning) {
   if (cluster.distro == Distro::talos) return std::make_unique<Talos>(cluster, secrets);
-  return std::make_unique<Kubeadm>(cluster, secrets, emulated);
+  return std::make_unique<Kubeadm>(cluster, secrets, tuning);
 }
 
 TlsCredentials obtain_admin(Secrets& secrets, const Identity& authority) {
-  const Identity admin = secrets.obtain_identity("admin", [&] {
-    return issue_client(authority, {"k8slab-admin", "system:masters"}, KeyType::ecdsa);
-  });
+  const Identity admin = secrets.obtain_identity(
+      "admin", [&] { return issue_client(authority, {"k8slab-admin", "system:masters"}, KeyType::ecdsa); });
   return {authority.certificate, admin.certificate, admin.key};
 }
 

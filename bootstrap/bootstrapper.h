@@ -48,7 +48,7 @@ class Bootstrapper {
 };
 
 /// Makes whatever secrets the cluster lacks. It refers to `cluster` for as long as it lives.
-std::unique_ptr<Bootstrapper> make_bootstrapper(const Cluster& cluster, Secrets& secrets, bool emulated);
+std::unique_ptr<Bootstrapper> make_bootstrapper(const Cluster& cluster, Secrets& secrets, const Tuning& tuning);
 
 /// The Kubernetes CA, and a certificate from it that may do anything.
 TlsCredentials obtain_admin(Secrets& secrets, const Identity& authority);

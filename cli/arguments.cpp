@@ -315,7 +315,13 @@ class Arguments {
         ->add_option("BUNDLE", options_.archive, "What `bundle save` wrote")
         ->required()
         ->check(CLI::Validator(CLI::ExistingFile).description(""));
-    on_file(command("doctor", "Check the host, and print the command that mends each problem", doctor_command));
+    auto* doctor = with_timeout(on_file(
+        command("doctor", "Check the host, and print the command that mends each problem", doctor_command, "--full")));
+    auto* full =
+        doctor->add_flag("--full", options_.full, "Also try a small cluster, take it down, and write a report");
+    doctor->add_option("-o,--output", options_.output, "The report; k8slab-report.tar.gz by default")
+        ->type_name("FILE")
+        ->needs(full);
     command("completion", "Print the script that completes commands in a shell", completion_command, "bash")
         ->add_option("SHELL", options_.shell, "bash, zsh or fish")
         ->required()

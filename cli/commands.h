@@ -36,6 +36,7 @@ struct Options {
   bool keep_on_failure = false;
   bool dry_run = false;
   bool all = false;
+  bool full = false;
   std::string archive;
   std::string arch;
   /// The subcommand's name, where several share one function.

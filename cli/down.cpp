@@ -1,6 +1,6 @@
 #include "lifecycle/down.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/output.h"
 #include "cli/selection.h"

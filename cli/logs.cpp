@@ -1,6 +1,6 @@
 #include "operations/logs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/output.h"
 #include "cli/selection.h"

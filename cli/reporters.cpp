@@ -1,6 +1,6 @@
 #include "cli/reporters.h"
 
-#include <fmt/chrono.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <condition_variable>
@@ -99,7 +99,7 @@ class StreamReporter : public Reporter {
 
   void write_line(const std::string& line) {
     if (live_) return redraw(fitted(line, STDERR_FILENO) + "\n");
-    std::fputs(fmt::format("{:%T} {}\n", fmt::localtime(std::time(nullptr)), line).c_str(), stderr);
+    std::fputs(fmt::format("{} {}\n", format_local_time(std::time(nullptr), "%T"), line).c_str(), stderr);
   }
 
   /// A line that wrapped or scrolled away could not be erased, so the live lines are cut to the window.

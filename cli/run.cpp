@@ -14,10 +14,10 @@ int run_command(const Options& options, Reporter& reporter) {
     throw UsageError("there is no program " + program + " to run", "For a shell's line, use: -- sh -c '...'");
   const ClusterFile file = select_file_or_default(options, reporter);
   const Target target = target_of(file, options);
-  return run_job({file, target, options.rest, options.snapshot.empty() ? "" : snapshot_name(options.snapshot),
+  return run_job({file, target, options.snapshot.empty() ? "" : snapshot_name(options.snapshot),
                   options.output.empty() ? default_logs_file(target.name) : options.output, options.keep_on_failure,
                   options.timeout},
-                 reporter);
+                 reporter, [&](const Lab& lab) { return run_against(lab, options.rest, reporter); });
 }
 
 }  // namespace k8slab

@@ -1,6 +1,6 @@
 #include "lifecycle/up.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <iostream>

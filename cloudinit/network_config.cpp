@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cloudinit/seed.h"
 #include "core/yaml.h"
@@ -8,7 +8,7 @@ namespace {
 
 Json configure(const Network& network, const Interface& interface, std::size_t index) {
   const bool first = index == 0;
-  Json config{{"match", {{"macaddress", interface.mac.str()}}}, {"set-name", interface_name(index)}};
+  Json config{{"match", {{"macaddress", interface.mac.str()}}}};
   if (network.has_dhcp()) {
     // By MAC, a rebuilt node gets its lease back, and nodes from one image cannot share an identity.
     config.update({{"dhcp4", true}, {"dhcp-identifier", "mac"}});
@@ -32,15 +32,12 @@ Json configure(const Network& network, const Interface& interface, std::size_t i
 
 }  // namespace
 
-std::string interface_name(std::size_t index) {
-  return "net" + std::to_string(index);
-}
-
 std::string network_config(const Cluster& cluster, const Node& node) {
   Json ethernets;
   for (std::size_t index = 0; index < node.interfaces.size(); ++index) {
     const auto& interface = node.interfaces[index];
-    ethernets[interface_name(index)] = configure(cluster.network(interface.network), interface, index);
+    // Only a label: the interface keeps its name, since cloud-init cannot rename one that the initramfs brought up.
+    ethernets["net" + std::to_string(index)] = configure(cluster.network(interface.network), interface, index);
   }
   return to_yaml({{"version", 2}, {"ethernets", ethernets}});
 }

@@ -27,9 +27,6 @@ Documents early_seed(const RoleSetup& setup);
 
 std::string network_config(const Cluster& cluster, const Node& node);
 
-/// What network-config names the node's interface at this place in its list.
-std::string interface_name(std::size_t index);
-
 /// The content of the ISO, which holds secrets and so must not be left in a file.
 std::string seed_iso(const Documents& documents);
 

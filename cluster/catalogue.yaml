@@ -20,16 +20,18 @@ images:
 
 # A minor in the cluster file means the patch named here, so a file gives the same cluster on every day.
 # The tags are written into kubeadm's configuration, so the images that the host fetches are the ones it asks for.
+# etcd is newer than kubeadm's own, since 3.6 asks for 3.5.26 before an upgrade, and 3.7 for 3.6.11. `formerEtcd` is what a
+# cluster runs whose marks name no etcd.
 defaultKubernetes: "1.36"
 kubernetes:
-  "1.30": {patch: 14, etcd: 3.5.15-0, coredns: v1.11.3, pause: "3.9"}
-  "1.31": {patch: 14, etcd: 3.5.24-0, coredns: v1.11.3, pause: "3.10"}
-  "1.32": {patch: 13, etcd: 3.5.24-0, coredns: v1.11.3, pause: "3.10"}
-  "1.33": {patch: 13, etcd: 3.5.24-0, coredns: v1.12.0, pause: "3.10"}
-  "1.34": {patch: 11, etcd: 3.6.5-0, coredns: v1.12.1, pause: 3.10.1}
-  "1.35": {patch: 8, etcd: 3.6.6-0, coredns: v1.13.1, pause: 3.10.1}
-  "1.36": {patch: 4, etcd: 3.6.8-0, coredns: v1.14.2, pause: 3.10.2}
-  "1.37": {patch: 2, etcd: 3.7.0-0, coredns: v1.14.6, pause: 3.10.2}
+  "1.30": {patch: 14, etcd: 3.5.26-0, coredns: v1.11.3, pause: "3.9", formerEtcd: 3.5.15-0}
+  "1.31": {patch: 14, etcd: 3.5.26-0, coredns: v1.11.3, pause: "3.10", formerEtcd: 3.5.24-0}
+  "1.32": {patch: 13, etcd: 3.5.26-0, coredns: v1.11.3, pause: "3.10", formerEtcd: 3.5.24-0}
+  "1.33": {patch: 13, etcd: 3.5.26-0, coredns: v1.12.0, pause: "3.10", formerEtcd: 3.5.24-0}
+  "1.34": {patch: 11, etcd: 3.6.11-0, coredns: v1.12.1, pause: 3.10.1, formerEtcd: 3.6.5-0}
+  "1.35": {patch: 8, etcd: 3.6.11-0, coredns: v1.13.1, pause: 3.10.1, formerEtcd: 3.6.6-0}
+  "1.36": {patch: 4, etcd: 3.6.11-0, coredns: v1.14.2, pause: 3.10.2, formerEtcd: 3.6.8-0}
+  "1.37": {patch: 2, etcd: 3.7.0-0, coredns: v1.14.6, pause: 3.10.2, formerEtcd: 3.7.0-0}
 
 # `checksums` is a file beside the download; {file} is the download's own name.
 programs:

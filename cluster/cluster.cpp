@@ -35,6 +35,10 @@ std::string to_string(Distro distro) {
   return distro == Distro::talos ? "talos" : "kubeadm";
 }
 
+std::string to_string(Accel accel) {
+  return accel == Accel::kvm ? "kvm" : accel == Accel::tcg ? "tcg" : "auto";
+}
+
 std::string to_string(Role role) {
   return std::array{"control-plane", "worker", "machine"}.at(static_cast<std::size_t>(role));
 }

@@ -24,6 +24,7 @@ enum class Accel { automatic, kvm, tcg };
 std::string to_string(Distro distro);
 std::string to_string(Role role);
 std::string to_string(NetworkMode mode);
+std::string to_string(Accel accel);
 
 /// A file to fetch, and how to know that it is the right one.
 struct Source {
@@ -181,6 +182,8 @@ struct Cluster {
   bool autostart = false;
   /// Its data need not outlive a crash, so nothing waits for the disk.
   bool disposable = false;
+  /// "standard" or "light"; empty to go by whether the nodes are emulated.
+  std::string tuning;
   /// How long after its last `up` the cluster expires.
   std::optional<Duration> ttl;
   std::vector<Host> hosts;

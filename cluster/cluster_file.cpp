@@ -1,6 +1,6 @@
 #include "cluster/cluster_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -77,6 +77,7 @@ void refuse_keys_of_other_distro(const Field& map, Distro distro) {
       {"cloudInit", "Talos has no cloud-init; change the machine configuration with talos.patches"},
       {"files", "Talos has no cloud-init; add machine.files with talos.patches"},
       {"ssh", "Talos has no SSH; `k8slab talosconfig --merge` sets up talosctl instead"},
+      {"tuning", "it is for kubeadm's control plane; change Talos's with talos.patches"},
       {"playbooks", "Talos has no SSH for Ansible to use; change the machine configuration with talos.patches"}};
   if (distro == Distro::kubeadm) {
     if (map["talos"]) map["talos"].fail("has no effect unless the file says `distro: talos`");
@@ -98,20 +99,22 @@ Cluster resolve(const ClusterFile& file, const HostFacts& facts) {
   Reading reading;
   const Field root = root_of(file, reading);
   Cluster cluster = read_identity(root, file, reading);
-  root.allow_keys({"apiVersion", "name", "vars", "distro", "image", "autostart", "disposable", "ttl", "libvirt",
-                   "hosts", "mirrors", "kubernetes", "talos", "networks", "nodes", "ssh", "cloudInit", "addons",
-                   "playbooks"});
+  root.allow_keys({"apiVersion", "name",  "vars",    "distro",    "image",   "autostart",  "disposable",
+                   "tuning",     "ttl",   "libvirt", "hosts",     "mirrors", "kubernetes", "talos",
+                   "networks",   "nodes", "ssh",     "cloudInit", "addons",  "playbooks"});
   root["apiVersion"].choice({"k8slab/v1"}, "");
   cluster.distro = root["distro"].choice({"kubeadm", "talos"}, "kubeadm") == "talos" ? Distro::talos : Distro::kubeadm;
   cluster.autostart = root["autostart"].boolean(false);
   cluster.disposable = root["disposable"].boolean(false);
+  if (const auto tuning = root["tuning"].choice({"auto", "standard", "light"}, "auto"); tuning != "auto")
+    cluster.tuning = tuning;
   cluster.ttl = root["ttl"].parsed(parse_duration, "a time with its unit, such as 90m, 6h or 2d");
   refuse_keys_of_other_distro(root, cluster.distro);
 
   const Lock lock = file.ignore_lock ? Lock() : read_lock(file.path);
   cluster.pinned_digests = lock.digests;
-  read_software(root, lock.versions, file.running_kubernetes, cluster);
-  read_kubernetes(root, cluster);
+  read_software(root, lock.versions, file.running, cluster);
+  read_kubernetes(root, file.running, cluster);
   read_networks(root, facts, cluster);
   read_addons(root, cluster);
   read_nodes(root, facts, cluster);

@@ -6,6 +6,15 @@
 
 namespace k8slab {
 
+/// What the cluster runs, if it exists. Each stays, whatever the defaults are now, unless the file or the lock asks for
+/// another.
+struct Running {
+  std::optional<Version> kubernetes;
+  /// Empty where the marks do not say.
+  std::string etcd;
+  std::string vip_holder;
+};
+
 /// A cluster file with what the command line adds to it.
 struct ClusterFile {
   /// As the user typed it; the files that it names are relative to this.
@@ -16,8 +25,7 @@ struct ClusterFile {
   std::string uri;
   StringMap variables;
   bool ignore_lock = false;
-  /// The release that the cluster runs, if it exists. It stays unless the file or the lock asks for another.
-  std::optional<Version> running_kubernetes;
+  Running running;
 
   static ClusterFile read(const Path& path);
 };

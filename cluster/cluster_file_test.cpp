@@ -123,12 +123,25 @@ TEST(ClusterFile, RunningReleaseStaysUnlessAnotherIsAskedFor) {
   const auto version = [](const std::string& keys) {
     return resolve({.path = "/nonexistent/f",
                     .text = "name: lab\nkubernetes: {" + keys + "}",
-                    .running_kubernetes = Version{1, 34, 1}})
+                    .running = {Version{1, 34, 1}}})
         .kubernetes.version.str();
   };
   EXPECT_EQ(version(""), "1.34.1");
   EXPECT_EQ(version("version: 1.34"), "1.34.1");
   EXPECT_EQ(version("version: 1.34.3"), "1.34.3");
+}
+
+TEST(ClusterFile, RunningEtcdStaysUntilKubernetesIsUpgraded) {
+  const auto etcd = [](const std::string& version, const Running& running) {
+    return resolve({.path = "/nonexistent/f",
+                    .text = "name: lab\nkubernetes: {version: " + version + "}",
+                    .running = running})
+        .versions.at("etcd");
+  };
+  EXPECT_EQ(etcd("1.34", {}), "3.6.11-0");
+  EXPECT_EQ(etcd("1.34", {Version{1, 34, 1}}), "3.6.5-0");
+  EXPECT_EQ(etcd("1.34", {Version{1, 34, 1}, "3.6.9-0"}), "3.6.9-0");
+  EXPECT_EQ(etcd("1.34.3", {Version{1, 34, 1}, "3.6.9-0"}), "3.6.11-0");
 }
 
 TEST(Variables, AnyValueArrivesWholeAndAnyTextCanBeEscaped) {

@@ -1,5 +1,6 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "cluster/catalogue.h"
 #include "cluster/sections.h"
 
 namespace k8slab {
@@ -44,6 +45,12 @@ void read_patches(const Field& field, Cluster& cluster) {
   }
 }
 
+std::string default_vip_holder(const Running& running, const Cluster& cluster) {
+  if (!running.vip_holder.empty()) return running.vip_holder;
+  const bool is_locked = cluster.pinned_digests.contains(catalogue().at("containerImages").at("keepalived").text);
+  return is_locked ? "keepalived" : "kube-vip";
+}
+
 }  // namespace
 
 std::vector<Cidr> read_subnets(const Field& field) {
@@ -67,14 +74,14 @@ std::vector<Cidr> read_subnets(const Field& field) {
   return {};
 }
 
-void read_kubernetes(const Field& root, Cluster& cluster) {
+void read_kubernetes(const Field& root, const Running& running, Cluster& cluster) {
   const Field section = root["kubernetes"];
   auto& kubernetes = cluster.kubernetes;
   section.allow_keys({"version", "podSubnet", "serviceSubnet", "cni", "vip", "vipHolder", "patches"});
   read_subnet_pairs(section, kubernetes);
   kubernetes.cni = read_cni(section["cni"], cluster.distro);
   kubernetes.vip = section["vip"].ipv4();
-  kubernetes.vip_holder = section["vipHolder"].choice({"keepalived", "kube-vip"}, "keepalived");
+  kubernetes.vip_holder = section["vipHolder"].choice({"keepalived", "kube-vip"}, default_vip_holder(running, cluster));
   if (section["vipHolder"] && cluster.distro == Distro::talos) {
     section["vipHolder"].fail("Talos holds the VIP itself; leave this key out");
   }

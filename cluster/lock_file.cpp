@@ -1,6 +1,6 @@
 #include "cluster/lock_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/error.h"
 #include "core/stored.h"

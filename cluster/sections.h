@@ -9,8 +9,8 @@ namespace k8slab {
 
 void read_hosts(const Field& root, const ClusterFile& file, Cluster& cluster);
 /// Versions, the image and the mirrors. `locked` holds the lock file's versions.
-void read_software(const Field& root, const StringMap& locked, const std::optional<Version>& running, Cluster& cluster);
-void read_kubernetes(const Field& root, Cluster& cluster);
+void read_software(const Field& root, const StringMap& locked, const Running& running, Cluster& cluster);
+void read_kubernetes(const Field& root, const Running& running, Cluster& cluster);
 void read_networks(const Field& root, const HostFacts& facts, Cluster& cluster);
 void read_addons(const Field& root, Cluster& cluster);
 void read_nodes(const Field& root, const HostFacts& facts, Cluster& cluster);

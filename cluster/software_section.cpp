@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cluster/catalogue.h"
 #include "cluster/sections.h"
@@ -51,16 +51,17 @@ std::optional<Version> locked_release(const StringMap& locked, const std::string
   return locked.contains(name) ? Version::parse(locked.at(name)) : std::nullopt;
 }
 
-void read_kubeadm_versions(const Field& root, const StringMap& locked, const std::optional<Version>& running,
-                           Cluster& cluster) {
+void read_kubeadm_versions(const Field& root, const StringMap& locked, const Running& running, Cluster& cluster) {
   const auto& releases = catalogue().at("kubernetes");
   cluster.kubernetes.version =
       read_release(root["kubernetes"]["version"], releases, catalogue().at("defaultKubernetes").text,
-                   locked_release(locked, "kubernetes"), running);
+                   locked_release(locked, "kubernetes"), running.kubernetes);
   cluster.versions = locked;
-  for (const char* image : {"etcd", "coredns", "pause"}) {
-    cluster.versions.emplace(image, releases.at(cluster.kubernetes.version.minor_str()).at(image).text);
-  }
+  const auto& tags = releases.at(cluster.kubernetes.version.minor_str());
+  // A control plane that joins gets the tag that the cluster has stored, which only an upgrade changes.
+  if (running.kubernetes == cluster.kubernetes.version)
+    cluster.versions.emplace("etcd", running.etcd.empty() ? tags.at("formerEtcd").text : running.etcd);
+  for (const char* image : {"etcd", "coredns", "pause"}) cluster.versions.emplace(image, tags.at(image).text);
   for (const auto& program : keys_of(catalogue().at("programs"))) {
     if (const auto* version = catalogue().at("programs").at(program).find("version")) {
       cluster.versions.emplace(program, version->text);
@@ -68,8 +69,7 @@ void read_kubeadm_versions(const Field& root, const StringMap& locked, const std
   }
 }
 
-void read_talos_versions(const Field& root, const StringMap& locked, const std::optional<Version>& running,
-                         Cluster& cluster) {
+void read_talos_versions(const Field& root, const StringMap& locked, const Running& running, Cluster& cluster) {
   const auto& talos = catalogue().at("talos");
   cluster.talos_version = read_release(root["talos"]["version"], talos.at("releases"), talos.at("default").text,
                                        locked_release(locked, "talos"));
@@ -95,7 +95,7 @@ void read_talos_versions(const Field& root, const StringMap& locked, const std::
     return field.fail(fmt::format("name an exact release of {0}, such as {0}.0", asked->minor_str()));
   }
   cluster.kubernetes.version = read_release(field, catalogue().at("kubernetes"), release.at("kubernetes").text,
-                                            locked_release(locked, "kubernetes"), running);
+                                            locked_release(locked, "kubernetes"), running.kubernetes);
 }
 
 void read_image(const Field& root, Cluster& cluster) {
@@ -147,8 +147,7 @@ Source read_source(const Field& field, const std::string& location_key) {
   return source;
 }
 
-void read_software(const Field& root, const StringMap& locked, const std::optional<Version>& running,
-                   Cluster& cluster) {
+void read_software(const Field& root, const StringMap& locked, const Running& running, Cluster& cluster) {
   root["talos"].allow_keys({"version", "schematic", "patches", "timeServers"});
   (cluster.distro == Distro::talos ? read_talos_versions : read_kubeadm_versions)(root, locked, running, cluster);
   cluster.versions["kubernetes"] = cluster.kubernetes.version.str();

@@ -1,6 +1,6 @@
 #include "cluster/variables.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/error.h"
 

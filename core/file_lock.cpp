@@ -17,7 +17,7 @@ FileLock::FileLock(Path path, const std::function<void(const std::string&)>& on_
       if (!std::exchange(told, true)) file_->read([&](std::string_view holder) { on_wait(std::string(holder)); });
     });
     // The holder removes the file as it leaves, and a lock on a removed file excludes nobody.
-    struct stat status {};
+    struct stat status{};
     if (fstat(file_->descriptor(), &status) == 0 && status.st_nlink > 0) break;
   }
   file_->truncate(0);

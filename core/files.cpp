@@ -1,7 +1,7 @@
 #include "core/files.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -113,7 +113,7 @@ void write_file(const Path& path, std::string_view content) {
 }
 
 Bytes allocated_size(const Path& file) {
-  struct stat status {};
+  struct stat status{};
   return stat(file.c_str(), &status) == 0 ? status.st_blocks * 512 : 0;
 }
 

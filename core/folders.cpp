@@ -1,6 +1,6 @@
 #include "core/folders.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/error.h"
 #include "core/text.h"

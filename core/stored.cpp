@@ -1,6 +1,6 @@
 #include "core/stored.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/error.h"
 

@@ -37,10 +37,7 @@ TEST(Tasks, WorkThatPutsThingsRightOutlastsTheFailureBesideIt) {
       both_run.count_down();
       sleep_for(1h);
     } catch (const Cancelled&) {
-      run_to_the_end([&] {
-        for_each_parallel(
-            std::vector<int>(20), [&](int /*unused*/) { ++mended; }, 4);
-      });
+      run_to_the_end([&] { for_each_parallel(std::vector<int>(20), [&](int /*unused*/) { ++mended; }, 4); });
       check_cancelled();
       mended = -1;
     }

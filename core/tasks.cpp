@@ -1,6 +1,6 @@
 #include "core/tasks.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <csignal>
@@ -29,12 +29,12 @@ thread_local const Group* current_group = nullptr;
 }  // namespace
 
 void cancel_on_signals() {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = [](int) { signalled = true; };
   action.sa_flags = static_cast<int>(SA_RESETHAND);
   for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
   // Under nohup a hang-up must stay ignored.
-  struct sigaction before {};
+  struct sigaction before{};
   if (sigaction(SIGHUP, nullptr, &before) == 0 && before.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
 }
 

@@ -60,6 +60,12 @@ std::optional<Duration> parse_duration(std::string_view text) {
   return compact.empty() ? std::nullopt : std::optional<Duration>(total);
 }
 
+std::string format_local_time(std::time_t time, const char* pattern) {
+  std::tm parts{};
+  localtime_r(&time, &parts);
+  return fmt::format(fmt::runtime("{:" + std::string(pattern) + "}"), parts);
+}
+
 std::string format_time(std::time_t time) {
   return fmt::format("{:%FT%TZ}", fmt::gmtime(time));
 }

@@ -27,6 +27,8 @@ std::optional<Duration> parse_duration(std::string_view text);
 std::string format_duration(Duration duration);
 /// As RFC 3339 has it, in UTC, so that texts sort as their times do.
 std::string format_time(std::time_t time);
+/// In this machine's time zone, by a pattern of strftime.
+std::string format_local_time(std::time_t time, const char* pattern);
 
 Duration since(Clock::time_point start);
 

@@ -17,7 +17,7 @@ std::string refusal(const std::string& text) {
 
 TEST(Yaml, AnyStringReadsBackAsItself) {
   const Strings pieces{"a", " ", "\n",   "\t",  "\r", ": ", " #", "- ",     "'",      "\"", "\\",  "yes",
-                       "~", "0", "1.30", "---", "{",  "|",  "é",  "\u2028", "\u00a0", "😀",  "\x01"};
+                       "~", "0", "1.30", "---", "{",  "|",  "é",  "\u2028", "\u00a0", "😀", "\x01"};
   EXPECT_TRUE(rc::check([&] {
     const std::string text = join(*rc::gen::resize(6, rc::gen::container<Strings>(rc::gen::elementOf(pieces))), "");
     const Json tree{{"key " + text, text}, {"list", Json::array({text + "\n", Json::object({{"last", text + "\n"}})})}};

@@ -1,6 +1,6 @@
 #include "guest/ssh.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <libssh/libssh.h>
 #include <poll.h>
 

@@ -1,7 +1,7 @@
 #include "images/disk_image.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "core/archive.h"

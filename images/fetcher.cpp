@@ -1,6 +1,6 @@
 #include "images/fetcher.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

@@ -1,6 +1,6 @@
 #include "images/registry.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

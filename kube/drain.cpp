@@ -1,6 +1,6 @@
 #include "kube/drain.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "kube/readiness.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace k8slab {
 namespace {

@@ -1,6 +1,6 @@
 #include "lifecycle/bakery.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/tasks.h"
 #include "lifecycle/node_access.h"
@@ -30,7 +30,8 @@ void Bakery::bake(const Site& site, const Node& node, const std::string& volume)
   const NodeVolumes borrowed(cluster, node);
   const Pool& pool = *site.pool;
   pool.write(borrowed.seed, seed_iso(bootstrapper.baking_seed()));
-  pool.write(borrowed.console, "");
+  pool.remove(borrowed.console);
+  pool.create_empty(borrowed.console);
   const PassingDomain baker(site.connection, volume, baker_xml(cluster, node, volume, site.platform, pool.folder()));
   try {
     wait_until("the payload to be installed", deadline(3min), [&] {

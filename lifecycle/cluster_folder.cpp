@@ -1,6 +1,6 @@
 #include "lifecycle/cluster_folder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cluster/field.h"
 #include "core/folders.h"

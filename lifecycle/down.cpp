@@ -40,8 +40,7 @@ void clear_site(const Site& site, const std::string& cluster, const std::vector<
   for (const auto& domain : site.domains) {
     if (belongs_to(domain.owner, cluster)) domains.push_back(domain.name);
   }
-  for_each_parallel(
-      domains, [&](const auto& name) { power_off_domain(site.connection, name); }, 8);
+  for_each_parallel(domains, [&](const auto& name) { power_off_domain(site.connection, name); }, 8);
   remove_volumes(site, marks, removed);
   for (const auto& mark : marks) {
     for (const auto& filter : mark.filters) remove_filter(site.connection, filter);

@@ -1,6 +1,6 @@
 #include "lifecycle/firewall.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/process.h"
 

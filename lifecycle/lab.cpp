@@ -1,6 +1,6 @@
 #include "lifecycle/lab.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -54,6 +54,12 @@ KubeClient Lab::api(Duration patience) const {
           members.front().site->router.reach(api_address(), api_port),
           {secrets.at("ca.crt"), secrets.at("admin.crt"), secrets.at("admin.key")},
           patience};
+}
+
+Deadlines Lab::deadlines(std::optional<Duration> chosen) const {
+  const bool is_any_emulated = std::ranges::any_of(
+      members, [](const Member& member) { return member.owner.fact("libvirt.accel") == to_string(Accel::tcg); });
+  return {deadline_factor(is_any_emulated ? Accel::tcg : Accel::kvm), chosen};
 }
 
 SshSession Lab::log_in(const Member& member, Duration timeout) const {

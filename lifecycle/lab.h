@@ -28,7 +28,7 @@ struct Lab {
   void expect_keys() const;
   /// Whether Kubernetes was ever brought up on it.
   bool is_formed() const { return folder.journal().get("cluster", "formed") == true; }
-  Deadlines deadlines(std::optional<Duration> chosen) const { return {fact("libvirt.accel") == "tcg", chosen}; }
+  Deadlines deadlines(std::optional<Duration> chosen) const;
   /// One attempt, on a node of a kubeadm cluster.
   SshSession log_in(const Member& member, Duration timeout) const;
 

@@ -1,6 +1,6 @@
 #include "lifecycle/marks.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/digest.h"
 #include "core/http.h"
@@ -34,6 +34,7 @@ StringMap cluster_facts(const Cluster& cluster, const std::string& pool) {
   return {{"distro", to_string(cluster.distro)},
           {"libvirt.pool", pool},
           {"disposable", cluster.disposable ? "true" : ""},
+          {"tuning", cluster.tuning},
           {"kubernetes.podSubnet", join(texts_of(kubernetes.pod_subnets), ",")},
           {"kubernetes.serviceSubnet", join(texts_of(kubernetes.service_subnets), ",")},
           {"kubernetes.cni", kubernetes.cni.manifest ? "manifest" : kubernetes.cni.name},
@@ -77,7 +78,7 @@ StringMap hardware_facts(const Cluster& cluster, const Node& node, const Platfor
   StringMap facts{{"cpus", std::to_string(node.cpus)},
                   {"memory", fmt::format("{}MiB", node.memory / MiB)},
                   {"disk", fmt::format("{}MiB", node.disk / MiB)},
-                  {"libvirt.accel", platform.kvm ? "kvm" : "tcg"},
+                  {"libvirt.accel", to_string(platform.accel())},
                   {"vm.machine", vm.machine},
                   {"vm.cpuMode", vm.cpu_mode},
                   {"vm.graphics", trim(vm.graphics + " " +
@@ -88,6 +89,11 @@ StringMap hardware_facts(const Cluster& cluster, const Node& node, const Platfor
   for (const auto& disk : node.disks) disks.push_back(trim(fmt::format("{}MiB {}", disk.size / MiB, disk.mount)));
   facts["disks"] = join(disks, "; ");
   return facts;
+}
+
+StringMap release_facts(const Cluster& cluster) {
+  return {{"kubernetes.version", cluster.kubernetes.version.str()},
+          {"etcd", cluster.distro == Distro::kubeadm ? cluster.versions.at("etcd") : ""}};
 }
 
 Owner node_mark(const Cluster& cluster, const Node& node, const Platform& platform, const std::string& pool,
@@ -102,10 +108,9 @@ Owner node_mark(const Cluster& cluster, const Node& node, const Platform& platfo
   mark.facts = {{"node", node.name},
                 {"domain", node.domain},
                 {"address", node.address().str()},
-                {"api", cluster.api_address().str()},
-                {"kubernetes.version", cluster.kubernetes.version.str()}};
+                {"api", cluster.api_address().str()}};
   for (auto facts : {cluster_facts(cluster, pool), identity_facts(node), first_boot_facts(cluster, node),
-                     hardware_facts(cluster, node, platform)}) {
+                     hardware_facts(cluster, node, platform), release_facts(cluster)}) {
     mark.facts.merge(facts);
   }
   std::erase_if(mark.facts, [](const auto& fact) { return fact.second.empty(); });

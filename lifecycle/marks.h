@@ -14,6 +14,8 @@ StringMap identity_facts(const Node& node);
 StringMap first_boot_facts(const Cluster& cluster, const Node& node);
 /// Settings that a restart can change.
 StringMap hardware_facts(const Cluster& cluster, const Node& node, const Platform& platform);
+/// What only an upgrade changes.
+StringMap release_facts(const Cluster& cluster);
 
 Owner node_mark(const Cluster& cluster, const Node& node, const Platform& platform, const std::string& pool,
                 const std::string& id);

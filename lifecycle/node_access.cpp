@@ -1,6 +1,6 @@
 #include "lifecycle/node_access.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/tasks.h"
 #include "virt/volume_names.h"

@@ -1,11 +1,12 @@
 #include "lifecycle/plan.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "bootstrap/membership.h"
 #include "core/error.h"
+#include "core/http.h"
 #include "lifecycle/faults.h"
 #include "lifecycle/marks.h"
 #include "virt/volume_names.h"
@@ -34,6 +35,18 @@ std::vector<Bytes> disk_sizes(const Owner& mark) {
   return sizes;
 }
 
+/// Emulated, the node would run many times slower, with probes and leases that expect KVM.
+void check_still_has_kvm(const Member& member) {
+  const Site& site = *member.site;
+  if (site.platform.kvm || site.host.accel != Accel::automatic ||
+      member.owner.fact("libvirt.accel") != to_string(Accel::kvm))
+    return;
+  throw Error(
+      fmt::format("{} was made with KVM, which no longer works on {}", member.node.name, printable_url(site.host.uri)),
+      "Nothing was changed. `k8slab doctor` says how to get KVM back. To have the nodes restarted under "
+      "emulation, set `libvirt: {accel: tcg}`.");
+}
+
 class Planner {
  public:
   Planner(const Cluster& cluster, Sites& sites, const Journal& journal, const Strings& rebuild)
@@ -44,6 +57,7 @@ class Planner {
         formed_(journal.get("cluster", "formed") == true) {}
 
   Plan make() {
+    for (const auto& member : members_) check_still_has_kvm(member);
     for (auto& site : sites_) plan_networks(site);
     for (const auto& node : cluster_.nodes) plan_.nodes.push_back(look_at(node));
     for (const auto& member : members_) {

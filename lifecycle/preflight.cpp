@@ -1,6 +1,6 @@
 #include "lifecycle/preflight.h"
 
-#include <fmt/chrono.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -122,8 +122,8 @@ void check_reservations(const Cluster& cluster, const Site& site, const Plan& pl
       for (const auto& lease : leases) {
         if (lease.address != wanted.address || lease.mac == wanted.mac) continue;
         findings.problems.insert(fmt::format(
-            "{} needs {}, which is leased to {} until {:%F %T}; wait, or give the node that MAC or another address",
-            planned.node.name, wanted.address.str(), lease.mac.str(), fmt::localtime(lease.expires)));
+            "{} needs {}, which is leased to {} until {}; wait, or give the node that MAC or another address",
+            planned.node.name, wanted.address.str(), lease.mac.str(), format_local_time(lease.expires, "%F %T")));
       }
     }
   }

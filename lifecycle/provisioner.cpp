@@ -59,7 +59,9 @@ void Provisioner::define_node(const NodePlan& entry) const {
       if (!mark.volumes.contains(volume) && is_volume_of(volume, entry.node.domain)) site.pool->remove(volume);
     }
     // Only the upgrade itself may record the new version; and `tidy` must still find a filter that is now unused.
-    if (entry.upgrade) mark.facts["kubernetes.version"] = entry.mark->fact("kubernetes.version");
+    if (entry.upgrade) {
+      for (const auto& [name, value] : release_facts(cluster)) mark.facts[name] = entry.mark->fact(name);
+    }
     mark.filters.insert(entry.mark->filters.begin(), entry.mark->filters.end());
   }
   define_domain(site.connection, entry.node.domain,

@@ -9,7 +9,7 @@
 namespace k8slab {
 
 Documents render(const Cluster& cluster, Secrets& secrets, const Platform& platform, const std::string& id) {
-  const auto bootstrapper = make_bootstrapper(cluster, secrets, !platform.kvm);
+  const auto bootstrapper = make_bootstrapper(cluster, secrets, choose_tuning(cluster, platform.accel()));
   const std::string& pool = cluster.hosts.front().pool;
   Documents documents = bootstrapper->client_files();
   documents["kubeconfig"] = kubeconfig_of(cluster, bootstrapper->admin());

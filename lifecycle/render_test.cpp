@@ -37,6 +37,42 @@ TEST(Render, MatchesTheGoldenFiles) {
   }
 }
 
+TEST(Render, StandardTuningUnderEmulationDiffersFromKvmOnlyInDomainAndDeadlines) {
+  const Cluster cluster =
+      cluster_from("name: lab\ntuning: standard\nnodes: [{role: control-plane, count: 3}, {role: worker}]");
+  Secrets secrets;
+  const Documents under_kvm = render(cluster, secrets, {.kvm = true}, "id");
+  std::set<std::string> differing;
+  for (const auto& [name, text] : render(cluster, secrets, {.kvm = false}, "id")) {
+    if (name.ends_with("domain.xml")) continue;
+    const Strings lines = split(text, '\n');
+    const Strings others = split(under_kvm.at(name), '\n');
+    ASSERT_EQ(lines.size(), others.size()) << name;
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+      if (lines[i] != others[i]) differing.insert(trim(lines[i].substr(0, lines[i].find_first_of(":="))));
+    }
+  }
+  EXPECT_THAT(differing, testing::UnorderedElementsAre("controlPlaneComponentHealthCheck", "kubeletHealthCheck",
+                                                       "kubernetesAPICall", "etcdAPICall", "tlsBootstrap", "patience"));
+}
+
+TEST(Render, LightTuningIsForEmulationAndForThoseWhoAsk) {
+  const auto is_light = [](const std::string& keys, bool kvm) {
+    Secrets secrets;
+    return contains(render(cluster_from("name: lab\n" + keys), secrets, {.kvm = kvm}, "id").at("lab-cp-0/user-data"),
+                    "TimerSlackNSec=2ms");
+  };
+  EXPECT_TRUE(is_light("", false));
+  EXPECT_FALSE(is_light("", true));
+  EXPECT_TRUE(is_light("tuning: Light", true));
+}
+
+TEST(Render, ConsoleLogLiesWhereSelinuxLetsVirtlogdWrite) {
+  Secrets secrets;
+  EXPECT_THAT(render(cluster_from("name: lab"), secrets, {.selinux = true}, "id").at("lab-cp-0/domain.xml"),
+              HasSubstr(R"(<log file="/var/log/libvirt/qemu/lab-cp-0.console.log")"));
+}
+
 TEST(Render, WorkersGetNoPrivateKeyOfTheCluster) {
   Secrets secrets;
   const Documents documents = render(cluster_from("name: lab"), secrets, {}, "id");

@@ -5,6 +5,7 @@
 #include "bootstrap/membership.h"
 #include "core/tasks.h"
 #include "kube/drain.h"
+#include "lifecycle/marks.h"
 #include "lifecycle/node_access.h"
 #include "virt/volume_names.h"
 
@@ -130,7 +131,7 @@ void Rollout::upgrade() {
       // A refit since the plan was made may have changed the mark.
       entry.site->look();
       entry.mark = entry.site->domain(entry.node.domain)->owner;
-      entry.mark->facts["kubernetes.version"] = cluster.kubernetes.version.str();
+      for (const auto& [name, value] : release_facts(cluster)) entry.mark->facts[name] = value;
       set_domain_owner(entry.site->connection, entry.node.domain, *entry.mark);
       if (cluster.kubernetes.cni.name != "none") wait_for_node(context, entry.node, false);
     }

@@ -1,6 +1,6 @@
 #include "lifecycle/survey.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -137,8 +137,9 @@ void spread(std::vector<Node>& nodes, std::map<std::string, std::int64_t> free_m
 Cluster resolve_on(Sites& sites, ClusterFile file) {
   const Cluster provisional = resolve(file);
   for (const auto& member : members_of(sites, provisional.name)) {
-    file.running_kubernetes =
-        std::max(file.running_kubernetes, Version::parse(member.owner.fact("kubernetes.version")));
+    const Owner& mark = member.owner;
+    if (const auto version = Version::parse(mark.fact("kubernetes.version")); version > file.running.kubernetes)
+      file.running = {version, mark.fact("etcd"), mark.fact("kubernetes.vipHolder")};
   }
   Cluster cluster = resolve(file, gather_facts(sites, provisional));
   place(sites, cluster);

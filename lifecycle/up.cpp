@@ -1,6 +1,6 @@
 #include "lifecycle/up.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -45,15 +45,14 @@ class Run {
     if (std::ranges::any_of(changes_, &Change::destroys_data)) options_.confirm(changes_);
 
     Secrets secrets = is_new_ ? Secrets() : folder_.secrets();
-    const auto bootstrapper = make_bootstrapper(cluster_, secrets, deadlines().emulated);
+    const auto bootstrapper = make_bootstrapper(cluster_, secrets, tuning_);
     Fetcher fetcher(Cache(cache_folder()), cluster_, sites_.front().platform.arch, reporter_);
     phases_.run("download", [&] { download(*bootstrapper, fetcher); });
 
     const Provisioner provisioner{cluster_, id_, sites_, *bootstrapper, lifetime(), reporter_};
     phases_.run("define", [&] { define(provisioner, secrets); });
-    phases_.run("volumes", [&] {
-      provisioner.make_volumes(plan_, supplies_, {cluster_, *bootstrapper, deadlines(), reporter_});
-    });
+    phases_.run("volumes",
+                [&] { provisioner.make_volumes(plan_, supplies_, {cluster_, *bootstrapper, deadlines(), reporter_}); });
 
     Journal journal = folder_.journal();
     const KubeClient api(cluster_.api_url(), api_site().router.reach(cluster_.api_address(), api_port),
@@ -66,9 +65,7 @@ class Run {
  private:
   Site& api_site() { return site_of(sites_, cluster_.first_control_plane()); }
 
-  Deadlines deadlines() const {
-    return {std::ranges::any_of(sites_, [](const Site& site) { return !site.platform.kvm; }), options_.timeout};
-  }
+  Deadlines deadlines() const { return {tuning_.deadline_factor, options_.timeout}; }
 
   Lifetime lifetime() const {
     const auto end = [](Duration ttl) { return format_time(std::time(nullptr) + ttl.count() / 1000); };
@@ -117,6 +114,8 @@ class Run {
     for (const auto& warning : cluster_.warnings) reporter_.warn(warning);
     sites_ = connect_to(cluster_.hosts);
     inspect_sites(sites_);
+    const bool has_kvm = std::ranges::all_of(sites_, [](const Site& site) { return site.platform.kvm; });
+    tuning_ = choose_tuning(cluster_, has_kvm ? Accel::kvm : Accel::tcg);
     match_folder();
     for (const auto& warning : survey()) reporter_.warn(warning);
     if (plan_.has_fresh_nodes() && std::ranges::any_of(sites_, [](const Site& site) {
@@ -188,6 +187,7 @@ class Run {
   Cluster cluster_;
   ClusterFolder folder_;
   Sites sites_;
+  Tuning tuning_;
   bool is_new_ = false;
   std::string id_;
   Plan plan_;

@@ -1,6 +1,6 @@
 #include "lifecycle/user_configs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/folders.h"
 #include "core/yaml.h"

@@ -1,1 +1,1 @@
-k8slab_module(operations USES lifecycle EMBED node-logs.sh)
+k8slab_module(operations USES lifecycle EMBED node-logs.sh set-clock.sh trial.yaml)

@@ -1,8 +1,7 @@
 #include "operations/clocks.h"
 
-#include <fmt/core.h>
-
 #include "core/tasks.h"
+#include "operations/embedded.h"
 
 namespace k8slab {
 namespace {
@@ -11,11 +10,14 @@ using namespace std::chrono_literals;
 
 void correct_clock(SshSession session, Duration timeout) {
   // Told a difference rather than a time, the guest may take as long as it likes to start the command.
-  const auto shown = parse_unsigned(split(trim(session.run("date +%s%3N", timeout).output), '\n').back());
-  if (!shown) throw Error("its `date` did not tell the time");
-  const auto now = std::chrono::duration_cast<Duration>(std::chrono::system_clock::now().time_since_epoch());
-  const double behind = std::chrono::duration<double>(now - Duration(*shown)).count();
-  const auto result = session.run_as_root({"date", "--set", fmt::format("{:+.3f} seconds", behind)}, timeout);
+  const std::string said =
+      split(trim(session.run("bash -c 'echo ${EPOCHREALTIME//[!0-9]/}'", timeout).output), '\n').back();
+  const auto shown = parse_unsigned(said);
+  if (!shown) throw Error("its bash did not tell the time");
+  const auto now = std::chrono::time_point_cast<std::chrono::microseconds>(std::chrono::system_clock::now());
+  const auto behind = now.time_since_epoch().count() - static_cast<std::int64_t>(*shown);
+  const auto result = session.run_as_root(
+      {"bash", "-c", std::string(embedded::set_clock_sh), "set-clock", std::to_string(behind)}, timeout);
   if (result.exit_code != 0) throw Error("its clock cannot be set", "", tail(result.output));
 }
 

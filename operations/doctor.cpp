@@ -1,6 +1,6 @@
 #include "operations/doctor.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pwd.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
@@ -66,7 +66,7 @@ Finding check_firewall(const Cluster& cluster) {
 
 /// An access list is taken to be there for QEMU's sake.
 bool can_enter(const passwd& user, const Path& folder) {
-  struct stat status {};
+  struct stat status{};
   if (stat(folder.c_str(), &status) != 0 || getxattr(folder.c_str(), "system.posix_acl_access", nullptr, 0) > 0)
     return true;
   return (status.st_mode & (status.st_uid == user.pw_uid   ? S_IXUSR
@@ -91,6 +91,31 @@ Finding check_apparmor(const Pool& pool) {
   return {"AppArmor", problem,
           "libvirt's profile cannot follow backing files in a hidden folder such as " + pool.folder().string(),
           "Set `libvirt: {pool: k8slab}` in the cluster file; k8slab makes that pool under /var/lib/libvirt/images."};
+}
+
+/// Empty for a folder that is not there yet, or that this user may not look at.
+std::string selinux_type_of(const Path& folder) {
+  std::array<char, 256> label{};
+  getxattr(folder.c_str(), "security.selinux", label.data(), label.size() - 1);
+  const Strings parts = split(label.data(), ':');
+  return parts.size() > 2 ? parts[2] : "";
+}
+
+Finding check_selinux(const Site& site) {
+  if (!site.platform.selinux) return {"SELinux", ok, "it is not in use"};
+  const Path logs = selinux_log_folder.parent_path();
+  if (const auto type = selinux_type_of(logs); !type.empty() && type != "virt_log_t") {
+    return {"SELinux", problem,
+            fmt::format("virtlogd cannot write console logs in {}, which is {}", logs.string(), type),
+            "sudo restorecon -R " + logs.string()};
+  }
+  const std::string pool = site.pool->folder();
+  if (const auto type = selinux_type_of(pool); !type.empty() && !type.ends_with("virt_image_t") && type != "nfs_t") {
+    return {"SELinux", warning, fmt::format("QEMU may be kept from {}, which is {}", pool, type),
+            fmt::format("sudo semanage fcontext -a -t virt_image_t {} && sudo restorecon -R {}",
+                        shell_quote(pool + "(/.*)?"), shell_quote(pool))};
+  }
+  return {"SELinux", ok, "its labels suit the pool; console logs go to " + selinux_log_folder.string()};
 }
 
 Finding check_room(const std::string& check, Bytes available, Bytes needed, const std::string& fix) {
@@ -129,6 +154,10 @@ Finding check_return_route(const Site& site, const Network& network) {
 
 }  // namespace
 
+bool is_fit(const std::vector<Finding>& findings) {
+  return std::ranges::count(findings, problem, &Finding::level) == 0;
+}
+
 std::vector<Finding> examine_host(const Host& host, const Cluster& cluster) {
   std::vector<Finding> findings;
   std::string check = "libvirt";
@@ -137,12 +166,14 @@ std::vector<Finding> examine_host(const Host& host, const Cluster& cluster) {
     findings.push_back(check_version(site));
     check = "QEMU";
     site.platform = site.connection.platform();
-    findings.insert(findings.end(), {{check, ok, "it runs " + site.platform.arch + " guests"}, check_kvm(site)});
+    findings.insert(findings.end(),
+                    {{check, ok, site.connection.qemu_version().str() + " runs " + site.platform.arch + " guests"},
+                     check_kvm(site)});
     check = "pool";
     const Pool& pool = site.pool.emplace(site.connection, host.pool);
     if (site.connection.uri().is_local()) {
       findings.insert(findings.end(), {check_dnsmasq(), check_forwarding(site), check_firewall(cluster),
-                                       check_pool_folder(pool), check_apparmor(pool)});
+                                       check_pool_folder(pool), check_apparmor(pool), check_selinux(site)});
     } else {
       findings.push_back({"host", warning, "its firewall, folders and programs can be checked only there",
                           "Run `k8slab doctor` on the hypervisor."});

@@ -14,6 +14,8 @@ struct Finding {
   std::string fix;
 };
 
+bool is_fit(const std::vector<Finding>& findings);
+
 /// Checks that the hypervisor could run the cluster, as far as can be told from this machine. Changes nothing.
 std::vector<Finding> examine_host(const Host& host, const Cluster& cluster);
 

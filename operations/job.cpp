@@ -1,6 +1,6 @@
 #include "operations/job.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/host_lock.h"
 #include "core/process.h"
@@ -33,24 +33,6 @@ void bring_up(const Job& job, Reporter& reporter) {
   // Whatever the file changes, the snapshot keeps the data.
   up(job.file, {.timeout = job.timeout, .confirm = [](const auto&) {}, .runner = is_new ? host_lock_scope() : ""},
      reporter);
-}
-
-int execute(const Job& job, Reporter& reporter) {
-  const Lab lab(job.target);
-  StringMap variables{{"KUBECONFIG", lab.folder.kubeconfig()}, {"K8SLAB_CLUSTER", job.target.name}};
-  if (lab.is_talos()) variables["TALOSCONFIG"] = lab.folder.path() / "talosconfig";
-  if (Router& router = lab.members.front().site->router; !router.jump_for(lab.api_address()).empty()) {
-    variables["KUBECONFIG"] += ".tunnel";
-    write_file(variables["KUBECONFIG"],
-               with_server(read_file(lab.folder.kubeconfig()), router.reach(lab.api_address(), api_port).https_url()));
-  }
-  reporter.note("running " + job.command.front());
-  const auto start = Clock::now();
-  const int code = Process(job.command, {.environment = variables}).wait();
-  check_cancelled();
-  reporter.phase("command", since(start),
-                 code == 0 ? "" : fmt::format("{} exited with code {}", job.command.front(), code));
-  return code;
 }
 
 void save_logs(const Job& job, Reporter& reporter) {
@@ -97,14 +79,31 @@ void clean_up_after_failure(const Job& job, bool interrupted, Reporter& reporter
 
 }  // namespace
 
-int run_job(const Job& job, Reporter& reporter) {
+int run_against(const Lab& lab, const Strings& command, Reporter& reporter) {
+  StringMap variables{{"KUBECONFIG", lab.folder.kubeconfig()}, {"K8SLAB_CLUSTER", lab.folder.cluster()}};
+  if (lab.is_talos()) variables["TALOSCONFIG"] = lab.folder.path() / "talosconfig";
+  if (Router& router = lab.members.front().site->router; !router.jump_for(lab.api_address()).empty()) {
+    variables["KUBECONFIG"] += ".tunnel";
+    write_file(variables["KUBECONFIG"],
+               with_server(read_file(lab.folder.kubeconfig()), router.reach(lab.api_address(), api_port).https_url()));
+  }
+  reporter.note("running " + command.front());
+  const auto start = Clock::now();
+  const int code = Process(command, {.environment = variables}).wait();
+  check_cancelled();
+  reporter.phase("command", since(start),
+                 code == 0 ? "" : fmt::format("{} exited with code {}", command.front(), code));
+  return code;
+}
+
+int run_job(const Job& job, Reporter& reporter, const std::function<int(const Lab&)>& work) {
   const HostLock lock(runner_lock(job.target.name),
                       [&] { reporter.note("waiting for another `k8slab run` of " + job.target.name); });
   claim(job, reporter);
   int code = 0;
   try {
     bring_up(job, reporter);
-    code = execute(job, reporter);
+    code = work(Lab(job.target));
   } catch (const Cancelled&) {
     clean_up_after_failure(job, true, reporter);
     throw;

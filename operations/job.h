@@ -5,11 +5,10 @@
 
 namespace k8slab {
 
-/// A command, and a cluster that lives for as long as it runs.
+/// A cluster that lives for as long as some work is done with it.
 struct Job {
   ClusterFile file;
   Target target;
-  Strings command;
   /// If set, the cluster starts from this snapshot and keeps its snapshots afterwards.
   std::string snapshot;
   Path logs;
@@ -17,7 +16,10 @@ struct Job {
   std::optional<Duration> timeout;
 };
 
-/// Returns the command's exit code.
-int run_job(const Job& job, Reporter& reporter);
+/// Returns the work's exit code.
+int run_job(const Job& job, Reporter& reporter, const std::function<int(const Lab&)>& work);
+
+/// Runs the command with the cluster's client files in its environment, and returns its exit code.
+int run_against(const Lab& lab, const Strings& command, Reporter& reporter);
 
 }  // namespace k8slab

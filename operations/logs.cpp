@@ -1,6 +1,6 @@
 #include "operations/logs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bootstrap/talos/client.h"
 #include "bootstrap/talos/credentials.h"
@@ -55,8 +55,7 @@ class Collector {
       Json statuses = Json::object();
       for (const auto& pod : pods) statuses[name_of(pod)] = field_at(pod, "/status");
       add("kubernetes/pods.json", [&] { return statuses.dump(2); });
-      for_each_parallel(
-          pods, [&](const Json& pod) { from_pod(api, pod); }, 4);
+      for_each_parallel(pods, [&](const Json& pod) { from_pod(api, pod); }, 4);
     });
   }
 

@@ -8,7 +8,7 @@ namespace k8slab {
 
 Pulled pull_everything(const Cluster& cluster, const Cache& cache, const std::string& arch, Reporter& reporter) {
   Secrets throwaway;
-  const auto bootstrapper = make_bootstrapper(cluster, throwaway, false);
+  const auto bootstrapper = make_bootstrapper(cluster, throwaway, {});
   Fetcher fetcher(cache, cluster, arch, reporter);
   std::vector<Addon> addons = cluster.addons;
   if (is_installed_by_manifest(cluster.kubernetes.cni, cluster.distro)) addons.push_back(cluster.kubernetes.cni);

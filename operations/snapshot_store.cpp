@@ -1,6 +1,6 @@
 #include "operations/snapshot_store.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "operations/snapshots.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

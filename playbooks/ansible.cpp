@@ -1,6 +1,6 @@
 #include "playbooks/ansible.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/digest.h"
 #include "core/error.h"

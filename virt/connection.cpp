@@ -1,6 +1,6 @@
 #include "virt/connection.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/utsname.h>
 
 #include "core/http.h"
@@ -13,6 +13,11 @@ std::string arch_name(const std::string& machine) {
   if (machine != "x86_64" && machine != "aarch64")
     throw Error("k8slab runs guests on x86_64 and aarch64, not on " + machine);
   return machine == "x86_64" ? "amd64" : "arm64";
+}
+
+Version version_from(unsigned long number) {
+  const auto digits = static_cast<int>(number);
+  return {digits / 1'000'000, digits / 1000 % 1000, digits % 1000};
 }
 
 virConnectPtr open(const LibvirtUri& uri) {
@@ -42,14 +47,25 @@ Connection::Connection(const std::string& uri) : uri_(LibvirtUri::parse(uri)), h
 Version Connection::version() const {
   unsigned long number = 0;
   check(virConnectGetLibVersion(get(), &number), "tell its version");
-  const auto digits = static_cast<int>(number);
-  return {digits / 1'000'000, digits / 1000 % 1000, digits % 1000};
+  return version_from(number);
+}
+
+Version Connection::qemu_version() const {
+  unsigned long number = 0;
+  check(virConnectGetVersion(get(), &number), "tell QEMU's version");
+  return version_from(number);
+}
+
+bool Connection::uses_selinux() const {
+  virSecurityModel security{};
+  check(virNodeGetSecurityModel(get(), &security), "tell how it confines guests");
+  return std::string_view(security.model) == "selinux";
 }
 
 Platform Connection::platform() const {
   const auto capabilities = take_xml(virConnectGetCapabilities(get()), "describe the host");
   const std::string machine = capabilities.select_node("/capabilities/host/cpu/arch").node().text().get();
-  Platform platform{arch_name(machine)};
+  Platform platform{.arch = arch_name(machine), .selinux = uses_selinux()};
   const auto guest =
       capabilities.select_node(fmt::format("/capabilities/guest/arch[@name='{}']", machine).c_str()).node();
   if (guest.empty()) {
@@ -84,7 +100,8 @@ bool cpu_can_virtualise() {
 Platform local_platform() {
   utsname system{};
   uname(&system);
-  return {arch_name(system.machine), std::filesystem::exists("/dev/kvm") && cpu_can_virtualise()};
+  return {arch_name(system.machine), std::filesystem::exists("/dev/kvm") && cpu_can_virtualise(),
+          std::filesystem::exists("/sys/fs/selinux/enforce")};
 }
 
 }  // namespace k8slab

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "cluster/cluster.h"
 #include "virt/uri.h"
 
 struct _virConnect;
@@ -13,6 +14,9 @@ struct Platform {
   /// "amd64" or "arm64".
   std::string arch = "amd64";
   bool kvm = true;
+  bool selinux = false;
+
+  Accel accel() const { return kvm ? Accel::kvm : Accel::tcg; }
 };
 
 /// A connection to libvirt, which threads may share.
@@ -24,7 +28,10 @@ class Connection {
   _virConnect* get() const { return handle_.get(); }
 
   Version version() const;
+  Version qemu_version() const;
   Platform platform() const;
+  /// Whether libvirt confines guests with SELinux.
+  bool uses_selinux() const;
   /// Free memory, with what the kernel would give up on demand.
   Bytes available_memory() const;
 

@@ -73,8 +73,7 @@ void attach_console(const std::string& uri, const std::string& domain) {
         "watch the console");
   check(virEventAddHandle(STDIN_FILENO, VIR_EVENT_HANDLE_READABLE, on_input, &session, nullptr), "watch the keyboard");
   // Wakes the loop, so that a signal is noticed.
-  virEventAddTimeout(
-      200, [](int /*timer*/, void* /*data*/) {}, nullptr, nullptr);
+  virEventAddTimeout(200, [](int /*timer*/, void* /*data*/) {}, nullptr, nullptr);
   while (!session.ended) {
     check_cancelled();
     check(virEventRunDefaultImpl(), "run its event loop");

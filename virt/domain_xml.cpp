@@ -4,6 +4,7 @@
 
 #include "virt/filters.h"
 #include "virt/internal.h"
+#include "virt/pool.h"
 #include "virt/volume_names.h"
 
 namespace k8slab {
@@ -104,8 +105,9 @@ std::string machine_xml(const Cluster& cluster, const Node& node, const NodeVolu
   auto devices = add(domain, "devices");
   add_disks(devices, volumes, pool_folder, cluster.disposable);
   add_interfaces(devices, cluster, node);
-  // In the pool, the log can be read through libvirt: from afar, and without being root.
-  add(add(devices, "serial", {{"type", "pty"}}), "log", {{"file", pool_folder / volumes.console}, {"append", "on"}});
+  // In a pool, the log can be read through libvirt: from afar, and without being root.
+  add(add(devices, "serial", {{"type", "pty"}}), "log",
+      {{"file", (platform.selinux ? selinux_log_folder : pool_folder) / volumes.console}, {"append", "on"}});
   add_display(devices, node.vm, platform);
   add(devices, "controller", {{"type", "usb"}, {"model", "none"}});
   add_text(add(devices, "rng", {{"model", "virtio"}}), "backend", "/dev/urandom", {{"model", "random"}});

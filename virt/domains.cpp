@@ -16,7 +16,12 @@ Power power_of(const DomainHandle& domain) {
 
 Error start_error(const std::string& name) {
   Error error = libvirt_error("start " + name);
-  if (contains(error.message, "Permission denied") || contains(error.message, "Cannot access")) {
+  if (contains(error.message, "KVM") || contains(error.message, "'kvm'")) {
+    error.hint = "It was made with KVM, and `k8slab doctor` says how to get that back.";
+  } else if (contains(error.message, ".console.log")) {
+    error.hint =
+        "SELinux may keep virtlogd from the console's log. `k8slab down` and `k8slab up` put it where it may write.";
+  } else if (contains(error.message, "Permission denied") || contains(error.message, "Cannot access")) {
     error.hint =
         "QEMU's user needs search (x) permission on the pool's folder and on every folder above it, which a "
         "home folder denies. `k8slab doctor` says how to grant it; or name a pool under /var/lib/libvirt in "

@@ -1,7 +1,7 @@
 #include "virt/pool.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -21,6 +21,10 @@ constexpr std::string_view unfinished_suffix = ".unfinished";
 /// A volume has no metadata and cannot be renamed, so a second one marks it for as long as its upload is unfinished.
 std::string unfinished_mark(const std::string& volume) {
   return volume + std::string(unfinished_suffix);
+}
+
+bool is_log(const std::string& volume) {
+  return volume.ends_with(".log");
 }
 
 /// A pool refuses some calls while any client is creating a volume in it.
@@ -57,13 +61,13 @@ std::vector<PoolHandle> all_pools(const Connection& connection, unsigned flags) 
   return take_all<PoolHandle>(array, count);
 }
 
-virStoragePoolPtr find_pool(const Connection& connection, const std::string& name) {
+virStoragePoolPtr find_pool(const Connection& connection, const std::string& name, const Path& folder) {
   if (auto* pool = check_lookup(virStoragePoolLookupByName(connection.get(), name.c_str()), VIR_ERR_NO_STORAGE_POOL,
                                 "look up the pool " + name)) {
     return pool;
   }
   for (auto& pool : all_pools(connection, 0)) {
-    if (folder_of(pool.get()) == default_pool_folder(name)) return pool.release();
+    if (folder_of(pool.get()) == folder) return pool.release();
   }
   return nullptr;
 }
@@ -95,16 +99,22 @@ Strings list_pools(const Connection& connection) {
   Strings names;
   for (const auto& pool :
        all_pools(connection, VIR_CONNECT_LIST_STORAGE_POOLS_ACTIVE | VIR_CONNECT_LIST_STORAGE_POOLS_DIR |
-                                 VIR_CONNECT_LIST_STORAGE_POOLS_FS | VIR_CONNECT_LIST_STORAGE_POOLS_NETFS))
-    names.emplace_back(virStoragePoolGetName(pool.get()));
+                                 VIR_CONNECT_LIST_STORAGE_POOLS_FS | VIR_CONNECT_LIST_STORAGE_POOLS_NETFS)) {
+    if (folder_of(pool.get()) != selinux_log_folder) names.emplace_back(virStoragePoolGetName(pool.get()));
+  }
   return names;
 }
 
-Pool::Pool(const Connection& connection, std::string name)
+Pool::Pool(const Connection& connection, const std::string& name) : Pool(connection, name, default_pool_folder(name)) {
+  if (connection.uses_selinux())
+    log_pool_ = std::make_unique<Pool>(Pool(connection, "k8slab-logs", selinux_log_folder));
+}
+
+Pool::Pool(const Connection& connection, std::string name, Path folder)
     : connection_(connection),
       name_(std::move(name)),
-      folder_(default_pool_folder(name_)),
-      handle_(find_pool(connection, name_), virStoragePoolFree) {
+      folder_(std::move(folder)),
+      handle_(find_pool(connection, name_, folder_), virStoragePoolFree) {
   if (!handle_) return;
   name_ = virStoragePoolGetName(handle_.get());
   folder_ = folder_of(handle_.get());
@@ -119,10 +129,15 @@ bool Pool::is_active() const {
   return handle_ && check_true(virStoragePoolIsActive(handle_.get()), "read the pool " + name_);
 }
 
+const Pool* Pool::log_pool_for(const std::string& volume) const {
+  return log_pool_ && is_log(volume) && log_pool_->is_active() ? log_pool_.get() : nullptr;
+}
+
 void Pool::activate() {
+  if (log_pool_) log_pool_->activate();
   // Another k8slab may be doing the same, or have done so meanwhile.
   const HostLock lock("pools");
-  if (!handle_) handle_.reset(find_pool(connection_, name_));
+  if (!handle_) handle_.reset(find_pool(connection_, name_, folder_));
   if (!handle_) {
     pugi::xml_document document;
     auto pool = add(document, "pool", {{"type", "dir"}});
@@ -135,11 +150,14 @@ void Pool::activate() {
   if (is_active()) return;
   const bool is_folder =
       std::string_view(read_xml(handle_.get()).document_element().attribute("type").value()) == "dir";
-  check(virStoragePoolCreate(handle_.get(), is_folder ? VIR_STORAGE_POOL_CREATE_WITH_BUILD : 0),
+  // Building would open libvirt's folder of logs to everyone.
+  check(virStoragePoolCreate(handle_.get(),
+                             is_folder && folder_ != selinux_log_folder ? VIR_STORAGE_POOL_CREATE_WITH_BUILD : 0),
         "start the pool " + name_);
 }
 
 void Pool::refresh() const {
+  if (log_pool_) log_pool_->refresh();
   if (is_active()) when_idle("refresh the pool " + name_, [&] { return virStoragePoolRefresh(handle_.get(), 0); });
 }
 
@@ -181,6 +199,7 @@ Strings Pool::unfinished() const {
 }
 
 bool Pool::has(const std::string& volume) const {
+  if (const Pool* logs = log_pool_for(volume); logs != nullptr && logs->has(volume)) return true;
   return is_active() && find_volume(handle_.get(), volume);
 }
 
@@ -210,7 +229,8 @@ void Pool::create_disk(const std::string& volume, Bytes size, const std::optiona
 void Pool::create_empty(const std::string& volume) const {
   pugi::xml_document document;
   add_volume(document, volume, 0, "raw");
-  if (!has(volume)) create(volume, to_text(document));
+  const Pool* logs = log_pool_for(volume);
+  if (!has(volume)) (logs != nullptr ? logs : this)->create(volume, to_text(document));
 }
 
 void Pool::replace(const std::string& volume, const std::function<void()>& make) const {
@@ -263,15 +283,18 @@ void Pool::grow(const std::string& volume, Bytes size) const {
 }
 
 std::string Pool::read(const std::string& volume) const {
+  // A domain that was defined before the host had a pool of logs still writes to this one.
+  if (const Pool* logs = log_pool_for(volume); logs != nullptr && logs->has(volume)) return logs->read(volume);
   std::string content;
   if (has(volume)) download_volume(connection_, name_, volume, [&](std::string_view chunk) { content += chunk; });
   return content;
 }
 
 void Pool::remove(const std::string& volume) const {
+  if (const Pool* logs = log_pool_for(volume)) logs->remove(volume);
   Strings names{volume, unfinished_mark(volume)};
   // virtlogd rotates a log that has grown.
-  if (volume.ends_with(".log")) names.insert(names.end(), {volume + ".0", volume + ".1", volume + ".2"});
+  if (is_log(volume)) names.insert(names.end(), {volume + ".0", volume + ".1", volume + ".2"});
   for (const auto& name : names) {
     const auto target = find_volume(handle_.get(), name);
     if (target) when_idle("delete the volume " + name, [&] { return virStorageVolDelete(target.get(), 0); });

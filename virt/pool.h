@@ -10,10 +10,15 @@ namespace k8slab {
 /// Where a pool of this name is made if there is none.
 Path default_pool_folder(const std::string& name);
 
-/// The active pools that keep their volumes as files.
+/// Where console logs lie under SELinux, whose policies keep virtlogd from a folder of disks. It is libvirt's own,
+/// since Fedora's storage daemon may make files there, but no folder.
+inline const Path selinux_log_folder = "/var/log/libvirt/qemu";
+
+/// The active pools that keep disks as files.
 Strings list_pools(const Connection& connection);
 
-/// A storage pool that keeps its volumes as files in one folder.
+/// A storage pool that keeps its volumes as files in one folder. Under SELinux, it passes those that are logs on to a
+/// second pool, in `selinux_log_folder`.
 class Pool {
  public:
   struct Backing {
@@ -32,7 +37,7 @@ class Pool {
   };
 
   /// Finds the pool of this name, else the one that owns the folder it would get. Changes nothing.
-  Pool(const Connection& connection, std::string name);
+  Pool(const Connection& connection, const std::string& name);
 
   const std::string& name() const { return name_; }
   const Path& folder() const { return folder_; }
@@ -66,6 +71,10 @@ class Pool {
   void remove(const std::string& volume) const;
 
  private:
+  Pool(const Connection& connection, std::string name, Path folder);
+
+  /// The second pool, if the volume belongs there and it is active.
+  const Pool* log_pool_for(const std::string& volume) const;
   void create(const std::string& volume, const std::string& xml) const;
   void fill(const std::string& volume, const std::function<void(const ChunkSink&)>& produce) const;
 
@@ -73,6 +82,7 @@ class Pool {
   std::string name_;
   Path folder_;
   std::unique_ptr<_virStoragePool, int (*)(_virStoragePool*)> handle_;
+  std::unique_ptr<Pool> log_pool_;
 };
 
 }  // namespace k8slab

@@ -1,6 +1,6 @@
 #include "virt/uri.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/error.h"
 #include "core/folders.h"

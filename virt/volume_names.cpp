@@ -1,6 +1,6 @@
 #include "virt/volume_names.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/digest.h"
 

@@ -1,6 +1,6 @@
 #include "bootstrap/kubeadm/config.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -18,11 +18,6 @@ bool uses_v1beta3(const Cluster& cluster) {
 
 constexpr const char* patches_folder = "/etc/k8slab/patches";
 
-/// Several emulated control planes, which share few real cores and stall for longer than the defaults allow.
-bool is_crowded(const Cluster& cluster, bool emulated) {
-  return cluster.kubernetes.vip && emulated;
-}
-
 Json document(const Cluster& cluster, const std::string& kind) {
   return {{"apiVersion", uses_v1beta3(cluster) ? "kubeadm.k8s.io/v1beta3" : "kubeadm.k8s.io/v1beta4"}, {"kind", kind}};
 }
@@ -34,18 +29,22 @@ Json arguments(const Cluster& cluster, const StringMap& values) {
   return list;
 }
 
-StringMap election_arguments(const Cluster& cluster, bool emulated) {
+StringMap election_arguments(const Cluster& cluster, const Tuning& tuning) {
   // With one control plane, an election only delays the start, and a busy node could lose it.
   if (!cluster.kubernetes.vip) return {{"leader-elect", "false"}};
-  if (!is_crowded(cluster, emulated)) return {};
-  return {{"leader-elect-lease-duration", "90s"},
-          {"leader-elect-renew-deadline", "75s"},
-          {"leader-elect-retry-period", "10s"}};
+  if (tuning.lease_factor == 1) return {};
+  const auto longer = [&](int seconds) { return fmt::format("{}s", seconds * tuning.lease_factor); };
+  return {{"leader-elect-lease-duration", longer(18)},
+          {"leader-elect-renew-deadline", longer(15)},
+          {"leader-elect-retry-period", longer(2)}};
 }
 
-StringMap etcd_arguments(const Cluster& cluster, bool emulated) {
+StringMap etcd_arguments(const Cluster& cluster, const Tuning& tuning) {
   StringMap values;
-  if (is_crowded(cluster, emulated)) values = {{"heartbeat-interval", "500"}, {"election-timeout", "5000"}};
+  if (cluster.kubernetes.vip && tuning.lease_factor != 1) {
+    values = {{"heartbeat-interval", std::to_string(100 * tuning.lease_factor)},
+              {"election-timeout", std::to_string(1000 * tuning.lease_factor)}};
+  }
   if (cluster.disposable) values["unsafe-no-fsync"] = "true";
   return values;
 }
@@ -57,7 +56,7 @@ Json patched(const Cluster& cluster, Json config) {
   return config;
 }
 
-Json node_document(const Cluster& cluster, const Node& node, const std::string& kind, bool emulated) {
+Json node_document(const Cluster& cluster, const Node& node, const std::string& kind, const Tuning& tuning) {
   Strings addresses{node.address().str()};
   if (cluster.kubernetes.dual_stack()) addresses.push_back(node.interfaces.front().address6->str());
   // k8slab has warned about small nodes already, and no kubelet of these versions needs the conntrack program.
@@ -71,20 +70,19 @@ Json node_document(const Cluster& cluster, const Node& node, const std::string& 
                                 {"ignorePreflightErrors", ignored},
                                 {"kubeletExtraArgs", arguments(cluster, {{"node-ip", join(addresses, ",")}})},
                                 {"taints", to_objects(taints_of(cluster, node))}};
-  if (node.is_control_plane() && emulated) config["patches"]["directory"] = patches_folder;
-  if (emulated && !uses_v1beta3(cluster)) {
-    config["timeouts"] = {{"controlPlaneComponentHealthCheck", "15m"},
-                          {"kubeletHealthCheck", "10m"},
-                          {"kubernetesAPICall", "5m"},
-                          {"etcdAPICall", "10m"},
-                          {"tlsBootstrap", "10m"}};
-  }
+  if (node.is_control_plane() && tuning.has_few_probes) config["patches"]["directory"] = patches_folder;
+  if (uses_v1beta3(cluster)) return config;
+  // kubeadm's own deadlines, in minutes.
+  for (const auto& [name, minutes] :
+       {std::pair("controlPlaneComponentHealthCheck", 4), std::pair("kubeletHealthCheck", 4),
+        std::pair("kubernetesAPICall", 1), std::pair("etcdAPICall", 2), std::pair("tlsBootstrap", 5)})
+    config["timeouts"][name] = fmt::format("{}m", minutes * tuning.deadline_factor);
   return config;
 }
 
 }  // namespace
 
-Json cluster_configuration(const Cluster& cluster, bool emulated) {
+Json cluster_configuration(const Cluster& cluster, const Tuning& tuning) {
   const auto& kubernetes = cluster.kubernetes;
   Json config = document(cluster, "ClusterConfiguration");
   config.update({{"clusterName", cluster.name},
@@ -100,15 +98,15 @@ Json cluster_configuration(const Cluster& cluster, bool emulated) {
   const auto pass = [&](const std::string& component, const StringMap& values) {
     if (!values.empty()) config[Json::json_pointer(component + "/extraArgs")] = arguments(cluster, values);
   };
-  pass("/etcd/local", etcd_arguments(cluster, emulated));
+  pass("/etcd/local", etcd_arguments(cluster, tuning));
   for (const char* component : {"/controllerManager", "/scheduler"})
-    pass(component, election_arguments(cluster, emulated));
+    pass(component, election_arguments(cluster, tuning));
   return patched(cluster, config);
 }
 
 std::string init_config(const Cluster& cluster, const Node& node, const KubeadmCredentials& credentials,
-                        bool emulated) {
-  Json init = node_document(cluster, node, "InitConfiguration", emulated);
+                        const Tuning& tuning) {
+  Json init = node_document(cluster, node, "InitConfiguration", tuning);
   init["localAPIEndpoint"] = {{"advertiseAddress", node.address().str()}};
   init["bootstrapTokens"] = Json::array({{{"token", credentials.token}, {"ttl", "2h"}}});
   const Json kubelet{{"apiVersion", "kubelet.config.k8s.io/v1beta1"},
@@ -116,11 +114,11 @@ std::string init_config(const Cluster& cluster, const Node& node, const KubeadmC
                      {"cgroupDriver", "systemd"},
                      {"failSwapOn", false}};
   const Json proxy{{"apiVersion", "kubeproxy.config.k8s.io/v1alpha1"}, {"kind", "KubeProxyConfiguration"}};
-  return to_yaml_documents({patched(cluster, init), cluster_configuration(cluster, emulated), patched(cluster, kubelet),
+  return to_yaml_documents({patched(cluster, init), cluster_configuration(cluster, tuning), patched(cluster, kubelet),
                             patched(cluster, proxy)});
 }
 
-std::string control_plane_settings(const Cluster& cluster, bool emulated) {
+std::string control_plane_settings(const Cluster& cluster, const Tuning& tuning) {
   // kubeadm's flag replaces the user's skipPhases, so they are added to it.
   const auto skipped = [&](const std::string& kind, Strings phases) {
     for (const auto& phase : patched(cluster, document(cluster, kind)).value("skipPhases", Json::array()))
@@ -129,12 +127,11 @@ std::string control_plane_settings(const Cluster& cluster, bool emulated) {
   };
   return fmt::format(
       "skipped_in_init={}\nskipped_in_join={}\npatience={}\n", skipped("InitConfiguration", {"kubelet-finalize"}),
-      skipped("JoinConfiguration", {"control-plane-prepare", "wait-control-plane"}), emulated ? 900 : 240);
+      skipped("JoinConfiguration", {"control-plane-prepare", "wait-control-plane"}), 240 * tuning.deadline_factor);
 }
 
-std::vector<CopiedFile> emulation_patches() {
+std::vector<CopiedFile> probe_patches() {
   std::vector<CopiedFile> patches;
-  // A probe is a TLS handshake, three of them come every second, and a pod that misses some is killed.
   for (const char* name : {"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"}) {
     const Json container{{"name", name}, {"readinessProbe", nullptr}, {"livenessProbe", {{"periodSeconds", 60}}}};
     const Json patch{{"spec", {{"containers", Json::array({container})}}}};
@@ -151,8 +148,8 @@ std::string discovery_config(const Cluster& cluster, const KubeadmCredentials& c
 }
 
 std::string join_config(const Cluster& cluster, const Node& node, const KubeadmCredentials& credentials,
-                        bool emulated) {
-  Json config = node_document(cluster, node, "JoinConfiguration", emulated);
+                        const Tuning& tuning) {
+  Json config = node_document(cluster, node, "JoinConfiguration", tuning);
   // Discovery by token would wait for the controller manager to sign what the host already knows.
   config["discovery"] = {{"file", {{"kubeConfigPath", discovery_path}}}, {"tlsBootstrapToken", credentials.token}};
   if (node.is_control_plane()) config["controlPlane"]["localAPIEndpoint"]["advertiseAddress"] = node.address().str();

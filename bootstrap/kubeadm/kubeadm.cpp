@@ -1,6 +1,6 @@
 #include "bootstrap/kubeadm/kubeadm.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -33,22 +33,22 @@ PodSubnets wait_for_pod_subnets(const Context& context, const Nodes& nodes) {
 
 }  // namespace
 
-Kubeadm::Kubeadm(const Cluster& cluster, Secrets& secrets, bool emulated)
-    : cluster_(cluster), credentials_(cluster, secrets), shells_(cluster, credentials_), emulated_(emulated) {}
+Kubeadm::Kubeadm(const Cluster& cluster, Secrets& secrets, const Tuning& tuning)
+    : cluster_(cluster), credentials_(cluster, secrets), shells_(cluster, credentials_), tuning_(tuning) {}
 
 Documents Kubeadm::seed(const Node& node) const {
-  return cloud_init_seed(cluster_, node, role_setup(cluster_, node, credentials_, emulated_),
+  return cloud_init_seed(cluster_, node, role_setup(cluster_, node, credentials_, tuning_),
                          credentials_.node_keys.at(node.name));
 }
 
 Documents Kubeadm::baking_seed() const {
-  return early_seed(baking_setup(cluster_, emulated_));
+  return early_seed(baking_setup(cluster_, tuning_));
 }
 
 Documents Kubeadm::explain(const Node& node) const {
   if (!node.in_kubernetes()) return {};
   const auto config = node.name == cluster_.first_control_plane().name ? init_config : join_config;
-  return {{"kubeadm.yaml", config(cluster_, node, credentials_, emulated_)}};
+  return {{"kubeadm.yaml", config(cluster_, node, credentials_, tuning_)}};
 }
 
 Documents Kubeadm::client_files() const {

@@ -7,7 +7,7 @@ namespace k8slab {
 /// Brings a cluster up by running the scripts in node/ over SSH.
 class Kubeadm : public Bootstrapper {
  public:
-  Kubeadm(const Cluster& cluster, Secrets& secrets, bool emulated);
+  Kubeadm(const Cluster& cluster, Secrets& secrets, const Tuning& tuning);
 
   Documents seed(const Node& node) const override;
   Documents baking_seed() const override;
@@ -31,7 +31,7 @@ class Kubeadm : public Bootstrapper {
   const Cluster& cluster_;
   KubeadmCredentials credentials_;
   NodeShells shells_;
-  bool emulated_;
+  Tuning tuning_;
 };
 
 }  // namespace k8slab

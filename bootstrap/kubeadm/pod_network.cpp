@@ -1,6 +1,6 @@
 #include "bootstrap/kubeadm/pod_network.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

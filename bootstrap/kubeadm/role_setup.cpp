@@ -1,6 +1,6 @@
 #include "bootstrap/kubeadm/role_setup.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bootstrap/embedded.h"
 #include "bootstrap/kubeadm/config.h"
@@ -29,11 +29,10 @@ CopiedFile users_kubeconfig(const Cluster& cluster, const KubeadmCredentials& cr
 }
 
 /// What installing the payload needs, on a node or while baking.
-Files installer_files(const Cluster& cluster, bool emulated) {
+Files installer_files(const Cluster& cluster, const Tuning& tuning) {
+  const std::string slack = tuning.timer_slack ? fmt::format("TimerSlackNSec={}ms\n", tuning.timer_slack->count()) : "";
   const auto go_service = [&](const std::string& name, std::string_view text) {
-    // Go's scheduler sleeps for microseconds at a time, and each wake-up is dear under emulation. Pods inherit this.
-    return unit(name, replace_all(std::string(text), "[Service]\n",
-                                  emulated ? "[Service]\nTimerSlackNSec=2ms\n" : "[Service]\n"));
+    return unit(name, replace_all(std::string(text), "[Service]\n", "[Service]\n" + slack));
   };
   return {{"/etc/containerd/config.toml",
            // A JSON string is also a TOML string.
@@ -47,11 +46,11 @@ Files installer_files(const Cluster& cluster, bool emulated) {
           script("install-runtime", embedded::install_runtime_sh)};
 }
 
-Files runtime_files(const Cluster& cluster, bool emulated) {
+Files runtime_files(const Cluster& cluster, const Tuning& tuning) {
   std::string settings =
       "net.ipv4.ip_forward = 1\nnet.bridge.bridge-nf-call-iptables = 1\nnet.bridge.bridge-nf-call-ip6tables = 1\n";
   if (cluster.kubernetes.dual_stack()) settings += "net.ipv6.conf.all.forwarding = 1\n";
-  Files files = installer_files(cluster, emulated);
+  Files files = installer_files(cluster, tuning);
   files.push_back({"/etc/sysctl.d/90-k8slab.conf", settings, "0644"});
   // A container that ignores SIGTERM would hold every shutdown up for 90 seconds.
   files.push_back({"/etc/systemd/system/cri-containerd-.scope.d/k8slab.conf", "[Scope]\nTimeoutStopSec=15\n", "0644"});
@@ -64,36 +63,35 @@ Files runtime_files(const Cluster& cluster, bool emulated) {
   return files;
 }
 
-Files member_files(const Cluster& cluster, const Node& node, const KubeadmCredentials& credentials, bool emulated) {
-  Files files = runtime_files(cluster, emulated);
+Files member_files(const Cluster& cluster, const Node& node, const KubeadmCredentials& credentials,
+                   const Tuning& tuning) {
+  Files files = runtime_files(cluster, tuning);
   files.insert(files.end(), {script("prepare-node", embedded::prepare_node_sh),
                              script("run-kubeadm", embedded::run_kubeadm_sh),
                              script("patiently", embedded::patiently_sh),
                              script("upgrade-node", embedded::upgrade_node_sh),
                              {discovery_path, discovery_config(cluster, credentials), "0644"},
-                             {"/etc/k8slab/join.yaml", join_config(cluster, node, credentials, emulated), "0600"}});
+                             {"/etc/k8slab/join.yaml", join_config(cluster, node, credentials, tuning), "0600"}});
   if (cluster.kubernetes.cni.name == "bridge") {
     files.insert(files.end(), {script("pod-network", embedded::pod_network_sh),
                                unit("k8slab-pod-network", embedded::k8slab_pod_network_service)});
   }
   if (!node.is_control_plane()) return files;
 
-  files.push_back({"/etc/k8slab/init.yaml", init_config(cluster, node, credentials, emulated), "0600"});
-  files.push_back({"/etc/k8slab/control-plane.env", control_plane_settings(cluster, emulated), "0644"});
+  files.push_back({"/etc/k8slab/init.yaml", init_config(cluster, node, credentials, tuning), "0600"});
+  files.push_back({"/etc/k8slab/control-plane.env", control_plane_settings(cluster, tuning), "0644"});
   files.push_back(script("static-pods", embedded::static_pods_sh));
   files.push_back(script("found-cluster", embedded::found_cluster_sh));
   if (const auto first = founders_bridge_configuration(cluster, node))
     files.push_back({"/etc/k8slab/first-cni.conflist", *first + "\n", "0644"});
   for (const auto& [name, pem] : credentials.pki) files.push_back({"/etc/k8slab/pki/" + name, pem, "0600"});
-  if (emulated) {
-    std::ranges::move(emulation_patches(), std::back_inserter(files));
-    files.insert(files.end(), {script("boot-control-plane", embedded::boot_control_plane_sh),
-                               unit("k8slab-control-plane", embedded::k8slab_control_plane_service)});
-  }
+  files.push_back(script("boot-control-plane", embedded::boot_control_plane_sh));
+  files.push_back(unit("k8slab-control-plane", embedded::k8slab_control_plane_service));
+  if (tuning.has_few_probes) std::ranges::move(probe_patches(), std::back_inserter(files));
   if (cluster.kubernetes.vip) {
     files.push_back(script("join-control-plane", embedded::join_control_plane_sh));
     files.push_back(script("remove-etcd-member", embedded::remove_etcd_member_sh));
-    std::ranges::move(vip_files(cluster, emulated), std::back_inserter(files));
+    std::ranges::move(vip_files(cluster, node, tuning), std::back_inserter(files));
   }
   return files;
 }
@@ -108,8 +106,8 @@ Strings prepare_command(const Cluster& cluster) {
   return {node_script("prepare-node"), component_images(cluster).at("kube-proxy")};
 }
 
-RoleSetup baking_setup(const Cluster& cluster, bool emulated) {
-  RoleSetup setup{installer_files(cluster, emulated),
+RoleSetup baking_setup(const Cluster& cluster, const Tuning& tuning) {
+  RoleSetup setup{installer_files(cluster, tuning),
                   {{"bash", "/run/k8slab-bake", component_images(cluster).at("kube-proxy")}}};
   // With the second, install-payload takes the machine for a control plane, which gets every image.
   setup.files.insert(setup.files.end(), {{"/run/k8slab-bake", std::string(embedded::bake_image_sh), "0644"},
@@ -117,9 +115,10 @@ RoleSetup baking_setup(const Cluster& cluster, bool emulated) {
   return setup;
 }
 
-RoleSetup role_setup(const Cluster& cluster, const Node& node, const KubeadmCredentials& credentials, bool emulated) {
+RoleSetup role_setup(const Cluster& cluster, const Node& node, const KubeadmCredentials& credentials,
+                     const Tuning& tuning) {
   RoleSetup setup;
-  if (node.in_kubernetes()) setup = {member_files(cluster, node, credentials, emulated), {prepare_command(cluster)}};
+  if (node.in_kubernetes()) setup = {member_files(cluster, node, credentials, tuning), {prepare_command(cluster)}};
   setup.files.push_back(script("await-cloud-init", embedded::await_cloud_init_sh));
   if (node.wants_kubectl) {
     setup.files.push_back(script("install-payload", embedded::install_payload_sh));

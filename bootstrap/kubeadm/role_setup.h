@@ -1,6 +1,7 @@
 #pragma once
 
 #include "bootstrap/kubeadm/credentials.h"
+#include "bootstrap/tuning.h"
 
 namespace k8slab {
 
@@ -11,8 +12,9 @@ std::string node_script(const std::string& name);
 Strings prepare_command(const Cluster& cluster);
 
 /// What turns the plain image into a baked one. It holds nothing of any one cluster.
-RoleSetup baking_setup(const Cluster& cluster, bool emulated);
+RoleSetup baking_setup(const Cluster& cluster, const Tuning& tuning);
 
-RoleSetup role_setup(const Cluster& cluster, const Node& node, const KubeadmCredentials& credentials, bool emulated);
+RoleSetup role_setup(const Cluster& cluster, const Node& node, const KubeadmCredentials& credentials,
+                     const Tuning& tuning);
 
 }  // namespace k8slab

@@ -1,7 +1,7 @@
 #include "bootstrap/kubeadm/shells.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/log.h"
 #include "core/tasks.h"

@@ -1,6 +1,6 @@
 #include "bootstrap/talos/client.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 // Field numbers are those of api/machine/machine.proto and api/common/common.proto in Talos 1.7 to 1.12.
 

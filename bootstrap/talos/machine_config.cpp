@@ -1,6 +1,6 @@
 #include "bootstrap/talos/machine_config.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bootstrap/membership.h"
 #include "bootstrap/talos/patches.h"

@@ -1,6 +1,6 @@
 #include "bootstrap/talos/talos.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

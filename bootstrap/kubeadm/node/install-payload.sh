@@ -2,7 +2,8 @@
 # install-payload ISO PART...: installs parts of a payload, in order: runtime, cni, images, or a program by its name.
 set -euo pipefail
 
-payload=$(mktemp -d)
+# Early in a boot, systemd-tmpfiles may still empty /tmp.
+payload=$(mktemp -d -p /run)
 mount -t iso9660 -o ro "$1" "$payload"
 trap 'umount "$payload"; rmdir "$payload"' EXIT
 shift

@@ -29,7 +29,7 @@ else
 fi
 GOGC=400 "${work[@]}" 2>&1 | grep --line-buffered -v -e --token -e 'Using token'
 if [ -e /etc/k8slab/vip.yaml ]; then cmp -s /etc/k8slab/vip.yaml $vip_pod || cp /etc/k8slab/vip.yaml $vip_pod; fi
-if [ -e /etc/systemd/system/k8slab-control-plane.service ]; then systemctl --quiet --no-reload enable k8slab-control-plane; fi
+if [ -e /etc/k8slab/init.yaml ]; then systemctl --quiet --no-reload enable k8slab-control-plane; fi
 sync
 touch $state/member
 sync $state

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "cluster/cluster.h"
+
+namespace k8slab {
+
+/// All that depends on how fast the guests are, apart from their domain type and CPU. The defaults suit KVM.
+struct Tuning {
+  /// Multiplies every deadline, on the host and in the nodes.
+  int deadline_factor = 1;
+  /// Go's scheduler sleeps for microseconds at a time, and each wake-up is dear under emulation. Pods inherit this.
+  std::optional<Duration> timer_slack;
+  /// A probe of the control plane is a TLS handshake, three come every second, and a pod that misses some is killed.
+  bool has_few_probes = false;
+  /// Multiplies the leases and heartbeats by which control planes tell that another has failed.
+  int lease_factor = 1;
+};
+
+/// `accel` is how the slowest node runs. The file's `tuning` can overrule all but the deadlines.
+Tuning choose_tuning(const Cluster& cluster, Accel accel);
+
+/// Turns the time that a step may take under KVM into its deadline here.
+struct Deadlines {
+  int factor = 1;
+  /// `--timeout`, which replaces every deadline.
+  std::optional<Duration> chosen;
+
+  Duration operator()(Duration under_kvm) const { return chosen.value_or(under_kvm * factor); }
+};
+
+int deadline_factor(Accel accel);
+
+}  // namespace k8slab
