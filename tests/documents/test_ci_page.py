@@ -13,6 +13,14 @@ def test_workflow_passes_actionlint(lab: Lab) -> None:
     assert run(tool_folder("actionlint") / "actionlint", lab.write(GITHUB, "nightly.yml")) == ""
 
 
+def test_own_workflow_passes_actionlint_and_names_scenarios_that_exist() -> None:
+    workflow = PROJECT / ".github/workflows/upstream.yml"
+    assert run(tool_folder("actionlint") / "actionlint", workflow) == ""
+    named = yaml.safe_load(workflow.read_text())["jobs"]["scenario"]["strategy"]["matrix"]["scenario"]
+    assert {"two_nodes", "talos"} <= set(named)
+    assert [name for name in named if not (PROJECT / f"tests/e2e/scenarios/test_{name}.py").exists()] == []
+
+
 def test_jobs_use_flags_that_exist(lab: Lab) -> None:
     lines = [step.get("run", "") for step in yaml.safe_load(GITHUB)["jobs"]["e2e"]["steps"]]
     commands = [

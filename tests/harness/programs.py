@@ -13,6 +13,8 @@ EXAMPLES = PROJECT / "configs/examples"
 K8SLAB = PROJECT / "build/k8slab"
 KUBERNETES = "1.34.3"
 OLDER_KUBERNETES = "1.33.4"
+OLDEST_KUBERNETES = "1.30.3"
+OLDER_CONTAINERD = "1.7.24"
 
 Result = subprocess.CompletedProcess[str]
 T = TypeVar("T")

@@ -23,6 +23,7 @@ from harness.programs import KUBERNETES, PROJECT, tool_folder, wait_for, with_en
 FILES = "http://127.0.0.1:8080"
 REGISTRY = "http://127.0.0.1:5000"
 CONSOLE_TEXT = "this disk only halts"
+BAKED_TEXT = "k8slab-bake: done"
 
 
 def halting_disk(size: int = 1 << 20, text: str = CONSOLE_TEXT) -> bytes:
@@ -106,9 +107,14 @@ class SmallMirror:
             push_image(repository, tags[repository.split("/")[0]])
         for component in ("apiserver", "controller-manager", "scheduler", "proxy"):
             push_image(f"kube-{component}", f"v{KUBERNETES}")
+        push_image("library/busybox", "1.37")
+        push_image("etcd", tags["formerEtcd"])
+        for image in catalogue["containerImages"].values():
+            push_image(*image.split("/", 1)[1].split(":"))
 
         hosts = ("cloud-images.ubuntu.com", "dl.k8s.io", "github.com", "factory.talos.dev")
-        mirrors = {f"https://{host}": f"{FILES}/{host}" for host in hosts} | {"registry.k8s.io": REGISTRY}
+        mirrors = {f"https://{host}": f"{FILES}/{host}" for host in hosts}
+        mirrors |= {"registry.k8s.io": REGISTRY, "docker.io": REGISTRY, "ghcr.io": REGISTRY}
         (self.folder / "mirrors.yaml").write_text(yaml.safe_dump(mirrors))
 
 

@@ -1,3 +1,5 @@
+import pytest
+
 from harness import libvirt
 from harness.lab import Lab
 from harness.libvirt import virsh
@@ -61,12 +63,24 @@ def test_down_removes_a_partitioned_cluster(lab: Lab) -> None:
     assert libvirt.leftovers() == set()
 
 
-def test_network_is_throttled_or_the_kernels_lack_is_named(lab: Lab) -> None:
+def kernel_can_throttle() -> bool:
+    return attempt("sh", "-c", "tc qdisc add dev lo root sfq && tc qdisc delete dev lo root").returncode == 0
+
+
+def test_network_is_throttled_and_healed(lab: Lab) -> None:
+    if not kernel_can_throttle():
+        pytest.skip("this kernel lacks sch_sfq; the scenario host_in_a_box has one with it")
     start(lab)
-    result = lab.attempt("fault", "throttle", "worker-0", "--network", "200 KiB/s")
-    if attempt("sh", "-c", "tc qdisc add dev lo root sfq && tc qdisc delete dev lo root").returncode == 0:
-        assert "average='200'" in virsh("dumpxml", "lab-worker-0"), result.stderr
-    else:
-        assert "kernel needs" in result.stderr
+    lab.run("fault", "throttle", "worker-0", "--network", "200 KiB/s")
+    assert "average='200'" in virsh("dumpxml", "lab-worker-0")
+    lab.run("fault", "heal")
+    assert "<bandwidth" not in virsh("dumpxml", "lab-worker-0") and faults(lab) == [[], []]
+
+
+def test_kernel_that_cannot_throttle_is_named(lab: Lab) -> None:
+    if kernel_can_throttle():
+        pytest.skip("this kernel has sch_sfq")
+    start(lab)
+    assert "kernel needs" in lab.fails("fault", "throttle", "worker-0", "--network", "200 KiB/s")
     lab.run("fault", "heal")
     assert "<bandwidth" not in virsh("dumpxml", "lab-worker-0") and faults(lab) == [[], []]

@@ -20,6 +20,7 @@ CLUSTER = f"""
       version: {KUBERNETES}
       cni: {{manifest: {EXAMPLES}/files/cni.yaml}}
       vip: 10.17.4.9
+      vipHolder: keepalived
       patches: [{{kind: KubeletConfiguration, maxPods: 42}}]
     networks:
       - name: main
@@ -89,7 +90,7 @@ def check_machines(lab: Lab) -> None:
     addresses = lab.ssh("cp-0", "hostname -I").split()
     assert {"10.17.4.9", "10.17.4.10", "10.17.5.10", "10.17.6.254"} <= set(addresses)
     assert lab.ssh("cp-0", "ip -4 route show default").count("default") == 1
-    assert lab.ssh("desk", "cat /sys/class/net/net0/mtu; test -d /sys/firmware/efi && echo uefi").split() == [
+    assert lab.ssh("desk", "cat /sys/class/net/en*/mtu | head -n 1; test -d /sys/firmware/efi && echo uefi").split() == [
         "1400",
         "uefi",
     ]

@@ -1,20 +1,26 @@
-"""Three control planes behind keepalived's VIP. Its holder loses power, and then one control plane leaves."""
+"""Three control planes behind a VIP. Its holder loses power, and then one control plane leaves."""
 
 import time
 
+import pytest
+
 from harness import libvirt
+from harness.extras import needs
 from harness.lab import IMAGE, Lab
 from harness.programs import KUBERNETES, wait_for
 
 VIP = "10.17.3.2"
 
 
-def test_high_availability(lab: Lab) -> None:
+@pytest.mark.parametrize("holder", ["kube-vip", "keepalived"])
+def test_high_availability(lab: Lab, holder: str) -> None:
+    if holder == "kube-vip":
+        needs("images/ghcr.io/kube-vip/kube-vip:*")
     lab.write(
         f"""
         name: ha
         image: {IMAGE}
-        kubernetes: {{version: {KUBERNETES}}}
+        kubernetes: {{version: {KUBERNETES}, vipHolder: {holder}}}
         networks: [{{name: main, mode: isolated, cidr: 10.17.3.0/24}}]
         nodes: [{{role: control-plane, count: 3, cpus: 1}}]
         """
@@ -35,8 +41,12 @@ def test_high_availability(lab: Lab) -> None:
     )
     print(f"{holders[0]} held the VIP; kubectl wrote again {time.monotonic() - start:.0f}s after it lost power")
 
+    refusal = lab.fails("plan", "--rebuild", "cp-1", "--rebuild", "cp-2")
+    assert "1 of 3 control planes keep their disks, which is no quorum for etcd" in refusal
     lab.edit("count: 3", "count: 2")
-    assert "quorum" in lab.attempt("plan").stderr
+    plan = lab.attempt("plan")
+    assert plan.returncode == 0 and "needs 2 of 2 control planes for a quorum" in plan.stderr, plan.stderr
+    assert "remove ha-cp-2" in lab.plan()
     lab.up("--yes")
     assert list(lab.nodes()) == names[:2]
     pki = "/etc/kubernetes/pki/etcd"

@@ -1,4 +1,7 @@
-"""A night on a CI runner: a bootstrap that is killed, a baked image, snapshots, images, faults and logs."""
+"""A night on a CI runner: a bootstrap that is killed, a baked image, snapshots, images, faults and logs.
+
+Its lock file keeps it on containerd 1.7.
+"""
 
 import json
 import tarfile
@@ -7,7 +10,7 @@ from pathlib import Path
 
 from harness import libvirt
 from harness.lab import IMAGE, UPSTREAM, Lab, kill_at
-from harness.programs import KUBERNETES, kubernetes_program, run, wait_for
+from harness.programs import KUBERNETES, OLDER_CONTAINERD, kubernetes_program, run, wait_for
 
 CLUSTER = f"""
     name: lab
@@ -30,6 +33,7 @@ def come_up_through_kills(lab: Lab) -> None:
     lab.up()
     lab.run("kubeconfig", "--output", "kubeconfig")
     assert lab.ready_nodes() == ["lab-cp-0", "lab-worker-0"]
+    assert lab.nodes()["lab-worker-0"]["status"]["nodeInfo"]["containerRuntimeVersion"].startswith("containerd://1.7.")
 
 
 def check_baked_image(lab: Lab) -> None:
@@ -113,9 +117,14 @@ def reaches(lab: Lab, node: str, address: str) -> bool:
     return lab.attempt("ssh", node, "--", f"timeout 8 bash -c ': < /dev/tcp/{address}/22'").returncode == 0
 
 
-def seconds_to_write(lab: Lab) -> float:
-    said = lab.ssh("worker-0", "dd if=/dev/zero of=big bs=1M count=8 oflag=direct 2>&1")
-    return float(said.split(", ")[-2].removesuffix(" s"))
+def disk_limit() -> int:
+    """What QEMU itself holds the worker's disk to, in bytes a second."""
+    answer = json.loads(libvirt.virsh("qemu-monitor-command", "lab-worker-0", '{"execute": "query-block"}'))
+    return max(disk["inserted"]["bps"] for disk in answer["return"])
+
+
+def write_to_disk(lab: Lab) -> None:
+    print(lab.ssh("worker-0", "dd if=/dev/zero of=big bs=1M count=8 oflag=direct 2>&1 | tail -n 1"))
 
 
 def break_and_heal(lab: Lab) -> None:
@@ -131,9 +140,11 @@ def break_and_heal(lab: Lab) -> None:
     wait_for("the healed link", lambda: reaches(lab, "cp-0", "10.17.3.20"))
 
     lab.run("fault", "throttle", "worker-0", "--disk", "1MiB")
-    print(f"8 MiB at 1 MiB/s took {seconds_to_write(lab):.1f}s")
+    assert disk_limit() == 1 << 20
+    write_to_disk(lab)
     lab.run("fault", "heal")
-    print(f"healed, the 8 MiB took {seconds_to_write(lab):.1f}s")
+    assert disk_limit() == 0
+    write_to_disk(lab)
 
 
 def run_a_job_that_fails(lab: Lab) -> None:
@@ -146,6 +157,8 @@ def run_a_job_that_fails(lab: Lab) -> None:
 
 def test_nightly(lab: Lab) -> None:
     lab.write(CLUSTER)
+    lock = {"version": 1, "files": {"cluster.yaml": {"versions": {"containerd": OLDER_CONTAINERD}}}}
+    lab.write(json.dumps(lock), "k8slab.lock")
     for part in (
         come_up_through_kills,
         check_baked_image,

@@ -1,0 +1,29 @@
+# The scenarios with what a developer's machine may lack: KVM, and upstream's Ubuntu, Talos, programs and images.
+name: upstream
+on:
+  schedule: [{cron: "43 3 * * 1"}]
+  workflow_dispatch:
+permissions:
+  contents: read
+jobs:
+  scenario:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    strategy:
+      fail-fast: false
+      matrix:
+        scenario: [doctor, two_nodes, releases, addons, high_availability, nightly, repairs, talos]
+    steps:
+      - uses: actions/checkout@v4
+      - name: Check that the runner has KVM
+        run: test -c /dev/kvm && grep -qwE 'vmx|svm' /proc/cpuinfo
+      - name: Make room for the guests' disks
+        run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet /opt/ghc
+      - name: Let QEMU's user use KVM
+        run: |
+          echo 'KERNEL=="kvm", MODE="0666"' | sudo tee /etc/udev/rules.d/99-kvm.rules
+          sudo udevadm control --reload-rules
+          sudo udevadm trigger --name-match=kvm
+      - run: make e2e SCENARIO=${{ matrix.scenario }}
+        env:
+          K8SLAB_UPSTREAM: "1"

@@ -1,0 +1,77 @@
+"""The catalogue's CNIs and add-ons do their jobs, each with its makers' manifest and programs."""
+
+from pathlib import Path
+
+from harness.extras import needs
+from harness.guests import fetch
+from harness.lab import IMAGE, Lab
+from harness.programs import EXAMPLES, OLDER_KUBERNETES, wait_for
+
+
+def bring_up(lab: Lab, cni: str, addons: str = "") -> None:
+    # The VIP is a second address on the control plane's interface, which a CNI must not take for the node's.
+    lab.write(
+        f"""
+        name: lab
+        image: {IMAGE}
+        disposable: true
+        kubernetes: {{version: {OLDER_KUBERNETES}, cni: {cni}, vip: 10.17.3.2, vipHolder: keepalived}}
+        networks: [{{cidr: 10.17.3.0/24}}]
+        nodes: [{{role: control-plane, cpus: 2, memory: 3GiB}}, {{role: worker, cpus: 1, memory: 3GiB}}]
+        addons: [{{manifest: {EXAMPLES}/files/hello.yaml}}, {addons}]
+        """
+    )
+    lab.up()
+    lab.run("kubeconfig", "--output", "kubeconfig")
+
+
+def expect_traffic_between_nodes(lab: Lab) -> None:
+    lab.expect_hello("lab-cp-0", lab.hello_pod("lab-worker-0")["status"]["podIP"] + ":8080", "lab-worker-0")
+    lab.expect_hello("lab-worker-0", "hello.default.svc.cluster.local", "lab-cp-0")
+
+
+def annotations(lab: Lab, key: str) -> list[str]:
+    return [node["metadata"]["annotations"][key] for node in lab.nodes().values()]
+
+
+def expect_usage_of_both_nodes(lab: Lab) -> None:
+    def measured() -> list[str]:
+        return [line.split()[0] for line in lab.try_kubectl("top", "nodes").stdout.splitlines() if "Mi " in line]
+
+    wait_for("kubectl top", lambda: measured() == ["lab-cp-0", "lab-worker-0"], 300)
+
+
+def expect_the_claim_to_outlast_a_reboot(lab: Lab) -> None:
+    def boots() -> list[str]:
+        return lab.try_kubectl("logs", "deployment/notes").stdout.split()
+
+    (first,) = wait_for("the first note", boots, 300)
+    lab.attempt("ssh", "worker-0", "--", "sudo systemctl reboot")
+    assert wait_for("a note from the next boot", lambda: len(set(notes := boots())) == 2 and notes, 900)[0] == first
+
+
+def test_flannel_and_the_addons(lab: Lab) -> None:
+    needs(
+        "images/ghcr.io/flannel-io/flannel:*",
+        "images/docker.io/rancher/local-path-provisioner:*",
+        "images/registry.k8s.io/metrics-server/metrics-server:*",
+        "images/quay.io/metallb/speaker:*",
+    )
+    claim = Path(__file__).with_name("claim.yaml")
+    bring_up(
+        lab, "flannel", f"local-path, metrics-server, {{name: metallb, addresses: 10.17.3.240/30}}, {{manifest: {claim}}}"
+    )
+    assert annotations(lab, "flannel.alpha.coreos.com/public-ip") == ["10.17.3.10", "10.17.3.20"]
+    expect_traffic_between_nodes(lab)
+    expect_usage_of_both_nodes(lab)
+    wait_for("the LoadBalancer", lambda: fetch("10.17.3.240", 80).startswith("hello from"), 300)
+    assert lab.plan() == []
+    expect_the_claim_to_outlast_a_reboot(lab)
+    expect_traffic_between_nodes(lab)
+
+
+def test_calico(lab: Lab) -> None:
+    needs("images/quay.io/calico/node:*")
+    bring_up(lab, "calico")
+    assert annotations(lab, "projectcalico.org/IPv4Address") == ["10.17.3.10/24", "10.17.3.20/24"]
+    expect_traffic_between_nodes(lab)

@@ -1,0 +1,169 @@
+"""The package on a distribution's own hypervisor, under AppArmor and under SELinux. The guests there only halt."""
+
+import json
+import time
+from pathlib import Path
+from typing import Iterator
+
+import pytest
+
+from harness import libvirt
+from harness.box import URI, Box, booted_box
+from harness.lab import Lab, kill_at
+from harness.programs import KUBERNETES, PROJECT, run, wait_for
+from harness.small_mirror import BAKED_TEXT, SmallMirror, halting_disk, small_mirror
+
+# The boot ROM takes a lease and falls back on the disk, which says that it has baked and halts.
+CLUSTER = f"""
+name: lab
+autostart: true
+image: halting.raw
+kubernetes: {{version: {KUBERNETES}}}
+networks: [{{cidr: 10.17.3.0/24, allow: [{{proto: tcp, ports: 30080}}]}}]
+nodes: [{{role: control-plane, cpus: 1, memory: 256, disk: 1GiB, disks: [1GiB], vm: {{boot: [network, hd]}}}}]
+"""
+NODE = "lab-cp-0"
+
+
+@pytest.fixture(scope="module")
+def package() -> Path:
+    run("make", "package", cwd=PROJECT)
+    (deb,) = (PROJECT / "build/package").glob("*.deb")
+    return deb
+
+
+@pytest.fixture(scope="module")
+def mirror(tmp_path_factory: pytest.TempPathFactory) -> Iterator[SmallMirror]:
+    with small_mirror(tmp_path_factory.mktemp("mirror")) as served:
+        yield served
+
+
+def install(box: Box, lab: Lab, package: Path) -> None:
+    lab.run("bundle", "save")
+    for file in (package, *(lab.folder / name for name in ("cluster.yaml", "halting.raw", "lab.bundle"))):
+        box.receive(file)
+    box.run("sudo", "dpkg", "--install", package.name)
+    box.run("k8slab", "bundle", "load", "lab.bundle")
+
+
+def findings(box: Box) -> dict[str, dict[str, str]]:
+    return {check["check"]: check for check in box.json("doctor")["checks"]}
+
+
+def up_to_the_lease(box: Box) -> None:
+    """Interrupts `up` when it has seen the lease, since no guest will answer SSH."""
+    script = "k8slab up 2> up.log & until grep -q 'wait for SSH' up.log; do kill -0 $! || break; sleep 1; done; kill $!"
+    said = box.run("bash", "-c", f": > up.log; {script}; wait; cat up.log")
+    assert "wait for its lease: done" in said and "install Kubernetes itself" not in said, said
+
+
+def console_log(box: Box) -> str:
+    box.run("k8slab", "logs")
+    return box.run("tar", "-xOf", "lab-logs.tar.gz", f"lab/nodes/{NODE}/console.log")
+
+
+def check_the_node(box: Box, security: str) -> None:
+    definition = box.virsh("dumpxml", NODE)
+    assert "<domain type='kvm'" in definition and "mode='host-passthrough'" in definition
+    assert f"model='{security}' relabel='yes'" in definition
+    assert "k8slab-baked." in definition and "k8slab-base." in definition, "the backing chain"
+    assert "10.17.3.0/24" in box.run("sudo", "nft", "list", "table", "ip", "libvirt_network")
+    assert "--dport 30080" in box.run("sudo", "iptables-save")
+    assert box.json("plan")["changes"][0]["action"] == "finish"
+    wait_for("the console's log", lambda: BAKED_TEXT in console_log(box), 300)
+
+
+def use_the_console(box: Box) -> None:
+    """The guest prints its line again when it is reset."""
+    script = f"""
+        : > shown; sleep 600 | k8slab console cp-0 > shown &
+        until grep -q '{BAKED_TEXT}' shown; do
+          k8slab fault reboot cp-0; for _ in $(seq 90); do grep -q '{BAKED_TEXT}' shown || sleep 1; done
+        done; kill $(jobs -p) $!"""
+    box.run("timeout", "400", "bash", "-c", script)
+
+
+def use_snapshots(box: Box) -> None:
+    box.run("k8slab", "snapshot", "save", "clean")
+    box.run("k8slab", "down", "--keep-snapshots")
+    assert box.virsh("domstate", NODE) == "shut off"
+    box.run("k8slab", "snapshot", "restore", "clean")
+    assert box.virsh("domstate", NODE) == "running"
+
+
+def throttle_and_heal(box: Box) -> None:
+    tap = box.virsh("domiflist", NODE).split()[0]
+    box.run("k8slab", "fault", "throttle", "cp-0", "--network", "125KiB", "--disk", "1MiB")
+    assert "rate 1Mbit" in box.run("sudo", "tc", "class", "show", "dev", tap), "towards the guest"
+    assert "rate 1Mbit" in box.run("sudo", "tc", "filter", "show", "dev", tap, "parent", "ffff:"), "from the guest"
+    box.run("k8slab", "fault", "heal")
+    assert "rate" not in box.run("sudo", "sh", "-c", f"tc class show dev {tap}; tc filter show dev {tap} ingress")
+
+
+def lose_kvm(box: Box) -> None:
+    box.virsh("destroy", NODE)
+    box.run("sudo", "modprobe", "--remove", "kvm_amd", "kvm")
+    assert "was made with KVM" in box.attempt("k8slab", "up").stderr
+    assert "`k8slab doctor` says how" in box.attempt("k8slab", "fault", "heal", "cp-0").stderr
+    assert findings(box)["KVM"]["level"] == "warning"
+
+
+def come_back_from_a_reboot(box: Box) -> None:
+    box.reboot()
+    wait_for("the node", lambda: box.json("status")["nodes"][0]["state"] == "running", 600)
+
+
+def leftovers() -> set[str]:
+    """Under SELinux a pool also shows libvirt's own log of each domain."""
+    own_logs = {name for name in libvirt.everything(URI) if name.endswith(".log") and "console" not in name}
+    return libvirt.everything(URI) - own_logs - {"network default"}
+
+
+def take_down(box: Box) -> None:
+    box.run("k8slab", "down")
+    assert leftovers() == set()
+
+
+def drive_it_from_outside(lab: Lab) -> None:
+    lab.environment["LIBVIRT_DEFAULT_URI"] = URI
+    kill_at(lab.start("up", "--json"), "wait for SSH")
+    assert lab.json("status")["nodes"][0]["state"] == "running"
+    assert f"nodes/{NODE}/console.log" in lab.json("logs", "--timeout", "2s")["files"]
+    lab.run("down")
+    assert len(lab.json("images", "prune")["volumes"]) == 2
+    assert leftovers() == set()
+
+
+def denials(box: Box) -> list[str]:
+    log = box.run("sudo", "cat", "/var/log/audit/audit.log").splitlines()
+    assert any("type=VIRT_CONTROL" in line for line in log), "the audit log works"
+    return [line for line in log if 'apparmor="DENIED"' in line or "avc:  denied" in line]
+
+
+@pytest.mark.parametrize("security", ["apparmor", "selinux"])
+def test_host_in_a_box(lab: Lab, package: Path, mirror: SmallMirror, security: str) -> None:
+    lab.environment["K8SLAB_MIRRORS"] = str(mirror.folder / "mirrors.yaml")
+    lab.write(CLUSTER)
+    (lab.folder / "halting.raw").write_bytes(halting_disk(text=BAKED_TEXT))
+    with booted_box(lab.folder, security) as box:
+        install(box, lab, package)
+        if security == "selinux":
+            assert box.run("cat", "/sys/fs/selinux/enforce") == "1"
+        print(json.dumps(found := findings(box)))
+        assert [check for check in found.values() if check["level"] != "ok"] == []
+        steps = {
+            "up": lambda: up_to_the_lease(box),
+            "the node": lambda: check_the_node(box, security),
+            "console": lambda: use_the_console(box),
+            "snapshots": lambda: use_snapshots(box),
+            "throttle": lambda: throttle_and_heal(box),
+            "lost KVM": lambda: lose_kvm(box),
+            "reboot": lambda: come_back_from_a_reboot(box),
+            "down": lambda: take_down(box),
+            "from outside": lambda: drive_it_from_outside(lab),
+        }
+        for name, step in steps.items():
+            start = time.monotonic()
+            step()
+            print(f"{name}: {time.monotonic() - start:.0f}s")
+        assert denials(box) == []

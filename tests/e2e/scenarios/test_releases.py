@@ -1,0 +1,42 @@
+"""Single nodes: the oldest Kubernetes on a hardened kernel, and the newest with the settings that KVM gets."""
+
+import yaml
+
+from harness.extras import can_get, needs
+from harness.lab import IMAGE, UPSTREAM, Lab
+from harness.programs import EXAMPLES, KUBERNETES, OLDEST_KUBERNETES
+
+HARDENED = IMAGE if UPSTREAM else "https://cloud.debian.org/images/cloud/trixie/latest/hardened.qcow2"
+
+
+def bring_up(lab: Lab, keys: str, version: str) -> None:
+    lab.write(f"name: lab\nnodes: [{{role: control-plane}}]\naddons: [{{manifest: {EXAMPLES}/files/hello.yaml}}]\n{keys}")
+    lab.up()
+    lab.run("kubeconfig", "--output", "kubeconfig")
+    node = lab.nodes()["lab-cp-0"]["status"]["nodeInfo"]
+    print(node)
+    assert node["kubeletVersion"] == f"v{version}" and node["containerRuntimeVersion"].startswith("containerd://2.")
+    lab.expect_hello("lab-cp-0", "hello.default.svc.cluster.local", "lab-cp-0")
+
+
+def test_oldest_on_a_hardened_kernel(lab: Lab) -> None:
+    needs("files/github.com/kubernetes-sigs/cri-tools/releases/download/*/crictl-*.tar.gz")
+    bring_up(lab, f"image: {HARDENED}\nkubernetes: {{version: {OLDEST_KUBERNETES}}}", OLDEST_KUBERNETES)
+    assert "mitigations=off" not in lab.ssh("cp-0", "cat /proc/cmdline")
+    assert lab.kubectl("exec", "daemonset/hello", "--", "cat", "/proc/1/attr/current").endswith("(enforce)")
+    assert lab.ssh("cp-0", "systemctl is-enabled unattended-upgrades apt-daily.timer || true").split() == ["masked"] * 2
+
+
+def test_newest_with_the_standard_tuning(lab: Lab) -> None:
+    # With a VIP, the controller manager and the scheduler hold leases.
+    holder = "kube-vip" if can_get("images/ghcr.io/kube-vip/kube-vip:*") else "keepalived"
+    kubernetes = f"{{version: {KUBERNETES}, vip: 10.17.3.2, vipHolder: {holder}}}"
+    bring_up(lab, f"image: {IMAGE}\ntuning: standard\nnetworks: [{{cidr: 10.17.3.0/24}}]\nkubernetes: {kubernetes}", KUBERNETES)
+    api = yaml.safe_load(lab.ssh("cp-0", "sudo cat /etc/kubernetes/manifests/kube-apiserver.yaml"))
+    assert api["spec"]["containers"][0]["readinessProbe"]["periodSeconds"] == 1
+    lease = ("get", "lease", "-n", "kube-system", "kube-scheduler", "-o", "jsonpath={.spec.leaseDurationSeconds}")
+    assert lab.kubectl(*lease) == "15"
+
+    lab.run("stop", stderr=None)
+    assert [node["ready"] for node in lab.json("start", stderr=None)["nodes"]] == [True]
+    print(lab.kubectl("get", "pods", "-n", "kube-system"))
