@@ -1,4 +1,5 @@
 # The README's commands. Each installs the packages that it needs, through sudo where it must.
+# scripts/install-packages names them for apt, and those of `make build` for dnf and pacman too.
 
 .PHONY: build test lint e2e bench fuzz tsan package demo clean
 

@@ -9,6 +9,7 @@
 
 #include "core/error.h"
 #include "core/http.h"
+#include "core/packages.h"
 #include "core/process.h"
 #include "core/routes.h"
 #include "lifecycle/firewall.h"
@@ -47,7 +48,8 @@ Finding check_kvm(const Site& site) {
 
 Finding check_dnsmasq() {
   if (can_run("dnsmasq") || access("/usr/sbin/dnsmasq", X_OK) == 0) return {"dnsmasq", ok, "it is installed"};
-  return {"dnsmasq", problem, "libvirt's networks need it for DHCP and DNS", "sudo apt install dnsmasq-base"};
+  return {"dnsmasq", problem, "libvirt's networks need it for DHCP and DNS",
+          install_command({"dnsmasq-base", "dnsmasq", "dnsmasq"})};
 }
 
 Finding check_forwarding(const Site& site) {

@@ -4,6 +4,7 @@
 
 #include "core/digest.h"
 #include "core/error.h"
+#include "core/packages.h"
 #include "core/process.h"
 #include "core/yaml.h"
 #include "playbooks/embedded.h"
@@ -45,7 +46,7 @@ Json make_inventory(const std::vector<InventoryHost>& hosts, const Json& shared_
 void expect_ansible() {
   if (!can_run("ansible-playbook"))
     throw Error("playbooks need ansible-playbook, which is not on PATH",
-                "Install it, as with `sudo apt install ansible-core`.");
+                "Install it, as with `" + install_command({"ansible-core", "ansible-core", "ansible-core"}) + "`.");
 }
 
 std::string playbook_signature(const Playbook& playbook) {

@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include "core/http.h"
+#include "core/packages.h"
 #include "virt/internal.h"
 
 namespace k8slab {
@@ -33,9 +34,9 @@ virConnectPtr open(const LibvirtUri& uri) {
   } else if (contains(reason, "permission denied") || contains(reason, "authentication")) {
     error.hint = "Join the libvirt group with `sudo usermod -aG libvirt $USER`, then log in again.";
   } else {
-    error.hint =
-        "Install and start it (`sudo apt install libvirt-daemon-system qemu-system-x86`, then `sudo systemctl "
-        "start libvirtd`), or name another hypervisor with --connect.";
+    error.hint = fmt::format(
+        "Install and start it (`{}`, then `sudo systemctl start libvirtd`), or name another hypervisor with --connect.",
+        install_command({"libvirt-daemon-system qemu-system-x86", "libvirt-daemon-kvm", "libvirt qemu-base dnsmasq"}));
   }
   throw Error(error);
 }
@@ -70,7 +71,10 @@ Platform Connection::platform() const {
       capabilities.select_node(fmt::format("/capabilities/guest/arch[@name='{}']", machine).c_str()).node();
   if (guest.empty()) {
     throw Error("libvirt finds no QEMU for " + machine,
-                "On the hypervisor, run `sudo apt install qemu-system-x86` (qemu-system-arm on arm64).");
+                "Install it on the hypervisor, as with `" +
+                    install_command(
+                        {platform.arch == "arm64" ? "qemu-system-arm" : "qemu-system-x86", "qemu-kvm", "qemu-base"}) +
+                    "`.");
   }
   // libvirt offers KVM wherever the device exists, even on a CPU where a guest would hang.
   platform.kvm =

@@ -67,7 +67,7 @@ def test_flannel_and_the_addons(lab: Lab) -> None:
     wait_for("the LoadBalancer", lambda: fetch("10.17.3.240", 80).startswith("hello from"), 300)
     assert lab.plan() == []
     expect_the_claim_to_outlast_a_reboot(lab)
-    expect_traffic_between_nodes(lab)
+    lab.expect_hello("lab-cp-0", "hello.default.svc.cluster.local", "lab-worker-0")
 
 
 def test_calico(lab: Lab) -> None:
