@@ -53,7 +53,8 @@ def qemu_command(image: Path, folder: Path, security: str) -> list[str]:
         # Always emulated: the emulator's own AMD-V then gives the box a /dev/kvm on any machine.
         "machine": "q35,accel=tcg",
         "cpu": "qemu64,+svm,+npt",
-        "smp": 2,
+        # With a second CPU, QEMU 7.2 can panic a kernel that patches its own code, as KVM's start makes it do.
+        "smp": 1,
         "m": "4G",
         "kernel": image / "vmlinuz",
         "initrd": image / "initrd",

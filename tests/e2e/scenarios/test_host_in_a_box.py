@@ -20,7 +20,7 @@ autostart: true
 image: halting.raw
 kubernetes: {{version: {KUBERNETES}}}
 networks: [{{cidr: 10.17.3.0/24, allow: [{{proto: tcp, ports: 30080}}]}}]
-nodes: [{{role: control-plane, cpus: 1, memory: 256, disk: 1GiB, disks: [1GiB], vm: {{boot: [network, hd]}}}}]
+nodes: [{{role: control-plane, cpus: 1, memory: 1GiB, disk: 1GiB, disks: [1GiB], vm: {{boot: [network, hd]}}}}]
 """
 NODE = "lab-cp-0"
 
@@ -101,7 +101,7 @@ def throttle_and_heal(box: Box) -> None:
 
 
 def lose_kvm(box: Box) -> None:
-    box.virsh("destroy", NODE)
+    box.run("k8slab", "fault", "kill", "cp-0")
     box.run("sudo", "modprobe", "--remove", "kvm_amd", "kvm")
     assert "was made with KVM" in box.attempt("k8slab", "up").stderr
     assert "`k8slab doctor` says how" in box.attempt("k8slab", "fault", "heal", "cp-0").stderr
