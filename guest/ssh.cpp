@@ -92,7 +92,12 @@ bool collect_output(ssh_channel channel, std::string& output) {
 std::string generate_ssh_key() {
   ssh_key generated = nullptr;
   char* text = nullptr;
-  if (ssh_pki_generate(SSH_KEYTYPE_ED25519, 0, &generated) != SSH_OK ||
+#if LIBSSH_VERSION_INT >= SSH_VERSION_INT(0, 12, 0)
+  const int status = ssh_pki_generate_key(SSH_KEYTYPE_ED25519, nullptr, &generated);
+#else
+  const int status = ssh_pki_generate(SSH_KEYTYPE_ED25519, 0, &generated);
+#endif
+  if (status != SSH_OK ||
       ssh_pki_export_privkey_base64(Key(generated).get(), nullptr, nullptr, nullptr, &text) != SSH_OK) {
     throw Error("cannot generate an SSH key");
   }

@@ -70,7 +70,7 @@ TEST(Render, LightTuningIsForEmulationAndForThoseWhoAsk) {
 TEST(Render, ConsoleLogLiesWhereSelinuxLetsVirtlogdWrite) {
   Secrets secrets;
   EXPECT_THAT(render(cluster_from("name: lab"), secrets, {.selinux = true}, "id").at("lab-cp-0/domain.xml"),
-              HasSubstr(R"(<log file="/var/log/libvirt/qemu/lab-cp-0.console.log")"));
+              HasSubstr(R"(<log file="/run/libvirt/common/lab-cp-0.console.log")"));
 }
 
 TEST(Render, WorkersGetNoPrivateKeyOfTheCluster) {

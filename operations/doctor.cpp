@@ -105,19 +105,13 @@ std::string selinux_type_of(const Path& folder) {
 
 Finding check_selinux(const Site& site) {
   if (!site.platform.selinux) return {"SELinux", ok, "it is not in use"};
-  const Path logs = selinux_log_folder.parent_path();
-  if (const auto type = selinux_type_of(logs); !type.empty() && type != "virt_log_t") {
-    return {"SELinux", problem,
-            fmt::format("virtlogd cannot write console logs in {}, which is {}", logs.string(), type),
-            "sudo restorecon -R " + logs.string()};
-  }
   const std::string pool = site.pool->folder();
   if (const auto type = selinux_type_of(pool); !type.empty() && !type.ends_with("virt_image_t") && type != "nfs_t") {
     return {"SELinux", warning, fmt::format("QEMU may be kept from {}, which is {}", pool, type),
             fmt::format("sudo semanage fcontext -a -t virt_image_t {} && sudo restorecon -R {}",
                         shell_quote(pool + "(/.*)?"), shell_quote(pool))};
   }
-  return {"SELinux", ok, "its labels suit the pool; console logs go to " + selinux_log_folder.string()};
+  return {"SELinux", ok, "its labels suit the pool; console logs go to " + selinux_log_folder().string()};
 }
 
 Finding check_room(const std::string& check, Bytes available, Bytes needed, const std::string& fix) {

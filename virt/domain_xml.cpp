@@ -107,7 +107,7 @@ std::string machine_xml(const Cluster& cluster, const Node& node, const NodeVolu
   add_interfaces(devices, cluster, node);
   // In a pool, the log can be read through libvirt: from afar, and without being root.
   add(add(devices, "serial", {{"type", "pty"}}), "log",
-      {{"file", (platform.selinux ? selinux_log_folder : pool_folder) / volumes.console}, {"append", "on"}});
+      {{"file", (platform.selinux ? selinux_log_folder() : pool_folder) / volumes.console}, {"append", "on"}});
   add_display(devices, node.vm, platform);
   add(devices, "controller", {{"type", "usb"}, {"model", "none"}});
   add_text(add(devices, "rng", {{"model", "virtio"}}), "backend", "/dev/urandom", {{"model", "random"}});

@@ -95,19 +95,24 @@ Path default_pool_folder(const std::string& name) {
   return name == "default" ? images : images / name;
 }
 
+Path selinux_log_folder() {
+  // A folder within it would be gone when a host that has rebooted starts its domains.
+  return "/run/libvirt/common";
+}
+
 Strings list_pools(const Connection& connection) {
   Strings names;
   for (const auto& pool :
        all_pools(connection, VIR_CONNECT_LIST_STORAGE_POOLS_ACTIVE | VIR_CONNECT_LIST_STORAGE_POOLS_DIR |
                                  VIR_CONNECT_LIST_STORAGE_POOLS_FS | VIR_CONNECT_LIST_STORAGE_POOLS_NETFS)) {
-    if (folder_of(pool.get()) != selinux_log_folder) names.emplace_back(virStoragePoolGetName(pool.get()));
+    if (folder_of(pool.get()) != selinux_log_folder()) names.emplace_back(virStoragePoolGetName(pool.get()));
   }
   return names;
 }
 
 Pool::Pool(const Connection& connection, const std::string& name) : Pool(connection, name, default_pool_folder(name)) {
   if (connection.uses_selinux())
-    log_pool_ = std::make_unique<Pool>(Pool(connection, "k8slab-logs", selinux_log_folder));
+    log_pool_ = std::make_unique<Pool>(Pool(connection, "k8slab-logs", selinux_log_folder()));
 }
 
 Pool::Pool(const Connection& connection, std::string name, Path folder)
@@ -150,9 +155,9 @@ void Pool::activate() {
   if (is_active()) return;
   const bool is_folder =
       std::string_view(read_xml(handle_.get()).document_element().attribute("type").value()) == "dir";
-  // Building would open libvirt's folder of logs to everyone.
+  // libvirt's own folder keeps the permissions that it has.
   check(virStoragePoolCreate(handle_.get(),
-                             is_folder && folder_ != selinux_log_folder ? VIR_STORAGE_POOL_CREATE_WITH_BUILD : 0),
+                             is_folder && folder_ != selinux_log_folder() ? VIR_STORAGE_POOL_CREATE_WITH_BUILD : 0),
         "start the pool " + name_);
 }
 

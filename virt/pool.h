@@ -10,9 +10,9 @@ namespace k8slab {
 /// Where a pool of this name is made if there is none.
 Path default_pool_folder(const std::string& name);
 
-/// Where console logs lie under SELinux, whose policies keep virtlogd from a folder of disks. It is libvirt's own,
-/// since Fedora's storage daemon may make files there, but no folder.
-inline const Path selinux_log_folder = "/var/log/libvirt/qemu";
+/// Where console logs lie under SELinux: the one folder in which both Fedora's and Debian's policy let virtlogd write a
+/// file, and libvirt delete it.
+Path selinux_log_folder();
 
 /// The active pools that keep disks as files.
 Strings list_pools(const Connection& connection);

@@ -1,6 +1,7 @@
 """The package on a distribution's own hypervisor, under AppArmor and under SELinux. The guests there only halt."""
 
 import json
+import re
 import time
 from pathlib import Path
 from typing import Iterator
@@ -23,6 +24,14 @@ networks: [{{cidr: 10.17.3.0/24, allow: [{{proto: tcp, ports: 30080}}]}}]
 nodes: [{{role: control-plane, cpus: 1, memory: 1GiB, disk: 1GiB, disks: [1GiB], vm: {{boot: [network, hd]}}}}]
 """
 NODE = "lab-cp-0"
+
+# Debian's SELinux policy refuses these looks at /proc, /sys and /usr/sbin, and io_uring, whoever starts the domain or the
+# network. The programs do without.
+HARMLESS = {
+    "svirt_t": {"svirt_t", "sysctl_vm_t", "sysctl_vm_overcommit_t", "sysfs_t", "virtd_t"},
+    "virt_leaseshelper_t": {"proc_t", "sysctl_kernel_t"},
+    "virtlogd_t": {"bin_t"},
+}
 
 
 @pytest.fixture(scope="module")
@@ -114,9 +123,8 @@ def come_back_from_a_reboot(box: Box) -> None:
 
 
 def leftovers() -> set[str]:
-    """Under SELinux a pool also shows libvirt's own log of each domain."""
-    own_logs = {name for name in libvirt.everything(URI) if name.endswith(".log") and "console" not in name}
-    return libvirt.everything(URI) - own_logs - {"network default"}
+    """The token is libvirt's own, and shows in the pool of logs."""
+    return libvirt.everything(URI) - {"network default", "volume system.token"}
 
 
 def take_down(box: Box) -> None:
@@ -134,10 +142,16 @@ def drive_it_from_outside(lab: Lab) -> None:
     assert leftovers() == set()
 
 
+def concerns_us(denial: str) -> bool:
+    """The policy also denies things to systemd and getty at every boot."""
+    source, target = re.findall(r"[st]context=\w+:\w+:(\w+)", denial)
+    return not source.startswith(("systemd_", "syslogd_", "getty_")) and target not in HARMLESS.get(source, ())
+
+
 def denials(box: Box) -> list[str]:
     log = box.run("sudo", "cat", "/var/log/audit/audit.log").splitlines()
     assert any("type=VIRT_CONTROL" in line for line in log), "the audit log works"
-    return [line for line in log if 'apparmor="DENIED"' in line or "avc:  denied" in line]
+    return [line for line in log if 'apparmor="DENIED"' in line or ("avc:  denied" in line and concerns_us(line))]
 
 
 @pytest.mark.parametrize("security", ["apparmor", "selinux"])
