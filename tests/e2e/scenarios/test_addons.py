@@ -58,9 +58,8 @@ def test_flannel_and_the_addons(lab: Lab) -> None:
         "images/quay.io/metallb/speaker:*",
     )
     claim = Path(__file__).with_name("claim.yaml")
-    bring_up(
-        lab, "flannel", f"local-path, metrics-server, {{name: metallb, addresses: 10.17.3.240/30}}, {{manifest: {claim}}}"
-    )
+    metallb = "{name: metallb, addresses: 10.17.3.240/30}"
+    bring_up(lab, "flannel", f"local-path, metrics-server, {metallb}, {{manifest: {claim}}}")
     assert annotations(lab, "flannel.alpha.coreos.com/public-ip") == ["10.17.3.10", "10.17.3.20"]
     expect_traffic_between_nodes(lab)
     expect_usage_of_both_nodes(lab)

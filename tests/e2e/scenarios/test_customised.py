@@ -90,10 +90,8 @@ def check_machines(lab: Lab) -> None:
     addresses = lab.ssh("cp-0", "hostname -I").split()
     assert {"10.17.4.9", "10.17.4.10", "10.17.5.10", "10.17.6.254"} <= set(addresses)
     assert lab.ssh("cp-0", "ip -4 route show default").count("default") == 1
-    assert lab.ssh("desk", "cat /sys/class/net/en*/mtu | head -n 1; test -d /sys/firmware/efi && echo uefi").split() == [
-        "1400",
-        "uefi",
-    ]
+    assert " mtu 1400 " in lab.ssh("desk", "ip address show to 10.17.4.0/24")
+    assert lab.ssh("desk", "test -d /sys/firmware/efi && echo uefi") == "uefi"
     assert lab.ssh("desk", "getent ahostsv4 cp-0.shop.test").split()[0] == "10.17.4.10"
     assert lab.ssh("desk", "kubectl get nodes -o name") == "node/cp-0"
     assert accepts("127.0.0.1", 5900), "VNC"

@@ -25,12 +25,14 @@ nodes: [{{role: control-plane, cpus: 1, memory: 1GiB, disk: 1GiB, disks: [1GiB],
 """
 NODE = "lab-cp-0"
 
-# Debian's SELinux policy refuses these looks at /proc, /sys and /usr/sbin, and io_uring, whoever starts the domain or the
-# network. The programs do without.
+# Debian's SELinux policy refuses these looks at /proc, /sys and /usr/sbin, and io_uring, whoever starts the domain or
+# the network. The programs do without.
 HARMLESS = {
     "svirt_t": {"svirt_t", "sysctl_vm_t", "sysctl_vm_overcommit_t", "sysfs_t", "virtd_t"},
     "virt_leaseshelper_t": {"proc_t", "sysctl_kernel_t"},
     "virtlogd_t": {"bin_t"},
+    # At a boot, libvirtd may look at /dev/kvm before udev has labelled it.
+    "virtd_t": {"event_device_t"},
 }
 
 

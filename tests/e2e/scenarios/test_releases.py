@@ -10,7 +10,8 @@ HARDENED = IMAGE if UPSTREAM else "https://cloud.debian.org/images/cloud/trixie/
 
 
 def bring_up(lab: Lab, keys: str, version: str) -> None:
-    lab.write(f"name: lab\nnodes: [{{role: control-plane}}]\naddons: [{{manifest: {EXAMPLES}/files/hello.yaml}}]\n{keys}")
+    addons = f"[{{manifest: {EXAMPLES}/files/hello.yaml}}]"
+    lab.write(f"name: lab\nnodes: [{{role: control-plane}}]\naddons: {addons}\n{keys}")
     lab.up()
     lab.run("kubeconfig", "--output", "kubeconfig")
     node = lab.nodes()["lab-cp-0"]["status"]["nodeInfo"]
@@ -31,7 +32,8 @@ def test_newest_with_the_standard_tuning(lab: Lab) -> None:
     # With a VIP, the controller manager and the scheduler hold leases.
     holder = "kube-vip" if can_get("images/ghcr.io/kube-vip/kube-vip:*") else "keepalived"
     kubernetes = f"{{version: {KUBERNETES}, vip: 10.17.3.2, vipHolder: {holder}}}"
-    bring_up(lab, f"image: {IMAGE}\ntuning: standard\nnetworks: [{{cidr: 10.17.3.0/24}}]\nkubernetes: {kubernetes}", KUBERNETES)
+    keys = f"image: {IMAGE}\ntuning: standard\nnetworks: [{{cidr: 10.17.3.0/24}}]\nkubernetes: {kubernetes}"
+    bring_up(lab, keys, KUBERNETES)
     api = yaml.safe_load(lab.ssh("cp-0", "sudo cat /etc/kubernetes/manifests/kube-apiserver.yaml"))
     assert api["spec"]["containers"][0]["readinessProbe"]["periodSeconds"] == 1
     lease = ("get", "lease", "-n", "kube-system", "kube-scheduler", "-o", "jsonpath={.spec.leaseDurationSeconds}")
