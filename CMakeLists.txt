@@ -8,6 +8,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(BUILD_TESTING "Build the unit tests" ON)
 option(K8SLAB_STATIC "Build the small C++ libraries and the C++ runtime into the binary" OFF)
+# Most of the time goes into the same templates in every file, so this makes the build and the lint several times faster.
+option(K8SLAB_UNITY "Compile each folder as one unit" ON)
 option(K8SLAB_WERROR "Treat compiler warnings as errors" OFF)
 
 # k8slab waits for guests and libraries; optimising its own code further only slows the build.
@@ -42,7 +44,8 @@ if(BUILD_TESTING)
   add_subdirectory(tests/support)
 endif()
 
-foreach(folder core cluster kube guest virt images cloudinit addons playbooks bootstrap lifecycle operations cli)
+foreach(folder core cluster kube guest virt images cloudinit addons playbooks bootstrap
+               state nodes snapshots plan up operations cli)
   add_subdirectory(${folder})
 endforeach()
 

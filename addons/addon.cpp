@@ -68,8 +68,7 @@ void preload_images(const Addon& addon, Fetcher& fetcher, PreparedAddon& prepare
 }  // namespace
 
 bool is_installed_by_manifest(const Addon& cni, Distro distro) {
-  return cni.manifest ||
-         (cni.name != "bridge" && cni.name != "none" && (cni.name != "flannel" || distro != Distro::talos));
+  return cni.manifest || (cni.name != "none" && cni.name != traits_of(distro).own_cni);
 }
 
 std::string addon_signature(const Addon& addon, const Cluster& cluster) {
@@ -87,7 +86,7 @@ PreparedAddon prepare_addon(const Addon& addon, const Cluster& cluster, Fetcher&
   prepared.objects = prepared.is_installer ? cilium_installer(cluster, content, entry_of(addon).at("helm").text)
                                            : parse_manifest(content, printable_url(source.location));
   if (!addon.manifest) edit_manifest(addon, cluster, prepared.objects);
-  if (cluster.distro == Distro::kubeadm) preload_images(addon, fetcher, prepared);
+  if (cluster.traits().takes_payload) preload_images(addon, fetcher, prepared);
   return prepared;
 }
 

@@ -56,6 +56,14 @@ std::string title_of(const Json& object) {
   return text_at(object, "/kind") + " " + text_at(object, "/metadata/name");
 }
 
+bool is_made_by_the_cluster(const Json& object) {
+  return std::ranges::any_of(field_at(object, "/metadata/managedFields"), [](const Json& entry) {
+    const std::string manager = text_at(entry, "/manager");
+    return !entry.contains("subresource") &&
+           (manager == "kube-apiserver" || manager == "kubeadm" || manager == "talos");
+  });
+}
+
 /// A webhook that is not serving yet shows as an overloaded API, and is waited for.
 std::string apply_object(const KubeClient& api, Discovery& discovery, const Json& object, Duration timeout,
                          const PathSink& before_applying) {
@@ -116,7 +124,9 @@ bool holds_data(const std::string& path) {
 }
 
 void delete_objects(const KubeClient& api, const Strings& paths) {
-  std::for_each(paths.rbegin(), paths.rend(), [&](const auto& path) { api.remove(path); });
+  std::for_each(paths.rbegin(), paths.rend(), [&](const auto& path) {
+    if (const auto object = api.get(path); object && !is_made_by_the_cluster(*object)) api.remove(path);
+  });
 }
 
 }  // namespace k8slab

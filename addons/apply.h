@@ -19,7 +19,8 @@ bool is_same_object(const std::string& path, const std::string& other);
 /// Whether deleting the object at this path would take stored data with it.
 bool holds_data(const std::string& path);
 
-/// Deletes objects in the reverse of the order that they were applied in.
+/// Deletes objects in the reverse of the order that they were applied in. Those that Kubernetes itself or the bootstrap
+/// made are spared, since format 1 of the journal may list them.
 void delete_objects(const KubeClient& api, const Strings& paths);
 
 }  // namespace k8slab

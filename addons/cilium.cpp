@@ -12,7 +12,7 @@ Json cilium_values(const Cluster& cluster) {
               {"envoy", {{"enabled", false}}},
               {"ipam", {{"mode", "kubernetes"}}},
               {"ipv6", {{"enabled", cluster.kubernetes.dual_stack()}}}};
-  if (cluster.distro == Distro::talos) {
+  if (!cluster.traits().writable_folder.empty()) {
     values["cgroup"] = {{"autoMount", {{"enabled", false}}}, {"hostRoot", "/sys/fs/cgroup"}};
     values["securityContext"]["capabilities"] = {
         {"ciliumAgent", Strings{"CHOWN", "KILL", "NET_ADMIN", "NET_RAW", "IPC_LOCK", "SYS_ADMIN", "SYS_RESOURCE",

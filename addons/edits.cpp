@@ -41,11 +41,11 @@ void edit_local_path(const Cluster& cluster, Objects& objects) {
               "local-path")["metadata"]["annotations"]["storageclass.kubernetes.io/is-default-class"] = "true";
   find_object(objects, "Namespace", "local-path-storage")["metadata"]["labels"]["pod-security.kubernetes.io/enforce"] =
       "privileged";
-  if (cluster.distro != Distro::talos) return;
-  // Of Talos's file system, only /var is both writable and kept.
+  const std::string& writable = cluster.traits().writable_folder;
+  if (writable.empty()) return;
   Json& text = find_object(objects, "ConfigMap", "local-path-config")["data"]["config.json"];
   Json config = Json::parse(text.get<std::string>());
-  config["nodePathMap"][0]["paths"] = Strings{"/var/local-path-provisioner"};
+  config["nodePathMap"][0]["paths"] = Strings{writable + "/local-path-provisioner"};
   text = config.dump(2);
 }
 

@@ -9,8 +9,6 @@
 
 namespace k8slab {
 
-using Nodes = std::vector<Node>;
-
 /// Followed by "done" or "failed".
 inline constexpr std::string_view bake_verdict = "k8slab-bake: ";
 
@@ -42,7 +40,7 @@ class Bootstrapper {
   /// Puts the images on those nodes that cannot be left to pull them.
   virtual void preload(const Context& context, const Nodes& nodes, Fetcher& fetcher, const Strings& images) = 0;
   /// Takes a control plane out of etcd, by way of one that stays.
-  virtual void leave_etcd(const Context& context, const Node& leaving, const Node& staying) = 0;
+  virtual void leave_etcd(const Context& context, const Guest& leaving, const Node& staying) = 0;
   /// Moves one node to the cluster's Kubernetes version; `is_first` also moves what the cluster shares.
   virtual void upgrade(const Context& context, const Node& node, const Path& payload, bool is_first) = 0;
 };

@@ -16,9 +16,11 @@ struct Context {
   Journal& journal;
   Deadlines deadline;
   const KubeClient& api;
-  std::function<Endpoint(const Node&, int port)> reach;
-  /// Runs the work, and adds the node's state and the end of its console to an error that has no log of its own.
-  std::function<void(const Node&, const std::string& action, const std::function<void()>& work)> step;
+  /// Where this machine finds a port of the guest, which need not be at the address that the guest believes it has.
+  std::function<Endpoint(const Guest&, int port)> reach;
+  /// Runs the work, and ends it if the guest's kernel panics or its domain stops. Adds the domain's state and the end
+  /// of its console to an error that has no log of its own.
+  std::function<void(const Guest&, const std::string& action, const std::function<void()>& work)> step;
 };
 
 }  // namespace k8slab

@@ -43,8 +43,7 @@ Json settings_patch(const Json& object, const Json& wanted) {
 
 std::vector<Taint> taints_of(const Cluster& cluster, const Node& node) {
   auto taints = node.taints;
-  // Talos manages this one itself.
-  if (cluster.distro == Distro::kubeadm && node.is_control_plane() && cluster.has_workers()) {
+  if (!cluster.traits().runs_control_plane_itself && node.is_control_plane() && cluster.has_workers()) {
     taints.push_back({"node-role.kubernetes.io/control-plane", "", "NoSchedule"});
   }
   return taints;
@@ -59,7 +58,7 @@ Json to_objects(const std::vector<Taint>& taints) {
   return objects;
 }
 
-void wait_for_api(const Context& context, const Node& control_plane) {
+void wait_for_api(const Context& context, const Guest& control_plane) {
   context.step(control_plane, "wait for the Kubernetes API", [&] {
     wait_until("/readyz", context.deadline(5min), [&]() -> Pending {
       try {
@@ -88,7 +87,7 @@ void register_node(const Context& context, const Cluster& cluster, const Node& n
   });
 }
 
-void wait_for_node(const Context& context, const Node& node, bool restarted) {
+void wait_for_node(const Context& context, const Guest& node, bool restarted) {
   context.step(node, "wait until Ready", [&] {
     // The first renewal seen may be from before the restart; by the third, the kubelet has reported on its pods too.
     std::set<std::string> renewals;

@@ -8,7 +8,7 @@
 
 namespace k8slab {
 
-void wait_for_api(const Context& context, const Node& control_plane);
+void wait_for_api(const Context& context, const Guest& control_plane);
 
 /// Waits for the node's object, and gives it the file's labels and taints in place of those k8slab gave it before.
 void register_node(const Context& context, const Cluster& cluster, const Node& node);
@@ -18,7 +18,7 @@ std::vector<Taint> taints_of(const Cluster& cluster, const Node& node);
 Json to_objects(const std::vector<Taint>& taints);
 
 /// Waits for Ready. A node that has `restarted` must first show that its status is not the one from before.
-void wait_for_node(const Context& context, const Node& node, bool restarted);
+void wait_for_node(const Context& context, const Guest& node, bool restarted);
 
 /// Waits for kube-proxy, CoreDNS and the default service account, as far as the cluster has them.
 void wait_for_system_pods(const Context& context);

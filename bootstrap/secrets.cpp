@@ -1,6 +1,14 @@
 #include "bootstrap/secrets.h"
 
+#include "core/error.h"
+
 namespace k8slab {
+
+const std::string& Secrets::at(const std::string& name) const {
+  if (!values.contains(name))
+    throw Damaged("the cluster's secrets.json is damaged: it lacks " + name, lost_secrets_remedy);
+  return values.at(name);
+}
 
 const std::string& Secrets::obtain(const std::string& name, const std::function<std::string()>& make) {
   if (!values.contains(name)) values[name] = make();
@@ -13,7 +21,7 @@ Identity Secrets::obtain_identity(const std::string& name, const std::function<I
     values[name + ".crt"] = identity.certificate;
     values[name + ".key"] = identity.key;
   }
-  return {values.at(name + ".crt"), values.at(name + ".key")};
+  return {at(name + ".crt"), at(name + ".key")};
 }
 
 Identity Secrets::obtain_authority(const std::string& name, const Subject& subject, KeyType type) {

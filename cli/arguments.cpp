@@ -169,6 +169,11 @@ class Arguments {
     return app;
   }
 
+  CLI::App* with_yes(CLI::App* app) {
+    app->add_flag("-y,--yes", options_.yes, "Do not ask before destroying data");
+    return app;
+  }
+
   CLI::App* with_rebuild(CLI::App* app) {
     app->add_option("--rebuild", options_.rebuild, "Make this node anew; its extra disks stay")
         ->type_name("NODE")
@@ -179,11 +184,10 @@ class Arguments {
   void add_lifecycle_commands() {
     auto* up = with_rebuild(bringing_up(command("up", "Make the cluster match its file, and wait until it is Ready",
                                                 up_command, "cluster.yaml --var workers=3")));
-    up->add_flag("-y,--yes", options_.yes, "Do not ask before destroying data");
-    up->add_flag("--lock", options_.lock, "Pin every version and digest in k8slab.lock, beside the file");
+    with_yes(up)->add_flag("--lock", options_.lock, "Pin every version and digest in k8slab.lock, beside the file");
     with_rebuild(on_file(command("plan", "Show what `up` would do, and change nothing", plan_command)));
-    on_cluster(
-        command("down", "Remove the cluster: machines, disks, networks, keys and merged contexts", down_command, "lab"))
+    with_yes(on_cluster(command("down", "Remove the cluster: machines, disks, networks, keys and merged contexts",
+                                down_command, "lab")))
         ->add_flag("--keep-snapshots", options_.keep_snapshots,
                    "Free the memory and the disks, but keep what `up --from` needs");
     with_timeout(on_cluster(command("stop", "Shut the cluster's machines down, and keep them", stop_command)));
@@ -246,9 +250,9 @@ class Arguments {
     };
     named(
         command("snapshot save", "Keep every node's memory and disks as they are now", snapshot_save_command, "clean"));
-    with_junit(
+    with_yes(with_junit(
         with_timeout(named(command("snapshot restore", "Return to a snapshot, and wait until the cluster is Ready",
-                                   snapshot_restore_command, "clean"))));
+                                   snapshot_restore_command, "clean")))));
     on_cluster(command("snapshot list", "List the cluster's snapshots", snapshot_list_command));
     named(command("snapshot delete", "Remove a snapshot", snapshot_delete_command));
   }

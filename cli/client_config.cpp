@@ -4,7 +4,7 @@
 #include "cli/selection.h"
 #include "core/yaml.h"
 #include "kube/kubeconfig.h"
-#include "lifecycle/user_configs.h"
+#include "state/user_configs.h"
 
 namespace k8slab {
 namespace {

@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "cli/embedded.h"
 #include "cli/output.h"
-#include "lifecycle/cluster_folder.h"
+#include "state/cluster_folder.h"
 
 namespace k8slab {
 namespace {

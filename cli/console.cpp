@@ -5,18 +5,12 @@
 namespace k8slab {
 
 int console_command(const Options& options, Reporter& reporter) {
-  std::string uri;
-  std::string domain;
-  {
-    const Lab lab(select_cluster(options));
-    const Member& member = lab.member(lower(options.node));
-    if (member.power == Power::off)
-      throw Error(member.node.name + " is stopped", "Start it with `k8slab start " + lab.folder.cluster() + "`.");
-    uri = member.site->host.uri;
-    domain = member.node.domain;
-  }
-  reporter.note("attached to " + domain + "; Enter shows a prompt, and Ctrl-] leaves");
-  attach_console(uri, domain);
+  const ExistingCluster cluster(select_cluster(options));
+  const Instance& instance = cluster.instance(lower(options.node));
+  if (instance.power == Power::off)
+    throw Error(instance.guest.name + " is stopped", "Start it with `k8slab start " + cluster.folder.cluster() + "`.");
+  reporter.note("attached to " + instance.domain + "; Enter shows a prompt, and Ctrl-] leaves");
+  attach_console(instance.connection(), instance.domain);
   return 0;
 }
 

@@ -1,16 +1,17 @@
-#include "lifecycle/down.h"
+#include "operations/down.h"
 
 #include <fmt/format.h>
 
 #include "cli/output.h"
+#include "cli/question.h"
 #include "cli/selection.h"
-#include "operations/snapshots.h"
 
 namespace k8slab {
 
 int down_command(const Options& options, Reporter& reporter) {
   const Target target = select_cluster(options);
-  const Removed removed = options.keep_snapshots ? down_to_snapshots(target, reporter) : down(target, reporter);
+  const Removed removed = options.keep_snapshots ? down_to_snapshots(target, reporter)
+                                                 : down_if_own(target, ask_unless_told(options), reporter);
   if (options.json) {
     print_json({{"name", target.name},
                 {"domains", removed.domains},

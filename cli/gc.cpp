@@ -24,13 +24,13 @@ int gc_command(const Options& options, Reporter& reporter) {
   };
   for (const auto& target : targets) {
     attempt(target.name, [&] {
-      if (const auto found = collect_cluster(target, options.dry_run, reporter)) garbage.push_back(*found);
+      std::ranges::move(collect_cluster(target, options.dry_run, reporter), std::back_inserter(garbage));
       for (const auto& host : target.hosts) uris.insert(host.uri);
     });
   }
   for (const auto& uri : uris)
     attempt(uri, [&] {
-      std::ranges::move(collect_volumes(Site({"default", uri}), options.dry_run), std::back_inserter(garbage));
+      std::ranges::move(collect_volumes(Hypervisor({"default", uri}), options.dry_run), std::back_inserter(garbage));
     });
 
   Json list = Json::array();

@@ -4,7 +4,7 @@
 #include "cli/selection.h"
 #include "core/folders.h"
 #include "operations/node_images.h"
-#include "operations/pull.h"
+#include "up/pull.h"
 
 namespace k8slab {
 namespace {
@@ -28,9 +28,9 @@ Json to_json(const std::vector<SharedVolume>& volumes) {
 }
 
 /// The cache is worth managing on a workstation that has no libvirt.
-std::optional<Site> try_site(const Options& options, Reporter& reporter) {
+std::optional<Hypervisor> try_hypervisor(const Options& options, Reporter& reporter) {
   try {
-    return std::optional<Site>(std::in_place, default_host(options.uri));
+    return std::optional<Hypervisor>(std::in_place, default_host(options.uri));
   } catch (const Error& error) {
     if (!options.uri.empty()) throw;
     reporter.warn("the volumes are left out: " + error.message);
@@ -42,8 +42,8 @@ std::optional<Site> try_site(const Options& options, Reporter& reporter) {
 
 int images_list_command(const Options& options, Reporter& reporter) {
   const Cache cache(cache_folder());
-  const auto site = try_site(options, reporter);
-  const auto volumes = site ? list_shared_volumes(*site) : std::vector<SharedVolume>();
+  const auto hypervisor = try_hypervisor(options, reporter);
+  const auto volumes = hypervisor ? list_shared_volumes(*hypervisor) : std::vector<SharedVolume>();
   std::vector<Strings> downloads{{"SIZE", "DOWNLOAD"}};
   for (const auto& download : cache.downloads())
     downloads.push_back({format_size(cache.size_of(download)), download.name});
@@ -72,8 +72,9 @@ int images_pull_command(const Options& options, Reporter& reporter) {
 }
 
 int images_prune_command(const Options& options, Reporter& reporter) {
-  const auto site = try_site(options, reporter);
-  const auto volumes = site ? prune_shared_volumes(*site, options.dry_run, reporter) : std::vector<SharedVolume>();
+  const auto hypervisor = try_hypervisor(options, reporter);
+  const auto volumes =
+      hypervisor ? prune_shared_volumes(*hypervisor, options.dry_run, reporter) : std::vector<SharedVolume>();
   const Cache cache(cache_folder());
   const Usage files = cache.usage(options.all);
   if (!options.dry_run)
@@ -93,7 +94,7 @@ int bundle_save_command(const Options& options, Reporter& reporter) {
   const Bundle bundle = pull(options, cluster, cache, reporter).bundle;
   const Path file = options.output.empty() ? cluster.name + ".bundle" : options.output;
   run_step(reporter, file, "pack", [&] { save_bundle(cache, bundle, file); });
-  if (cluster.distro == Distro::talos)
+  if (!cluster.traits().takes_payload)
     reporter.warn("Talos nodes pull their own images, which no bundle holds; they need a registry under `mirrors`");
   print_result(options.json, {{"file", file}, {"arch", bundle.arch}, {"downloads", to_json(cache, bundle.downloads)}},
                fmt::format("wrote {0} ({1}); on the other machine, run `k8slab bundle load {0}`",

@@ -12,17 +12,17 @@ Json summarise(const Target& target, Reporter& reporter) {
   Json summary{{"name", target.name}, {"state", "unreachable"}, {"nodes", 0},
                {"distro", ""},        {"kubernetes", ""},       {"uris", uris}};
   try {
-    Sites sites = connect_to(target.hosts);
-    const auto members = members_of(sites, target.name);
-    const std::size_t running = std::ranges::count(members, Power::running, &Member::power);
-    summary["state"] = members.empty()             ? "no machines"
-                       : running == members.size() ? "running"
-                       : running == 0              ? "stopped"
-                                                   : "partly running";
-    summary["nodes"] = members.size();
-    if (!members.empty())
-      summary.update({{"distro", members.front().owner.fact("distro")},
-                      {"kubernetes", members.front().owner.fact("kubernetes.version")}});
+    Hypervisors hypervisors = connect_to(target.hosts);
+    const auto instances = instances_of(hypervisors, target.name);
+    const std::size_t running = std::ranges::count(instances, Power::running, &Instance::power);
+    summary["state"] = instances.empty()             ? "no machines"
+                       : running == instances.size() ? "running"
+                       : running == 0                ? "stopped"
+                                                     : "partly running";
+    summary["nodes"] = instances.size();
+    if (!instances.empty())
+      summary.update({{"distro", instances.front().mark.fact("distro")},
+                      {"kubernetes", instances.front().mark.fact("kubernetes.version")}});
   } catch (const Error& error) {
     reporter.warn(target.name + ": " + error.message);
   }

@@ -8,9 +8,9 @@
 namespace k8slab {
 
 int logs_command(const Options& options, Reporter& reporter) {
-  const Lab lab(select_cluster(options));
-  const std::string file = options.output.empty() ? default_logs_file(lab.folder.cluster()) : options.output;
-  const auto [files, missing] = collect_logs(lab, file, options.timeout, reporter);
+  const ExistingCluster cluster(select_cluster(options));
+  const std::string file = options.output.empty() ? default_logs_file(cluster.folder.cluster()) : options.output;
+  const auto [files, missing] = collect_logs(cluster, file, options.timeout, reporter);
   print_result(options.json, {{"file", file}, {"files", files}, {"missing", missing}},
                fmt::format("wrote {} to {}{}", counted(files.size(), "file"), file,
                            missing.empty() ? "" : "; its missing.txt says what could not be had"));

@@ -74,10 +74,6 @@ std::string coloured(const std::string& text, Colour colour) {
   return fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(colour), text);
 }
 
-std::string counted(std::size_t count, const std::string& noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 double seconds(Duration duration) {
   return std::chrono::duration<double>(duration).count();
 }

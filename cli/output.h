@@ -29,9 +29,6 @@ std::string fitted(const std::string& text, int descriptor);
 /// For stderr: coloured on a terminal, unless NO_COLOR is set.
 std::string coloured(const std::string& text, Colour colour);
 
-/// "1 node", "2 nodes".
-std::string counted(std::size_t count, const std::string& noun);
-
 double seconds(Duration duration);
 
 }  // namespace k8slab

@@ -1,4 +1,4 @@
-#include "lifecycle/power.h"
+#include "nodes/power.h"
 
 #include "cli/output.h"
 #include "cli/selection.h"

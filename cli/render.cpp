@@ -1,4 +1,4 @@
-#include "lifecycle/render.h"
+#include "up/render.h"
 
 #include <fmt/format.h>
 
@@ -16,7 +16,8 @@ int render_command(const Options& options, Reporter& reporter) {
   // A cluster that exists is shown with its own keys; any other gets keys that nothing else will use.
   const ClusterFolder folder(cluster.name);
   const auto record = folder.record();
-  Secrets secrets = record && record->cluster["distro"] == to_string(cluster.distro) ? folder.secrets() : Secrets();
+  Secrets secrets =
+      record && text_at(record->cluster, "/distro") == cluster.traits().name ? folder.secrets() : Secrets();
   const Path out = options.output;
   if (!std::filesystem::exists(out)) make_private_folder(out);
   Strings written;

@@ -2,7 +2,7 @@
 #include "core/process.h"
 #include "operations/job.h"
 #include "operations/logs.h"
-#include "operations/snapshot_store.h"
+#include "snapshots/store.h"
 
 namespace k8slab {
 
@@ -17,7 +17,8 @@ int run_command(const Options& options, Reporter& reporter) {
   return run_job({file, target, options.snapshot.empty() ? "" : snapshot_name(options.snapshot),
                   options.output.empty() ? default_logs_file(target.name) : options.output, options.keep_on_failure,
                   options.timeout},
-                 reporter, [&](const Lab& lab) { return run_against(lab, options.rest, reporter); });
+                 reporter,
+                 [&](const ExistingCluster& cluster) { return run_against(cluster, options.rest, reporter); });
 }
 
 }  // namespace k8slab

@@ -45,10 +45,9 @@ Target by_name(const std::string& name, const Options& options) {
 std::optional<std::string> cluster_of_node(const std::string& node) {
   Strings owners;
   for (const auto& name : ClusterFolder::list()) {
-    const auto is_it = [&](const Json& entry) { return entry["domain"] == node; };
-    if (node.starts_with(name + "-") &&
-        std::ranges::any_of(ClusterFolder(name).expect_record().cluster.at("nodes"), is_it))
-      owners.push_back(name);
+    const auto is_it = [&](const Json& entry) { return text_at(entry, "/domain") == node; };
+    const auto record = node.starts_with(name + "-") ? ClusterFolder(name).readable_record() : std::nullopt;
+    if (record && std::ranges::any_of(field_at(record->cluster, "/nodes"), is_it)) owners.push_back(name);
   }
   return owners.size() == 1 ? std::optional(owners.front()) : std::nullopt;
 }
@@ -82,10 +81,10 @@ Target select_cluster(const Options& options) {
     return fs::is_regular_file(given) && !fs::exists(ClusterFolder(lower(given)).path())
                ? target_of(select_file(options), options)
                : by_name(given, options);
-  if (const auto owner = options.name.empty()
-                             ? cluster_of_node(options.nodes.empty() ? options.node : options.nodes.front())
-                             : std::nullopt)
-    return by_name(*owner, options);
+  if (const auto mark = options.name.empty()
+                            ? cluster_of_node(options.nodes.empty() ? options.node : options.nodes.front())
+                            : std::nullopt)
+    return by_name(*mark, options);
   if (fs::exists(default_file)) return target_of(select_file(options), options);
   if (!options.name.empty()) return by_name(options.name, options);
 
@@ -101,7 +100,7 @@ std::vector<Target> all_clusters(const Options& options) {
   std::set<std::string> names;
   if (options.uri.empty()) std::ranges::copy(ClusterFolder::list(), std::inserter(names, names.end()));
   try {
-    names.merge(clusters_on(Site(default_host(options.uri))));
+    names.merge(clusters_on(Hypervisor(default_host(options.uri))));
   } catch (const Error&) {
     // A workstation may have no libvirt of its own, and all of its clusters elsewhere.
     if (names.empty()) throw;

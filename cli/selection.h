@@ -2,7 +2,7 @@
 
 #include "cli/commands.h"
 #include "cluster/cluster_file.h"
-#include "lifecycle/lab.h"
+#include "state/existing_cluster.h"
 
 // Which file or cluster a command line means.
 

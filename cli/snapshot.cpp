@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include "cli/output.h"
+#include "cli/question.h"
 #include "cli/selection.h"
-#include "operations/snapshot_store.h"
-#include "operations/snapshots.h"
+#include "snapshots/save.h"
 
 namespace k8slab {
 namespace {
@@ -28,7 +28,7 @@ int snapshot_save_command(const Options& options, Reporter& reporter) {
 
 int snapshot_restore_command(const Options& options, Reporter& reporter) {
   return change_snapshot(options, "restored", [&](const auto& target, const auto& name) {
-    restore_snapshot(target, name, options.timeout, reporter);
+    restore_snapshot(target, name, options.timeout, ask_unless_told(options), reporter);
   });
 }
 
@@ -37,20 +37,31 @@ int snapshot_delete_command(const Options& options, Reporter& reporter) {
                          [&](const auto& target, const auto& name) { delete_snapshot(target, name, reporter); });
 }
 
-int snapshot_list_command(const Options& options, Reporter& /*reporter*/) {
-  Lab lab(select_cluster(options));
-  const SnapshotStore store(lab);
+int snapshot_list_command(const Options& options, Reporter& reporter) {
+  ExistingCluster cluster(select_cluster(options));
+  const SnapshotStore store(cluster);
   Json list = Json::array();
-  std::vector<Strings> rows{{"SNAPSHOT", "SAVED", "NODES", "SIZE"}};
+  std::vector<Strings> rows{{"SNAPSHOT", "SAVED", "NODES", "SIZE", "STATE"}};
   for (const auto& name : store.names()) {
-    const Snapshot snapshot = store.read(name);
+    Snapshot snapshot;
+    std::string state = "saved";
+    try {
+      snapshot = store.read(name);
+    } catch (const Error& error) {
+      state = store.is_finished(name) ? "unreadable" : "unfinished";
+      reporter.warn(error.message + "; `k8slab snapshot delete " + name + "` removes it");
+    }
     const Bytes size = store.size_of(name);
-    list.push_back({{"name", name}, {"saved", snapshot.saved}, {"nodes", snapshot.machines.size()}, {"bytes", size}});
-    rows.push_back({name, snapshot.saved, std::to_string(snapshot.machines.size()), format_size(size)});
+    list.push_back({{"name", name},
+                    {"saved", snapshot.saved},
+                    {"nodes", snapshot.machines.size()},
+                    {"bytes", size},
+                    {"state", state}});
+    rows.push_back({name, snapshot.saved, std::to_string(snapshot.machines.size()), format_size(size), state});
   }
-  print_result(
-      options.json, list,
-      list.empty() ? lab.folder.cluster() + " has no snapshots; `k8slab snapshot save NAME` makes one" : table(rows));
+  print_result(options.json, list,
+               list.empty() ? cluster.folder.cluster() + " has no snapshots; `k8slab snapshot save NAME` makes one"
+                            : table(rows));
   return 0;
 }
 

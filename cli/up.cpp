@@ -1,32 +1,13 @@
-#include "lifecycle/up.h"
+#include "up/up.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
-
-#include <iostream>
 
 #include "cli/output.h"
+#include "cli/question.h"
 #include "cli/selection.h"
-#include "core/tasks.h"
-#include "operations/snapshot_store.h"
-#include "operations/snapshots.h"
 
 namespace k8slab {
 namespace {
-
-void confirm(const std::vector<Change>& changes) {
-  Strings losses;
-  for (const auto& change : changes) {
-    if (change.destroys_data) losses.push_back(fmt::format("{} {}: {}", change.action, change.subject, change.detail));
-  }
-  const std::string warning = "this destroys data:\n  " + join(losses, "\n  ");
-  if (isatty(STDIN_FILENO) == 0) throw Error(warning, "Nothing was changed. Pass --yes to go ahead.");
-  std::cerr << warning << "\nGo ahead? [y/N] ";
-  std::string answer;
-  std::getline(std::cin, answer);
-  check_cancelled();
-  if (lower(trim(answer)) != "y" && lower(trim(answer)) != "yes") throw Error("not confirmed", "Nothing was changed.");
-}
 
 Json to_json(const std::vector<Change>& changes) {
   Json list = Json::array();
@@ -69,18 +50,11 @@ void print_summary(const UpResult& result, Duration took) {
 
 int up_command(const Options& options, Reporter& reporter) {
   const auto start = Clock::now();
-  const auto ask = [&](const std::vector<Change>& changes) {
-    if (!options.yes) confirm(changes);
-  };
-  const ClusterFile file = select_file_or_default(options, reporter);
-  if (!options.snapshot.empty()) {
-    // A mistake in the file must show before the cluster's present state is given up.
-    resolve(file);
-    restore_snapshot(target_of(file, options), snapshot_name(options.snapshot), options.timeout, reporter);
-  }
-  UpResult result = up(file, {options.timeout, options.rebuild, options.lock, ask}, reporter);
-  if (!options.snapshot.empty())
-    result.changes.insert(result.changes.begin(), {"restore", "snapshot " + options.snapshot});
+  const UpResult result =
+      up(select_file_or_default(options, reporter),
+         {options.timeout, options.rebuild, options.lock,
+          options.snapshot.empty() ? "" : snapshot_name(options.snapshot), ask_unless_told(options)},
+         reporter);
   if (!options.json) {
     print_summary(result, since(start));
     return 0;

@@ -47,11 +47,10 @@ Json own_config(const Cluster& cluster, const Node& node, const RoleSetup& setup
   // A run of apt that had already begun may still hold it.
   config["write_files"].push_back(
       file_entry({"/etc/apt/apt.conf.d/90k8slab", "DPkg::Lock::Timeout \"300\";\nAcquire::Retries \"3\";\n", "0644"}));
-  for (std::size_t index = 0; index < node.disks.size(); ++index) {
-    if (node.disks[index].mount.empty()) continue;
+  for (const auto& disk : node.disks) {
+    if (disk.mount.empty()) continue;
     config["bootcmd"].push_back(Strings{"sh", "-c", std::string(embedded::mount_disk_sh), "mount-disk",
-                                        "/dev/disk/by-id/virtio-data" + std::to_string(index),
-                                        node.disks[index].mount});
+                                        "/dev/disk/by-id/virtio-data" + std::to_string(disk.slot), disk.mount});
   }
   for (const auto& files : {setup.files, node.files}) {
     for (const auto& file : files) config["write_files"].push_back(file_entry(file));

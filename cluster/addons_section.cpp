@@ -74,8 +74,8 @@ Addon read_cni(const Field& field, Distro distro) {
     field.fail("Weave Net is no longer maintained; use one of: " + join(known, ", "));
     return {};
   }
-  Addon cni{field.choice(known, distro == Distro::talos ? "flannel" : "bridge")};
-  if (distro == Distro::talos && cni.name == "bridge") {
+  Addon cni{field.choice(known, traits_of(distro).own_cni)};
+  if (!traits_of(distro).has_ssh && cni.name == "bridge") {
     field.fail("bridge is set up over SSH, which Talos lacks; leave cni out for Talos's own Flannel");
   }
   return cni;

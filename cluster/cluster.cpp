@@ -20,7 +20,8 @@ Json describe(const Node& node) {
   Json json{{"name", node.name},      {"domain", node.domain},      {"role", to_string(node.role)},
             {"cpus", node.cpus},      {"memoryBytes", node.memory}, {"diskBytes", node.disk},
             {"disks", Json::array()}, {"labels", node.labels}};
-  for (const auto& disk : node.disks) json["disks"].push_back({{"sizeBytes", disk.size}, {"mount", disk.mount}});
+  for (const auto& disk : node.disks)
+    json["disks"].push_back({{"sizeBytes", disk.size}, {"mount", disk.mount}, {"name", disk.name}});
   for (const auto& interface : node.interfaces) {
     Json entry{{"network", interface.network}, {"address", interface.address.str()}, {"mac", interface.mac.str()}};
     if (interface.address6) entry["address6"] = interface.address6->str();
@@ -30,10 +31,6 @@ Json describe(const Node& node) {
 }
 
 }  // namespace
-
-std::string to_string(Distro distro) {
-  return distro == Distro::talos ? "talos" : "kubeadm";
-}
 
 std::string to_string(Accel accel) {
   return accel == Accel::kvm ? "kvm" : accel == Accel::tcg ? "tcg" : "auto";
@@ -47,8 +44,16 @@ std::string to_string(NetworkMode mode) {
   return std::array{"nat", "route", "isolated", "bridge", "existing"}.at(static_cast<std::size_t>(mode));
 }
 
+bool is_listed_before(const Guest& one, const Guest& other) {
+  return std::tuple(one.role, one.name.size(), one.name) < std::tuple(other.role, other.name.size(), other.name);
+}
+
 const Network& Cluster::network(const std::string& network_name) const {
   return *std::ranges::find(networks, network_name, &Network::name);
+}
+
+const Node& Cluster::node(const std::string& node_name) const {
+  return *std::ranges::find(nodes, node_name, &Node::name);
 }
 
 std::vector<Node> Cluster::nodes_with(Role role) const {
@@ -78,7 +83,7 @@ std::string Cluster::api_url() const {
 Json describe(const Cluster& cluster) {
   const auto& kubernetes = cluster.kubernetes;
   Json json{{"name", cluster.name},
-            {"distro", to_string(cluster.distro)},
+            {"distro", cluster.traits().name},
             {"image", printable_url(cluster.image_name)},
             {"kubernetes",
              {{"version", kubernetes.version.str()},

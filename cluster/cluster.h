@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cluster/distro.h"
 #include "core/address.h"
 #include "core/endpoint.h"
 #include "core/files.h"
@@ -16,12 +17,10 @@ namespace k8slab {
 
 using StringMap = std::map<std::string, std::string>;
 
-enum class Distro { kubeadm, talos };
 enum class Role { control_plane, worker, machine };
 enum class NetworkMode { nat, route, isolated, bridge, existing };
 enum class Accel { automatic, kvm, tcg };
 
-std::string to_string(Distro distro);
 std::string to_string(Role role);
 std::string to_string(NetworkMode mode);
 std::string to_string(Accel accel);
@@ -88,6 +87,11 @@ struct ExtraDisk {
   Bytes size = 0;
   /// Empty for a blank disk.
   std::string mount;
+  std::string name;
+  /// The number in its volume's name and its serial, which it keeps for life. On a new node, its place in the list.
+  int slot = 0;
+
+  bool operator==(const ExtraDisk&) const = default;
 };
 
 struct Taint {
@@ -115,32 +119,42 @@ struct CopiedFile {
   std::string owner;
 };
 
-struct Node {
+/// What a node believes about itself, which is all that the bootstrap and Kubernetes know of it.
+struct Guest {
   std::string name;
+  Role role = Role::worker;
+  /// A machine with an empty disk, which k8slab starts and otherwise leaves alone.
+  bool blank = false;
+  std::vector<Interface> interfaces;
+
+  Ip address() const { return interfaces.front().address; }
+  bool in_kubernetes() const { return role != Role::machine; }
+  bool is_control_plane() const { return role == Role::control_plane; }
+};
+
+/// By role, control planes first, and then by name, with worker-2 before worker-10.
+bool is_listed_before(const Guest& one, const Guest& other);
+
+/// A guest, with what the file says of the domain that is to run it and of its first boot.
+struct Node : Guest {
   /// libvirt's name for it, which always starts with the cluster's.
   std::string domain;
-  Role role = Role::worker;
   /// The hypervisor's name; empty until placed, unless the file pins it or there is only one.
   std::string host;
   int cpus = 0;
   Bytes memory = 0;
   Bytes disk = 0;
-  /// A machine with an empty disk, which k8slab starts and otherwise leaves alone.
-  bool blank = false;
   bool wants_kubectl = false;
   std::vector<ExtraDisk> disks;
-  std::vector<Interface> interfaces;
   StringMap labels;
   std::vector<Taint> taints;
   VmSettings vm;
   std::vector<CopiedFile> files;
   /// The user's cloud-configs or Talos patches: the cluster's, then the group's.
   std::vector<Json> customisations;
-
-  Ip address() const { return interfaces.front().address; }
-  bool in_kubernetes() const { return role != Role::machine; }
-  bool is_control_plane() const { return role == Role::control_plane; }
 };
+
+using Nodes = std::vector<Node>;
 
 /// An add-on or a CNI: one from the catalogue, or the user's own manifest.
 struct Addon {
@@ -204,7 +218,9 @@ struct Cluster {
   std::vector<Playbook> playbooks;
   Strings warnings;
 
+  const DistroTraits& traits() const { return traits_of(distro); }
   const Network& network(const std::string& network_name) const;
+  const Node& node(const std::string& node_name) const;
   const Node& first_control_plane() const { return nodes.front(); }
   std::vector<Node> nodes_with(Role role) const;
   std::vector<Node> kubernetes_nodes() const;

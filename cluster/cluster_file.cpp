@@ -103,7 +103,7 @@ Cluster resolve(const ClusterFile& file, const HostFacts& facts) {
                    "tuning",     "ttl",   "libvirt", "hosts",     "mirrors", "kubernetes", "talos",
                    "networks",   "nodes", "ssh",     "cloudInit", "addons",  "playbooks"});
   root["apiVersion"].choice({"k8slab/v1"}, "");
-  cluster.distro = root["distro"].choice({"kubeadm", "talos"}, "kubeadm") == "talos" ? Distro::talos : Distro::kubeadm;
+  cluster.distro = distro_named(root["distro"].choice({"kubeadm", "talos"}, "kubeadm"));
   cluster.autostart = root["autostart"].boolean(false);
   cluster.disposable = root["disposable"].boolean(false);
   if (const auto tuning = root["tuning"].choice({"auto", "standard", "light"}, "auto"); tuning != "auto")
@@ -118,7 +118,7 @@ Cluster resolve(const ClusterFile& file, const HostFacts& facts) {
   read_networks(root, facts, cluster);
   read_addons(root, cluster);
   read_nodes(root, facts, cluster);
-  if (cluster.distro == Distro::kubeadm) {
+  if (cluster.traits().has_ssh) {
     read_ssh(root["ssh"], cluster);
     read_playbooks(root, cluster);
   }

@@ -82,7 +82,7 @@ void read_kubernetes(const Field& root, const Running& running, Cluster& cluster
   kubernetes.cni = read_cni(section["cni"], cluster.distro);
   kubernetes.vip = section["vip"].ipv4();
   kubernetes.vip_holder = section["vipHolder"].choice({"keepalived", "kube-vip"}, default_vip_holder(running, cluster));
-  if (section["vipHolder"] && cluster.distro == Distro::talos) {
+  if (section["vipHolder"] && cluster.traits().runs_control_plane_itself) {
     section["vipHolder"].fail("Talos holds the VIP itself; leave this key out");
   }
   read_patches(section["patches"], cluster);

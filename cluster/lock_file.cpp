@@ -1,7 +1,5 @@
 #include "cluster/lock_file.h"
 
-#include <fmt/format.h>
-
 #include "core/error.h"
 #include "core/stored.h"
 
@@ -10,9 +8,7 @@ namespace {
 
 constexpr int format_version = 1;
 
-Json read_all(const Path& path) {
-  return read_stored(path, format_version).value_or(Json{{"files", Json::object()}});
-}
+constexpr const char* remedy = "Delete it, and write it anew with `k8slab up --lock`.";
 
 }  // namespace
 
@@ -21,21 +17,22 @@ Path lock_path(const Path& cluster_file) {
 }
 
 Lock read_lock(const Path& cluster_file) {
-  const Path path = lock_path(cluster_file);
-  const std::string hint = "Delete it, and write it anew with `k8slab up --lock`.";
+  Lock lock;
   try {
-    const Json entry = read_all(path).at("files").value(cluster_file.filename().string(), Json::object());
-    return {entry.value("versions", StringMap()), entry.value("digests", StringMap())};
-  } catch (const Json::exception& error) {
-    throw UsageError(fmt::format("{} is damaged: {}", path.string(), error.what()), hint);
+    read_stored(lock_path(cluster_file), format_version, remedy, [&](const Json& stored) {
+      const Json entry = stored.at("files").value(cluster_file.filename().string(), Json::object());
+      lock = {entry.value("versions", StringMap()), entry.value("digests", StringMap())};
+    });
   } catch (const Error& error) {
-    throw UsageError(error.message, error.hint.empty() ? hint : error.hint);
+    throw UsageError(error.message, error.hint.empty() ? remedy : error.hint);
   }
+  return lock;
 }
 
 void write_lock(const Path& cluster_file, const Lock& lock) {
   const Path path = lock_path(cluster_file);
-  Json all = read_all(path);
+  Json all = Json::object();
+  read_stored(path, format_version, remedy, [&](const Json& stored) { all = stored; });
   all["files"][cluster_file.filename().string()] = {{"versions", lock.versions}, {"digests", lock.digests}};
   write_stored(path, format_version, all);
   make_readable_by_all(path);

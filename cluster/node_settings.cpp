@@ -53,15 +53,31 @@ std::string read_guest_path(const Field& field) {
   return field.parsed(parse, "an absolute path on the node").value_or("");
 }
 
-ExtraDisk read_disk(const Field& field, Distro distro) {
+ExtraDisk read_disk(const Field& field, const DistroTraits& distro) {
   if (!field.is_map()) return {field.size(GiB)};
-  field.allow_keys({"size", "mount"});
-  ExtraDisk disk{field.required("size").size(GiB), read_guest_path(field["mount"])};
+  field.allow_keys({"name", "size", "mount"});
+  ExtraDisk disk{field.required("size").size(GiB), read_guest_path(field["mount"]), field["name"].label("")};
   if (disk.mount.find_first_of(" \t") != std::string::npos) field["mount"].fail("a mount point cannot hold spaces");
-  if (distro == Distro::talos && !disk.mount.empty() && !disk.mount.starts_with("/var/")) {
-    field["mount"].fail("Talos mounts disks under /var only, as in /var/mnt/data");
-  }
+  if (!disk.mount.empty() && !disk.mount.starts_with(distro.writable_folder + "/"))
+    field["mount"].fail(
+        fmt::format("{0} mounts disks under {1} only, as in {1}/mnt/data", distro.title, distro.writable_folder));
   return disk;
+}
+
+std::vector<ExtraDisk> read_disks(const Field& field, const DistroTraits& distro) {
+  std::vector<ExtraDisk> disks;
+  std::set<std::string> mounts;
+  std::set<std::string> names;
+  for (const auto& item : field.items()) {
+    ExtraDisk disk = read_disk(item, distro);
+    if (!disk.mount.empty() && !mounts.insert(disk.mount).second)
+      item["mount"].fail("another disk is mounted at " + disk.mount);
+    if (!disk.name.empty() && !names.insert(disk.name).second) item["name"].fail("another disk is named " + disk.name);
+    disk.slot = static_cast<int>(disks.size());
+    disks.push_back(disk);
+  }
+  if (disks.size() > 16) field.fail("more than the limit of 16 extra disks");
+  return disks;
 }
 
 CopiedFile read_copied_file(const Field& field) {
@@ -82,7 +98,7 @@ VmSettings read_vm(const Field& field, const Node& node, Distro distro) {
   }
   const Strings below_v2{"qemu64", "qemu32", "kvm64",      "kvm32",      "core2duo",
                          "conroe", "penryn", "opteron_g1", "opteron_g2", "opteron_g3"};
-  if (distro == Distro::talos && std::ranges::count(below_v2, lower(vm.cpu_mode)) > 0) {
+  if (traits_of(distro).needs_x86_64_v2 && std::ranges::count(below_v2, lower(vm.cpu_mode)) > 0) {
     field["cpuMode"].fail("Talos needs an x86-64-v2 CPU; leave cpuMode out, or name Nehalem or later");
   }
   vm.uefi = field["firmware"].choice({"bios", "uefi", "efi"}, "bios") != "bios";
@@ -130,22 +146,17 @@ void check_keys_suit_role(const Field& field, const Node& node) {
 }  // namespace
 
 Node read_node_settings(const Field& field, Role role, const Cluster& cluster) {
-  Node node{.role = role, .host = read_host_name(field["host"], cluster)};
+  Node node;
+  node.role = role;
+  node.host = read_host_name(field["host"], cluster);
   node.blank = field["image"].choice({"none"}, "") == "none";
   node.wants_kubectl = field["kubectl"].boolean(false);
   check_keys_suit_role(field, node);
-  if (role == Role::machine && !node.blank && cluster.distro == Distro::talos) {
+  if (role == Role::machine && !node.blank && !cluster.traits().has_ssh) {
     field["role"].fail("Talos cannot be a machine outside Kubernetes; only one with `image: none` fits this cluster");
   }
   read_sizes(field, node);
-  std::set<std::string> mounts;
-  for (const auto& item : field["disks"].items()) {
-    const ExtraDisk disk = read_disk(item, cluster.distro);
-    if (!disk.mount.empty() && !mounts.insert(disk.mount).second)
-      item["mount"].fail("another disk is mounted at " + disk.mount);
-    node.disks.push_back(disk);
-  }
-  if (node.disks.size() > 16) field["disks"].fail("more than the limit of 16 extra disks");
+  node.disks = read_disks(field["disks"], cluster.traits());
   for (const auto& [key, value] : field["labels"].entries()) check_label(value, key, node.labels[key] = value.text());
   for (const auto& taint : field["taints"].items()) node.taints.push_back(read_taint(taint));
   for (const auto& file : field["files"].items()) node.files.push_back(read_copied_file(file));

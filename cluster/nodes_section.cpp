@@ -106,7 +106,7 @@ std::vector<Field> talos_patches_in(const Field& map) {
 }
 
 std::vector<Field> customisations_in(const Field& map, Distro distro) {
-  return distro == Distro::talos ? talos_patches_in(map) : cloud_configs_in(map);
+  return traits_of(distro).has_ssh ? cloud_configs_in(map) : talos_patches_in(map);
 }
 
 void check_counts(const Field& root, const Cluster& cluster) {

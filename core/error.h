@@ -22,6 +22,11 @@ struct UsageError : Error {
   using Error::Error;
 };
 
+/// Something that k8slab stored is not as it was written.
+struct Damaged : Error {
+  using Error::Error;
+};
+
 /// A peer could not be reached or dropped the connection, so trying again may help.
 struct ConnectionError : Error {
   using Error::Error;

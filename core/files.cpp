@@ -44,6 +44,20 @@ void File::read(const ChunkSink& sink) {
   }
 }
 
+void File::read_data(const std::function<void(Bytes, std::string_view)>& sink) {
+  constexpr off_t block_size = 128 * KiB;
+  static const std::string zeros(block_size, '\0');
+  std::string buffer(block_size, '\0');
+  for (off_t offset = 0; (offset = lseek(descriptor_, offset, SEEK_DATA)) >= 0; offset += block_size) {
+    check_cancelled();
+    offset -= offset % block_size;
+    const ssize_t count = pread(descriptor_, buffer.data(), buffer.size(), offset);
+    check(count >= 0, "read");
+    if (const std::string_view block(buffer.data(), count); !zeros.starts_with(block)) sink(offset, block);
+  }
+  check(errno == ENXIO, "read");
+}
+
 void File::write(std::string_view data) {
   while (!data.empty()) {
     const ssize_t count = ::write(descriptor_, data.data(), data.size());

@@ -25,6 +25,8 @@ class File {
   int descriptor() const { return descriptor_; }
   /// Passes the rest of the file on, a piece at a time.
   void read(const ChunkSink& sink);
+  /// Passes on each aligned block that is not all zeros, with its offset. Holes are not read.
+  void read_data(const std::function<void(Bytes offset, std::string_view block)>& sink);
   void write(std::string_view data);
   /// Like `write`, but leaves holes in place of blocks of zeros. `truncate` to the full size afterwards.
   void write_sparse(std::string_view data);

@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <ifaddrs.h>
+#include <net/route.h>
 #include <netinet/in.h>
 
 #include <algorithm>
@@ -35,11 +36,11 @@ std::uint64_t hex(const std::string& text) {
 std::vector<Route> parse_routes(const std::string& ipv4_table, const std::string& ipv6_table) {
   std::vector<Route> routes;
   for (const auto& row : rows_of(ipv4_table, 8)) {
-    routes.push_back({{{false, ntohl(hex(row[1]))}, std::popcount(hex(row[7]))}, row[0]});
+    routes.push_back({{{false, ntohl(hex(row[1]))}, std::popcount(hex(row[7]))}, row[0], hex(row[2]) != 0});
   }
   for (const auto& row : rows_of(ipv6_table, 10)) {
     const __uint128_t value = (__uint128_t{hex(row[0].substr(0, 16))} << 64) | hex(row[0].substr(16));
-    routes.push_back({{{true, value}, static_cast<int>(hex(row[1]))}, row[9]});
+    routes.push_back({{{true, value}, static_cast<int>(hex(row[1]))}, row[9], (hex(row[8]) & RTF_GATEWAY) != 0});
   }
   // VPNs replace the default route by two halves of the address space.
   std::erase_if(routes, [](const Route& route) { return route.destination.prefix < 8; });

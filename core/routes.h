@@ -10,6 +10,8 @@ namespace k8slab {
 struct Route {
   Cidr destination;
   std::string device;
+  /// False where the destination is on the device's own link.
+  bool has_gateway = false;
 };
 
 /// This machine's routes, without those that only say "everything else goes here".

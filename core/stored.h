@@ -2,16 +2,22 @@
 
 #include <optional>
 
+#include "core/error.h"
 #include "core/files.h"
 #include "core/json.h"
 
 namespace k8slab {
 
-/// Reads JSON that k8slab wrote. Refuses a format newer than `version`.
-Json parse_stored(const std::string& text, const std::string& source, int version);
+/// Gets the content without its version. It may ask for fields that are not there.
+using StoredReader = std::function<void(const Json&)>;
+
+/// Reads JSON that k8slab wrote. Refuses a format newer than `version`. Throws `Damaged`, with `remedy` as its hint, if
+/// the text is not what `read` expects.
+void parse_stored(const std::string& text, const std::string& source, int version, const std::string& remedy,
+                  const StoredReader& read);
 
 /// The same for a file, if it exists.
-std::optional<Json> read_stored(const Path& path, int version);
+void read_stored(const Path& path, int version, const std::string& remedy, const StoredReader& read);
 void write_stored(const Path& path, int version, const Json& content);
 
 }  // namespace k8slab

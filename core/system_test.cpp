@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/file_lock.h"
 #include "core/host_lock.h"
+#include "core/journal.h"
 #include "core/process.h"
 #include "core/stored.h"
 #include "core/tasks.h"
@@ -76,11 +77,30 @@ TEST(Files, LockExcludesOthersAndLeavesNoFile) {
   EXPECT_FALSE(std::filesystem::exists(folder.path() / "lock"));
 }
 
-TEST(Files, NewerFormatIsRefused) {
+TEST(Files, NewerFormatAndMissingFieldAreRefused) {
   const TemporaryFolder folder;
   write_stored(folder.path() / "file", 2, {{"a", 1}});
-  EXPECT_EQ(read_stored(folder.path() / "file", 2)->dump(), R"({"a":1})");
-  EXPECT_THAT(error_of([&] { read_stored(folder.path() / "file", 1); }), HasSubstr("Upgrade k8slab"));
+  const auto error_reading = [&](int version, const char* field) {
+    return error_of([&] {
+      read_stored(folder.path() / "file", version, "Mend it.", [&](const Json& it) { EXPECT_EQ(it.at(field), 1); });
+    });
+  };
+  EXPECT_EQ(error_reading(2, "a"), "no error");
+  EXPECT_THAT(error_reading(1, "a"), HasSubstr("Upgrade k8slab"));
+  EXPECT_THAT(error_reading(2, "b"), AllOf(HasSubstr("is damaged"), HasSubstr("Mend it.")));
+}
+
+TEST(Files, JournalKeepsTheNotesOfEveryWriter) {
+  const TemporaryFolder folder;
+  std::vector<Journal> journals(8, Journal(folder.path() / "journal"));
+  for_each_parallel(journals, [&](Journal& it) { it.set("section", std::to_string(&it - journals.data()), true); });
+  EXPECT_EQ(Journal(folder.path() / "journal").section("section").size(), 8);
+}
+
+TEST(Tasks, GuardEndsEveryWaitWithinItsWork) {
+  const Task endless = [] { run_parallel({[] { sleep_for(1h); }}); };
+  EXPECT_EQ(error_of([&] { run_guarded([] { throw Error("it died"); }, endless); }), "it died");
+  EXPECT_EQ(error_of(check_cancelled), "no error");
 }
 
 TEST(Process, QuotedWordsReachAShellUnchanged) {

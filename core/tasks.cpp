@@ -5,10 +5,10 @@
 #include <atomic>
 #include <csignal>
 #include <memory>
+#include <mutex>
 #include <thread>
 #include <utility>
 
-#include "core/error.h"
 #include "core/log.h"
 
 namespace k8slab {
@@ -20,11 +20,25 @@ using namespace std::chrono_literals;
 struct Group {
   const Group* outer = nullptr;
   bool ignores_signals = false;
+  std::function<void()> guard;
   std::atomic<bool> failed = false;
 };
 
 std::atomic<bool> signalled = false;
 thread_local const Group* current_group = nullptr;
+std::mutex interruption_mutex;
+std::optional<Error> interruption;
+
+bool ignores_signals() {
+  return current_group != nullptr && current_group->ignores_signals;
+}
+
+void run_in(const Group& group, const std::function<void()>& work) {
+  const auto restore = [](const Group** outer) { current_group = *outer; };
+  const Group* outer = std::exchange(current_group, &group);
+  const std::unique_ptr<const Group*, decltype(restore)> restorer(&outer, restore);
+  work();
+}
 
 }  // namespace
 
@@ -39,18 +53,28 @@ void cancel_on_signals() {
 }
 
 void check_cancelled() {
-  if (signalled && (current_group == nullptr || !current_group->ignores_signals)) throw Cancelled();
+  if (!ignores_signals()) {
+    if (signalled) throw Cancelled();
+    const std::scoped_lock lock(interruption_mutex);
+    if (interruption) throw Error(*interruption);
+  }
   for (const Group* group = current_group; group != nullptr; group = group->outer) {
     if (group->failed) throw Cancelled();
+    if (group->guard) run_to_the_end(group->guard);
   }
 }
 
 void run_to_the_end(const std::function<void()>& work) {
-  const Group detached{.ignores_signals = true};
-  const auto restore = [](const Group** outer) { current_group = *outer; };
-  const Group* outer = std::exchange(current_group, &detached);
-  const std::unique_ptr<const Group*, decltype(restore)> guard(&outer, restore);
-  work();
+  run_in({.ignores_signals = true}, work);
+}
+
+void run_guarded(const std::function<void()>& guard, const std::function<void()>& work) {
+  run_in({current_group, ignores_signals(), guard}, work);
+}
+
+void interrupt_all(std::optional<Error> reason) {
+  const std::scoped_lock lock(interruption_mutex);
+  interruption = std::move(reason);
 }
 
 void sleep_for(Duration duration) {
@@ -61,7 +85,7 @@ void sleep_for(Duration duration) {
 }
 
 void run_parallel(const std::vector<Task>& tasks, std::size_t at_once) {
-  Group group{.outer = current_group, .ignores_signals = current_group != nullptr && current_group->ignores_signals};
+  Group group{.outer = current_group, .ignores_signals = ignores_signals()};
   std::exception_ptr first_failure;
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/error.h"
 #include "core/units.h"
 
 namespace k8slab {
@@ -17,6 +18,12 @@ void check_cancelled();
 
 /// Runs work that puts things right, and so must not be cut short by the signal or the failure that calls for it.
 void run_to_the_end(const std::function<void()>& work);
+/// Runs the work, and calls `guard` wherever the work could be cancelled. The guard throws to end it.
+void run_guarded(const std::function<void()>& guard, const std::function<void()>& work);
+
+/// Makes all work throw this error wherever it could be cancelled, until it is called with none.
+void interrupt_all(std::optional<Error> reason);
+
 void sleep_for(Duration duration);
 
 using Task = std::function<void()>;

@@ -41,4 +41,7 @@ std::string suggest(std::string_view word, const Strings& candidates);
 /// An environment variable; empty counts as unset.
 std::optional<std::string> environment(const char* name);
 
+/// "1 node", "2 nodes".
+std::string counted(std::size_t count, const std::string& noun);
+
 }  // namespace k8slab

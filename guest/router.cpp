@@ -2,15 +2,22 @@
 
 #include <algorithm>
 
-#include "core/routes.h"
-
 namespace k8slab {
 
+bool is_reached_directly(Ip address, const std::vector<Route>& routes, const std::vector<GuestSubnet>& subnets) {
+  const auto subnet = std::ranges::find_if(subnets, [&](const auto& it) { return it.cidr.contains(address); });
+  const Route* best = nullptr;
+  for (const auto& route : routes) {
+    if (route.destination.contains(address) && (best == nullptr || route.destination.prefix > best->destination.prefix))
+      best = &route;
+  }
+  if (best == nullptr || best->destination.prefix < 16) return false;
+  // A subnet behind the hypervisor cannot be on a link of this machine's.
+  return subnet == subnets.end() || (subnet->is_routed && best->has_gateway);
+}
+
 Strings Router::jump_for(Ip address) const {
-  const auto leads_there = [&](const Route& route) {
-    return route.destination.contains(address) && route.destination.prefix >= 16;
-  };
-  return jump_.empty() || std::ranges::any_of(local_routes(), leads_there) ? Strings() : jump_;
+  return jump_.empty() || is_reached_directly(address, local_routes(), subnets_) ? Strings() : jump_;
 }
 
 Endpoint Router::reach(Ip address, int port) {

@@ -3,10 +3,20 @@
 #include <map>
 #include <mutex>
 
-#include "core/address.h"
+#include "core/routes.h"
 #include "guest/forwarder.h"
 
 namespace k8slab {
+
+/// A subnet whose gateway is the hypervisor.
+struct GuestSubnet {
+  Cidr cidr;
+  /// The hypervisor lets packets from outside into it.
+  bool is_routed = false;
+};
+
+/// Whether one of this machine's routes leads to a remote hypervisor's guest, rather than to a namesake of its address.
+bool is_reached_directly(Ip address, const std::vector<Route>& routes, const std::vector<GuestSubnet>& subnets);
 
 /// Finds the way to the guests of one hypervisor.
 class Router {
@@ -14,6 +24,8 @@ class Router {
   /// `jump` is the ssh command that logs in on the hypervisor; empty if there is none.
   explicit Router(Strings jump) : jump_(std::move(jump)) {}
 
+  /// No other thread may be using the router.
+  void set_subnets(std::vector<GuestSubnet> subnets) { subnets_ = std::move(subnets); }
   /// The ssh command to go through; empty where this machine has a route of its own to the address.
   Strings jump_for(Ip address) const;
 
@@ -22,6 +34,7 @@ class Router {
 
  private:
   Strings jump_;
+  std::vector<GuestSubnet> subnets_;
   std::mutex mutex_;
   std::map<std::string, Forwarder> tunnels_;
 };

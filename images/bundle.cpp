@@ -29,24 +29,23 @@ std::set<std::string> blobs_of(const Bundle& bundle) {
 Bundle read_index(ArchiveReader& reader, const Path& file) {
   const Error unknown(file.string() + " is not a bundle", "`k8slab bundle save` makes one.");
   if (reader.next() != index_name) throw unknown;
-  const Json index = parse_stored(reader.text(16 * MiB).value_or(""), file, format_version);
-  try {
-    Bundle bundle{index.at("arch")};
+  Bundle bundle;
+  parse_stored(reader.text(16 * MiB).value_or(""), file, format_version, "Copy it again.", [&](const Json& index) {
+    bundle.arch = index.at("arch");
     for (const auto& entry : index.at("downloads")) {
       const auto& download =
           bundle.downloads.emplace_back(Download{entry.at("name"), entry.at("sha256"), entry.at("blobs")});
       // Digests become file names.
       if (!is_sha256(download.sha256) || !std::ranges::all_of(download.blobs, is_sha256)) throw unknown;
     }
-    return bundle;
-  } catch (const Json::exception&) {
-    throw unknown;
-  }
+  });
+  return bundle;
 }
 
 void take_blob(const Cache& cache, ArchiveReader& reader, const std::string& digest, const Path& file) {
-  const Path made = cache.derive("bundled " + digest, [&](const Path& path) {
-    File copy(path, O_WRONLY | O_CREAT);
+  const Path draft = cache.partial_path("bundled part");
+  File copy(draft, O_WRONLY | O_CREAT | O_TRUNC);
+  try {
     Hasher hasher;
     reader.read([&](std::string_view chunk) {
       copy.write(chunk);
@@ -55,8 +54,11 @@ void take_blob(const Cache& cache, ArchiveReader& reader, const std::string& dig
     if (hasher.hex() != digest)
       throw ChecksumMismatch(file.string() + " is damaged: a part does not have its checksum, " + digest,
                              "Copy it again.");
-  });
-  cache.add(made, digest);
+  } catch (...) {
+    std::filesystem::remove(draft);
+    throw;
+  }
+  cache.add(draft, digest);
 }
 
 }  // namespace
@@ -68,7 +70,11 @@ void save_bundle(const Cache& cache, const Bundle& bundle, const Path& file) {
   replace_file(file, [&](const Path& draft) {
     auto tar = ArchiveWriter::tar(draft);
     tar.add_text(index_name, index.dump(2));
-    for (const auto& digest : blobs_of(bundle)) tar.add_file("blobs/" + digest, cache.blob(digest).value().path);
+    for (const auto& digest : blobs_of(bundle)) {
+      const Path part = cache.blob(digest).value().path;
+      cache.verify(part);
+      tar.add_file("blobs/" + digest, part);
+    }
     tar.finish();
   });
 }

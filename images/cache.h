@@ -26,13 +26,17 @@ struct Usage {
   Bytes bytes = 0;
 };
 
-/// Files by digest, the names that lead to them, and files made from them. Whatever is visible in it is whole.
+/// Files by digest, the names that lead to them, and files made from them. Whatever is visible in it is whole:
+/// each file has a seal with its size, its time and its digest, and one that no longer matches counts as missing.
 class Cache {
  public:
   /// Keeps other processes from pruning it for as long as this object, or a copy, lives.
   explicit Cache(const Path& folder);
 
   std::optional<Blob> blob(const std::string& sha256) const;
+  /// Reads the whole file, which also finds damage that has left its size and time alone. Removes a damaged one, and
+  /// throws. Does nothing to a file outside the cache.
+  void verify(const Path& file) const;
   /// Moves a verified file in.
   Blob add(const Path& file, const std::string& sha256) const;
   Blob add_text(std::string_view content) const;
@@ -57,6 +61,10 @@ class Cache {
   void prune(bool downloads_too, const std::function<void()>& on_wait) const;
 
  private:
+  Path seal_path(const Path& file) const;
+  void seal(const Path& file, const std::string& digest) const;
+  /// Nothing if the file has no seal, or has changed since.
+  std::optional<std::string> sealed_digest(const Path& file) const;
   Strings folders(bool downloads_too) const;
   Path place(const char* folder, const std::string& file) const;
 

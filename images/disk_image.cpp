@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include "core/archive.h"
+#include "core/bytes.h"
 #include "core/error.h"
+#include "core/tasks.h"
 #include "core/text.h"
 
 namespace k8slab {
@@ -18,12 +20,6 @@ std::string header_of(const Path& path) {
   const File file(path, O_RDONLY);
   if (pread(file.descriptor(), header.data(), header.size(), 0) != 512) return {};
   return header;
-}
-
-std::uint64_t big_endian(const std::string& header, std::size_t offset, std::size_t size) {
-  std::uint64_t value = 0;
-  for (const char byte : header.substr(offset, size)) value = (value << 8) | static_cast<unsigned char>(byte);
-  return value;
 }
 
 bool is_qcow2(const std::string& header) {
@@ -92,7 +88,9 @@ DiskImage open_disk_image(const Cache& cache, const Blob& published, const std::
   DiskImage image{published.path, published.sha256};
   if (!fs::is_empty(published.path) && is_packed(published.path)) {
     image.path = cache.derive("disk image " + published.sha256, [&](const Path& target) {
-      run_transfer(reporter, name, "unpack", [&](const auto& progress) { unpack(published.path, target, progress); });
+      run_transfer(reporter, name, "unpack", [&](const auto& progress) {
+        run_parallel({[&] { cache.verify(published.path); }, [&] { unpack(published.path, target, progress); }});
+      });
     });
   }
   inspect(image, name);

@@ -1,1 +1,1 @@
-k8slab_module(operations USES lifecycle EMBED node-logs.sh set-clock.sh trial.yaml)
+k8slab_module(operations USES up EMBED node-logs.sh trial.yaml)

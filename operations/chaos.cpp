@@ -3,73 +3,72 @@
 #include <algorithm>
 
 #include "core/tasks.h"
-#include "lifecycle/faults.h"
-#include "lifecycle/power.h"
+#include "nodes/faults.h"
+#include "nodes/power.h"
 
 namespace k8slab {
 namespace {
 
 /// Those that are named, and the rest.
-std::pair<std::vector<Member>, std::vector<Member>> divide(const Lab& lab, const Strings& names) {
-  std::set<const Member*> named;
-  for (const auto& name : names) named.insert(&lab.member(lower(name)));
-  std::pair<std::vector<Member>, std::vector<Member>> sides;
-  for (const auto& member : lab.members) (named.contains(&member) ? sides.first : sides.second).push_back(member);
+std::pair<Instances, Instances> divide(const ExistingCluster& cluster, const Strings& names) {
+  std::set<const Instance*> named;
+  for (const auto& name : names) named.insert(&cluster.instance(lower(name)));
+  std::pair<Instances, Instances> sides;
+  for (const auto& instance : cluster.instances)
+    (named.contains(&instance) ? sides.first : sides.second).push_back(instance);
   return sides;
 }
 
-void partition(const std::vector<Member>& named, const std::vector<Member>& rest) {
+void partition(const Instances& named, const Instances& rest) {
   if (rest.empty()) throw UsageError("that is every node, so there is no other side", "Name the nodes of one side.");
-  for (const auto& member : named) partition_node(member, rest);
-  for (const auto& member : rest) {
-    if (member.power != Power::off) partition_node(member, named);
+  for (const auto& instance : named) partition_node(instance, rest);
+  for (const auto& instance : rest) {
+    if (instance.power != Power::off) partition_node(instance, named);
   }
 }
 
-Strings names_of(const std::vector<Member>& members) {
+Strings names_of(const Instances& instances) {
   Strings names;
-  for (const auto& member : members) names.push_back(member.node.name);
+  for (const auto& instance : instances) names.push_back(instance.guest.name);
   return names;
 }
 
-bool is_partitioned(const Member& member) {
-  return std::ranges::count(faults_of(member.owner, member.power), "partition") > 0;
+bool is_partitioned(const Instance& instance) {
+  return std::ranges::count(faults_of(instance.mark, instance.power), "partition") > 0;
 }
 
 }  // namespace
 
 Strings cause_fault(const Target& target, const Fault& fault, Reporter& reporter) {
-  const FileLock lock = ClusterFolder(target.name).lock(reporter);
-  const Lab lab(target);
-  const auto [named, rest] = divide(lab, fault.nodes);
-  for (const auto& member : named) {
-    if (member.power == Power::off)
-      throw Error(member.node.name + " is stopped", "`k8slab fault heal` or `k8slab start` starts it.");
+  const ExistingCluster cluster(target, reporter);
+  const auto [named, rest] = divide(cluster, fault.nodes);
+  for (const auto& instance : named) {
+    if (instance.power == Power::off)
+      throw Error(instance.guest.name + " is stopped", "`k8slab fault heal` or `k8slab start` starts it.");
   }
   if (fault.kind == "partition") partition(named, rest);
-  for (const auto& member : named) {
-    if (fault.kind == "kill") kill_node(member);
-    if (fault.kind == "pause") pause_node(member);
-    if (fault.kind == "reboot") reboot_node(member);
-    if (fault.kind == "unplug") unplug_node(member);
-    if (fault.disk_rate) throttle_disks(member, *fault.disk_rate);
-    if (fault.network_rate) throttle_network(member, *fault.network_rate);
+  for (const auto& instance : named) {
+    if (fault.kind == "kill") kill_node(instance);
+    if (fault.kind == "pause") pause_node(instance);
+    if (fault.kind == "reboot") reboot_node(instance);
+    if (fault.kind == "unplug") unplug_node(instance);
+    if (fault.disk_rate) throttle_disks(instance, *fault.disk_rate);
+    if (fault.network_rate) throttle_network(instance, *fault.network_rate);
   }
   return names_of(named);
 }
 
 Strings heal_faults(const Target& target, const Strings& nodes, Reporter& reporter) {
-  const FileLock lock = ClusterFolder(target.name).lock(reporter);
-  Lab lab(target);
-  auto [members, rest] = divide(lab, nodes);
-  if (nodes.empty()) members.swap(rest);
+  ExistingCluster cluster(target, reporter);
+  auto [instances, rest] = divide(cluster, nodes);
+  if (nodes.empty()) instances.swap(rest);
   // Both sides of a partition drop frames.
-  if (std::ranges::any_of(members, is_partitioned))
-    std::ranges::copy_if(rest, std::back_inserter(members), is_partitioned);
-  std::erase_if(members, [](const Member& member) { return faults_of(member.owner, member.power).empty(); });
-  if (!members.empty()) start_surroundings(lab);
-  for_each_parallel(members, heal, 8);
-  return names_of(members);
+  if (std::ranges::any_of(instances, is_partitioned))
+    std::ranges::copy_if(rest, std::back_inserter(instances), is_partitioned);
+  std::erase_if(instances, [](const Instance& instance) { return faults_of(instance.mark, instance.power).empty(); });
+  if (!instances.empty()) start_pools_and_networks(cluster);
+  for_each_parallel(instances, heal_and_start, 8);
+  return names_of(instances);
 }
 
 }  // namespace k8slab

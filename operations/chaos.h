@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lifecycle/lab.h"
+#include "state/existing_cluster.h"
 
 namespace k8slab {
 

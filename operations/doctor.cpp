@@ -12,9 +12,9 @@
 #include "core/packages.h"
 #include "core/process.h"
 #include "core/routes.h"
-#include "lifecycle/firewall.h"
-#include "lifecycle/preflight.h"
-#include "lifecycle/site.h"
+#include "state/hypervisor.h"
+#include "up/firewall.h"
+#include "up/preflight.h"
 
 namespace k8slab {
 namespace {
@@ -26,19 +26,19 @@ bool switch_is_on(const Path& file) {
   return access(file.c_str(), R_OK) == 0 && read_file(file).find_first_of("1Y") == 0;
 }
 
-Finding check_version(const Site& site) {
-  const Version version = site.connection.version();
+Finding check_version(const Hypervisor& hypervisor) {
+  const Version version = hypervisor.connection.version();
   if (version >= Version{9, 0, 0})
-    return {"libvirt", ok, version.str() + " answers at " + printable_url(site.host.uri)};
+    return {"libvirt", ok, version.str() + " answers at " + printable_url(hypervisor.host.uri)};
   return {"libvirt", problem, version.str() + " is older than 9.0",
           "Use Debian 12, Ubuntu 24.04 or later on the hypervisor."};
 }
 
-Finding check_kvm(const Site& site) {
-  if (site.platform.kvm) return {"KVM", ok, "guests run at full speed"};
-  const auto level = site.host.accel == Accel::kvm ? problem : warning;
+Finding check_kvm(const Hypervisor& hypervisor) {
+  if (hypervisor.platform.kvm) return {"KVM", ok, "guests run at full speed"};
+  const auto level = hypervisor.host.accel == Accel::kvm ? problem : warning;
   const std::string effect = ", so guests are emulated, and a cluster takes minutes";
-  if (site.connection.uri().is_local() && !cpu_can_virtualise()) {
+  if (hypervisor.connection.uri().is_local() && !cpu_can_virtualise()) {
     return {"KVM", level, "the CPU offers no virtualisation" + effect,
             "Turn on VT-x or AMD-V in the firmware, or nested virtualisation for this VM."};
   }
@@ -52,9 +52,9 @@ Finding check_dnsmasq() {
           install_command({"dnsmasq-base", "dnsmasq", "dnsmasq"})};
 }
 
-Finding check_forwarding(const Site& site) {
+Finding check_forwarding(const Hypervisor& hypervisor) {
   if (switch_is_on("/proc/sys/net/ipv4/ip_forward")) return {"forwarding", ok, "it is on"};
-  if (std::ranges::none_of(site.networks, [](const NetworkInfo& info) { return info.active && info.forwards; }))
+  if (std::ranges::none_of(hypervisor.networks, [](const NetworkInfo& info) { return info.active && info.forwards; }))
     return {"forwarding", ok, "libvirt turns it on with the first network"};
   return {"forwarding", problem, "it was turned off after libvirt's networks started",
           "sudo sysctl -w net.ipv4.ip_forward=1"};
@@ -103,9 +103,9 @@ std::string selinux_type_of(const Path& folder) {
   return parts.size() > 2 ? parts[2] : "";
 }
 
-Finding check_selinux(const Site& site) {
-  if (!site.platform.selinux) return {"SELinux", ok, "it is not in use"};
-  const std::string pool = site.pool->folder();
+Finding check_selinux(const Hypervisor& hypervisor) {
+  if (!hypervisor.platform.selinux) return {"SELinux", ok, "it is not in use"};
+  const std::string pool = hypervisor.pool->folder();
   if (const auto type = selinux_type_of(pool); !type.empty() && !type.ends_with("virt_image_t") && type != "nfs_t") {
     return {"SELinux", warning, fmt::format("QEMU may be kept from {}, which is {}", pool, type),
             fmt::format("sudo semanage fcontext -a -t virt_image_t {} && sudo restorecon -R {}",
@@ -120,27 +120,28 @@ Finding check_room(const std::string& check, Bytes available, Bytes needed, cons
   return available >= needed ? Finding{check, ok, detail} : Finding{check, problem, detail, fix};
 }
 
-void check_capacity(const Site& site, const Cluster& cluster, std::vector<Finding>& findings) {
+void check_capacity(const Hypervisor& hypervisor, const Cluster& cluster, std::vector<Finding>& findings) {
   Bytes memory = 0;
   Bytes disk = 0;
   for (const auto& node : cluster.nodes) {
-    const auto* domain = site.domain(node.domain);
-    if (node.host != site.host.name || (domain != nullptr && domain->power != Power::off)) continue;
+    const auto* domain = hypervisor.domain(node.domain);
+    if (node.host != hypervisor.host.name || (domain != nullptr && domain->power != Power::off)) continue;
     memory += node.memory;
     disk += written_by_a_node;
   }
-  findings.push_back(check_room("memory", site.connection.available_memory(), memory, "k8slab gc; k8slab list"));
-  if (site.pool->is_active()) {
-    site.pool->refresh();
-    findings.push_back(check_room("disk", site.pool->available(), disk, "k8slab gc; k8slab images prune"));
-  } else if (std::error_code unknown; site.connection.uri().is_local()) {
-    const Path folder = fs::exists(site.pool->folder(), unknown) ? site.pool->folder() : "/var/lib";
+  findings.push_back(check_room("memory", hypervisor.connection.available_memory(), memory, "k8slab gc; k8slab list"));
+  if (hypervisor.pool->is_active()) {
+    hypervisor.pool->refresh();
+    findings.push_back(check_room("disk", hypervisor.pool->available(), disk, "k8slab gc; k8slab images prune"));
+  } else if (std::error_code unknown; hypervisor.connection.uri().is_local()) {
+    const Path folder = fs::exists(hypervisor.pool->folder(), unknown) ? hypervisor.pool->folder() : "/var/lib";
     findings.push_back(check_room("disk", fs::space(folder, unknown).available, disk, "k8slab images prune --all"));
   }
 }
 
-Finding check_return_route(const Site& site, const Network& network) {
-  const auto address = site.connection.uri().is_local() ? outward_address() : Ip::parse(site.connection.uri().host);
+Finding check_return_route(const Hypervisor& hypervisor, const Network& network) {
+  const auto address =
+      hypervisor.connection.uri().is_local() ? outward_address() : Ip::parse(hypervisor.connection.uri().host);
   return {"return route", warning,
           fmt::format("nodes on {} reach the outside only if the router sends {} back here", network.name,
                       network.cidr.str()),
@@ -158,25 +159,26 @@ std::vector<Finding> examine_host(const Host& host, const Cluster& cluster) {
   std::vector<Finding> findings;
   std::string check = "libvirt";
   try {
-    Site site(host);
-    findings.push_back(check_version(site));
+    Hypervisor hypervisor(host);
+    findings.push_back(check_version(hypervisor));
     check = "QEMU";
-    site.platform = site.connection.platform();
-    findings.insert(findings.end(),
-                    {{check, ok, site.connection.qemu_version().str() + " runs " + site.platform.arch + " guests"},
-                     check_kvm(site)});
+    hypervisor.platform = hypervisor.connection.platform();
+    findings.insert(
+        findings.end(),
+        {{check, ok, hypervisor.connection.qemu_version().str() + " runs " + hypervisor.platform.arch + " guests"},
+         check_kvm(hypervisor)});
     check = "pool";
-    const Pool& pool = site.pool.emplace(site.connection, host.pool);
-    if (site.connection.uri().is_local()) {
-      findings.insert(findings.end(), {check_dnsmasq(), check_forwarding(site), check_firewall(cluster),
-                                       check_pool_folder(pool), check_apparmor(pool), check_selinux(site)});
+    const Pool& pool = hypervisor.pool.emplace(hypervisor.connection, host.pool);
+    if (hypervisor.connection.uri().is_local()) {
+      findings.insert(findings.end(), {check_dnsmasq(), check_forwarding(hypervisor), check_firewall(cluster),
+                                       check_pool_folder(pool), check_apparmor(pool), check_selinux(hypervisor)});
     } else {
       findings.push_back({"host", warning, "its firewall, folders and programs can be checked only there",
                           "Run `k8slab doctor` on the hypervisor."});
     }
-    check_capacity(site, cluster, findings);
+    check_capacity(hypervisor, cluster, findings);
     for (const auto& network : cluster.networks) {
-      if (network.mode == NetworkMode::route) findings.push_back(check_return_route(site, network));
+      if (network.mode == NetworkMode::route) findings.push_back(check_return_route(hypervisor, network));
     }
   } catch (const Error& error) {
     findings.push_back({check, problem, error.message, error.hint});

@@ -1,58 +1,91 @@
 #include "operations/gc.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include "lifecycle/down.h"
-#include "lifecycle/lifetime.h"
-#include "lifecycle/shared_volumes.h"
+#include "operations/down.h"
+#include "state/lifetime.h"
+#include "state/shared_volumes.h"
 #include "virt/volume_names.h"
 
 namespace k8slab {
 namespace {
 
 /// Its domains may have been undefined by hand, and `up` would give them their disks again.
-bool has_data(const Site& site, const std::string& cluster) {
-  return std::ranges::any_of(site.marks_of(cluster), [&](const Owner& mark) {
-    const Pool pool(site.connection, mark.pool);
+bool has_data(const Hypervisor& hypervisor, const std::string& cluster) {
+  return std::ranges::any_of(hypervisor.marks_of(cluster), [&](const Mark& mark) {
+    const Pool pool(hypervisor.connection, mark.pool);
     if (pool.exists() && !pool.is_active()) return true;
     return std::ranges::any_of(pool.names(), [&](const std::string& name) {
-      return (name.ends_with(".qcow2") && mark.volumes.contains(name)) || name.starts_with(snapshot_prefix(mark.id));
+      return (is_disk(name) && mark.volumes.contains(name)) || name.starts_with(snapshot_prefix(mark.id));
     });
   });
 }
 
 /// Empty if the cluster is to stay. No `k8slab run` of this machine has it.
-std::string reason_to_remove(Sites& sites, const std::string& cluster) {
+std::string reason_to_remove(Hypervisors& hypervisors, const std::string& cluster) {
   // Another user's `up` may be between defining the networks and defining the domains.
-  const HostLock lock(addresses_lock);
-  for (auto& site : sites) site.look();
-  const Lifetime lifetime = Lifetime::of(sites, cluster);
+  const HypervisorLock lock = lock_addresses(hypervisors);
+  for (auto& hypervisor : hypervisors) hypervisor.look();
+  const Lifetime lifetime = Lifetime::of(hypervisors, cluster);
   if (lifetime.has_expired()) return "it expired at " + lifetime.expires;
   if (lifetime.runner == host_lock_scope()) return "the `k8slab run` that made it was killed";
-  const bool is_empty = members_of(sites, cluster).empty() &&
-                        std::ranges::none_of(sites, [&](const Site& site) { return has_data(site, cluster); });
+  const bool is_empty =
+      instances_of(hypervisors, cluster).empty() &&
+      std::ranges::none_of(hypervisors, [&](const Hypervisor& hypervisor) { return has_data(hypervisor, cluster); });
   return is_empty ? "it has neither machines nor disks" : "";
+}
+
+std::vector<Garbage> collect_snapshots(const Target& target, Hypervisors& hypervisors, bool dry_run,
+                                       Reporter& reporter) {
+  const ClusterFolder folder(target.name);
+  const auto record = folder.readable_record();
+  if (!record || record->hosts.size() > hypervisors.size() || instances_of(hypervisors, target.name).empty()) return {};
+  ExistingCluster cluster(target);
+  const auto is_stopped = [](const Hypervisor& it) { return it.pool && !it.pool->is_active(); };
+  if (std::ranges::any_of(cluster.hypervisors, is_stopped)) return {};
+  const SnapshotStore store(cluster);
+  if (store.unfinished().empty()) return {};
+  // It may only be in the making.
+  const ClusterLock lock(folder, hypervisors, reporter);
+  std::vector<Garbage> found;
+  for (const auto& name : store.unfinished()) {
+    if (!dry_run) store.remove(name);
+    found.push_back({"snapshot", target.name + "/" + name, "it was left half saved or half deleted"});
+  }
+  return found;
 }
 
 }  // namespace
 
-std::optional<Garbage> collect_cluster(const Target& target, bool dry_run, Reporter& reporter) {
+std::vector<Garbage> collect_cluster(const Target& target, bool dry_run, Reporter& reporter) {
   const HostLock not_running(runner_lock(target.name), std::try_to_lock);
-  if (!not_running.is_held()) return std::nullopt;
-  // A folder that cannot be read may hold the keys of a cluster elsewhere, so that is an error.
-  ClusterFolder(target.name).record();
-  Sites sites = connect_to(target.hosts);
-  std::string reason = reason_to_remove(sites, target.name);
+  if (!not_running.is_held()) return {};
+  const ClusterFolder folder(target.name);
+  const bool is_damaged = !folder.readable_record() && std::filesystem::exists(folder.path() / "cluster.json");
+  Hypervisors hypervisors = connect_to(target.hosts);
+  if (is_damaged && marks_of(hypervisors, target.name).empty()) {
+    reporter.warn(
+        fmt::format("{} is damaged, and may hold the keys of a cluster elsewhere; `k8slab down {}` removes it",
+                    folder.path().string(), target.name));
+    return {};
+  }
+  std::string reason = reason_to_remove(hypervisors, target.name);
+  if (reason.empty()) return collect_snapshots(target, hypervisors, dry_run, reporter);
   // A command that is at work on the cluster may yet give it a new life, so ask again when it has finished.
-  if (!reason.empty() && !dry_run)
-    down(target, reporter, [&](Sites& locked) { return !(reason = reason_to_remove(locked, target.name)).empty(); });
-  return reason.empty() ? std::nullopt : std::optional(Garbage{"cluster", target.name, reason});
+  if (!dry_run)
+    down(target, reporter,
+         [&](Hypervisors& locked) { return !(reason = reason_to_remove(locked, target.name)).empty(); });
+  if (reason.empty()) return {};
+  return {{"cluster", target.name, reason}};
 }
 
-std::vector<Garbage> collect_volumes(const Site& site, bool dry_run) {
+std::vector<Garbage> collect_volumes(const Hypervisor& hypervisor, bool dry_run) {
+  if (!dry_run) remove_dead_locks(hypervisor.connection, true);
   std::vector<Garbage> found;
-  for (const auto& pool : list_pools(site.connection)) {
-    for (const auto& name : remove_unfinished_volumes(site, Pool(site.connection, pool), dry_run))
+  for (const auto& pool : list_pools(hypervisor.connection)) {
+    for (const auto& name : remove_unfinished_volumes(hypervisor, Pool(hypervisor.connection, pool), dry_run))
       found.push_back({"volume", name, "it was left half made"});
   }
   return found;

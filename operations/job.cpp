@@ -6,9 +6,9 @@
 #include "core/process.h"
 #include "core/tasks.h"
 #include "kube/kubeconfig.h"
-#include "lifecycle/lifetime.h"
+#include "operations/down.h"
 #include "operations/logs.h"
-#include "operations/snapshots.h"
+#include "state/lifetime.h"
 
 namespace k8slab {
 namespace {
@@ -16,10 +16,14 @@ namespace {
 /// The cluster is to be taken down, so it must not be one that somebody means to keep.
 void claim(const Job& job, Reporter& reporter) {
   resolve(job.file);
-  if (!job.snapshot.empty()) return check_snapshot(job.target, job.snapshot);
-  const Sites sites = connect_to(job.target.hosts);
-  if (marks_of(sites, job.target.name).empty()) return;
-  if (Lifetime::of(sites, job.target.name).runner != host_lock_scope()) {
+  if (!job.snapshot.empty()) {
+    // Throws what would stop `up`, while the present state is still there.
+    plan_up(job.file, {.snapshot = job.snapshot}, reporter);
+    return;
+  }
+  const Hypervisors hypervisors = connect_to(job.target.hosts);
+  if (marks_of(hypervisors, job.target.name).empty()) return;
+  if (Lifetime::of(hypervisors, job.target.name).runner != host_lock_scope()) {
     throw Error(fmt::format("a cluster named {} exists, and `run` would take it down", job.target.name),
                 "Remove it with `k8slab down " + job.target.name + "`, or give this one another name with --name.");
   }
@@ -28,16 +32,18 @@ void claim(const Job& job, Reporter& reporter) {
 }
 
 void bring_up(const Job& job, Reporter& reporter) {
-  const bool is_new = job.snapshot.empty();
-  if (!is_new) restore_snapshot(job.target, job.snapshot, job.timeout, reporter);
   // Whatever the file changes, the snapshot keeps the data.
-  up(job.file, {.timeout = job.timeout, .confirm = [](const auto&) {}, .runner = is_new ? host_lock_scope() : ""},
+  up(job.file,
+     {.timeout = job.timeout,
+      .snapshot = job.snapshot,
+      .confirm = [](const auto&) {},
+      .runner = job.snapshot.empty() ? host_lock_scope() : ""},
      reporter);
 }
 
 void save_logs(const Job& job, Reporter& reporter) {
   try {
-    collect_logs(Lab(job.target), job.logs, job.timeout, reporter);
+    collect_logs(ExistingCluster(job.target), job.logs, job.timeout, reporter);
     reporter.note("the logs are in " + job.logs.string());
   } catch (const std::exception& error) {
     reporter.warn(fmt::format("there are no logs: {}", error.what()));
@@ -45,16 +51,16 @@ void save_logs(const Job& job, Reporter& reporter) {
 }
 
 void keep(const Job& job, Reporter& reporter) {
-  const Sites sites = connect_to(job.target.hosts);
-  Lifetime{Lifetime::of(sites, job.target.name).expires}.apply(sites, job.target.name);
+  const Hypervisors hypervisors = connect_to(job.target.hosts);
+  Lifetime{Lifetime::of(hypervisors, job.target.name).expires}.apply(hypervisors, job.target.name);
   reporter.note(fmt::format("{0} is kept; `k8slab down {0}` removes it", job.target.name));
 }
 
 void take_down(const Job& job, Reporter& reporter) {
   // Somebody's `up` may have made a cluster of this name since it was claimed.
-  const auto is_ours = [&](const Sites& sites) {
-    const auto is_marked = [](const Owner& mark) { return mark.fact("runner") == host_lock_scope(); };
-    const auto marks = marks_of(sites, job.target.name);
+  const auto is_ours = [&](const Hypervisors& hypervisors) {
+    const auto is_marked = [](const Mark& mark) { return mark.fact("runner") == host_lock_scope(); };
+    const auto marks = marks_of(hypervisors, job.target.name);
     return marks.empty() || std::ranges::any_of(marks, is_marked);
   };
   run_to_the_end([&] {
@@ -79,13 +85,13 @@ void clean_up_after_failure(const Job& job, bool interrupted, Reporter& reporter
 
 }  // namespace
 
-int run_against(const Lab& lab, const Strings& command, Reporter& reporter) {
-  StringMap variables{{"KUBECONFIG", lab.folder.kubeconfig()}, {"K8SLAB_CLUSTER", lab.folder.cluster()}};
-  if (lab.is_talos()) variables["TALOSCONFIG"] = lab.folder.path() / "talosconfig";
-  if (Router& router = lab.members.front().site->router; !router.jump_for(lab.api_address()).empty()) {
+int run_against(const ExistingCluster& cluster, const Strings& command, Reporter& reporter) {
+  StringMap variables{{"KUBECONFIG", cluster.folder.kubeconfig()}, {"K8SLAB_CLUSTER", cluster.folder.cluster()}};
+  if (!cluster.traits().has_ssh) variables["TALOSCONFIG"] = cluster.folder.path() / "talosconfig";
+  if (Router& router = cluster.instances.front().hypervisor->router; !router.jump_for(cluster.api_address()).empty()) {
     variables["KUBECONFIG"] += ".tunnel";
-    write_file(variables["KUBECONFIG"],
-               with_server(read_file(lab.folder.kubeconfig()), router.reach(lab.api_address(), api_port).https_url()));
+    write_file(variables["KUBECONFIG"], with_server(read_file(cluster.folder.kubeconfig()),
+                                                    router.reach(cluster.api_address(), api_port).https_url()));
   }
   reporter.note("running " + command.front());
   const auto start = Clock::now();
@@ -96,14 +102,14 @@ int run_against(const Lab& lab, const Strings& command, Reporter& reporter) {
   return code;
 }
 
-int run_job(const Job& job, Reporter& reporter, const std::function<int(const Lab&)>& work) {
+int run_job(const Job& job, Reporter& reporter, const std::function<int(const ExistingCluster&)>& work) {
   const HostLock lock(runner_lock(job.target.name),
                       [&] { reporter.note("waiting for another `k8slab run` of " + job.target.name); });
   claim(job, reporter);
   int code = 0;
   try {
     bring_up(job, reporter);
-    code = work(Lab(job.target));
+    code = work(ExistingCluster(job.target));
   } catch (const Cancelled&) {
     clean_up_after_failure(job, true, reporter);
     throw;

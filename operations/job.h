@@ -1,7 +1,7 @@
 #pragma once
 
-#include "lifecycle/lab.h"
-#include "lifecycle/up.h"
+#include "state/existing_cluster.h"
+#include "up/up.h"
 
 namespace k8slab {
 
@@ -17,9 +17,9 @@ struct Job {
 };
 
 /// Returns the work's exit code.
-int run_job(const Job& job, Reporter& reporter, const std::function<int(const Lab&)>& work);
+int run_job(const Job& job, Reporter& reporter, const std::function<int(const ExistingCluster&)>& work);
 
 /// Runs the command with the cluster's client files in its environment, and returns its exit code.
-int run_against(const Lab& lab, const Strings& command, Reporter& reporter);
+int run_against(const ExistingCluster& cluster, const Strings& command, Reporter& reporter);
 
 }  // namespace k8slab

@@ -31,25 +31,27 @@ void send_archive(const Path& archive, const ChunkSink& sink, const TransferProg
 
 }  // namespace
 
-Loaded load_images(const Lab& lab, const Path& archive, std::optional<Duration> timeout, Reporter& reporter) {
+Loaded load_images(const ExistingCluster& cluster, const Path& archive, std::optional<Duration> timeout,
+                   Reporter& reporter) {
   const SavedImages images = read_saved_images(archive);
-  if (lab.is_talos())
+  if (!cluster.traits().has_ssh)
     throw Error("Talos has no SSH to load images through", "Push them to a registry, and name it under `mirrors`.");
-  const Deadlines deadline = lab.deadlines(timeout);
+  const Deadlines deadline = cluster.deadlines(timeout);
   Loaded result;
   for (const auto& [name, ids] : images) result.images.push_back(name);
   std::mutex mutex;
-  for_each_parallel(lab.members, [&](const Member& member) {
-    if (!member.node.in_kubernetes()) return;
-    run_transfer(reporter, member.node.name, "load " + archive.filename().string(), [&](const auto& progress) {
-      if (member.power != Power::running) throw Error("it is " + to_string(member.power), "`k8slab start` starts it.");
-      SshSession session = lab.log_in(member, deadline(20s));
+  for_each_parallel(cluster.instances, [&](const Instance& instance) {
+    if (!instance.guest.in_kubernetes()) return;
+    run_transfer(reporter, instance.guest.name, "load " + archive.filename().string(), [&](const auto& progress) {
+      if (instance.power != Power::running)
+        throw Error("it is " + to_string(instance.power), "`k8slab start` starts it.");
+      SshSession session = cluster.log_in(instance, deadline(20s));
       const bool has_them = lists_all(ctr_images(session, {"list"}, deadline(1min)), images);
       if (!has_them)
         ctr_images(session, {"import", "-"}, deadline(15min),
                    [&](const ChunkSink& sink) { send_archive(archive, sink, progress); });
       const std::scoped_lock lock(mutex);
-      (has_them ? result.skipped : result.loaded).push_back(member.node.name);
+      (has_them ? result.skipped : result.loaded).push_back(instance.guest.name);
     });
   });
   std::ranges::sort(result.loaded);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "images/saved_images.h"
-#include "lifecycle/lab.h"
+#include "state/existing_cluster.h"
 
 namespace k8slab {
 
@@ -13,6 +13,7 @@ struct Loaded {
 };
 
 /// Puts the images of a docker or OCI archive on every Kubernetes node.
-Loaded load_images(const Lab& lab, const Path& archive, std::optional<Duration> timeout, Reporter& reporter);
+Loaded load_images(const ExistingCluster& cluster, const Path& archive, std::optional<Duration> timeout,
+                   Reporter& reporter);
 
 }  // namespace k8slab

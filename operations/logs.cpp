@@ -17,37 +17,37 @@ using namespace std::chrono_literals;
 
 class Collector {
  public:
-  Collector(const Lab& lab, const Path& output, Duration patience)
-      : lab_(lab), patience_(patience), archive_(ArchiveWriter::tar_gz(output)) {
-    attempt("the cluster's keys", [&] { secrets_ = lab.folder.secrets(); });
+  Collector(const ExistingCluster& cluster, const Path& output, Duration patience)
+      : cluster_(cluster), patience_(patience), archive_(ArchiveWriter::tar_gz(output)) {
+    attempt("the cluster's keys", [&] { secrets_ = cluster.folder.secrets(); });
   }
 
   void from_this_machine() {
     for (const char* name : {"k8slab.log", "cluster.json"})
-      add(name, [&] { return read_file(lab_.folder.path() / name); });
-    for (const auto& site : lab_.sites) {
-      for (const auto& network : site.networks) {
-        if (!belongs_to(network.owner, lab_.folder.cluster())) continue;
-        add(fmt::format("networks/{}/{}.xml", site.host.name, network.name),
-            [&] { return network_definition(site.connection, network.name); });
+      add(name, [&] { return read_file(cluster_.folder.path() / name); });
+    for (const auto& hypervisor : cluster_.hypervisors) {
+      for (const auto& network : hypervisor.networks) {
+        if (!belongs_to(network.mark, cluster_.folder.cluster())) continue;
+        add(fmt::format("networks/{}/{}.xml", hypervisor.host.name, network.name),
+            [&] { return network_definition(hypervisor.connection, network.name); });
       }
     }
   }
 
-  void from_node(const Member& member) {
-    const std::string folder = "nodes/" + member.node.name + "/";
-    add(folder + "domain.xml", [&] { return domain_definition(member.site->connection, member.node.domain, false); });
-    add(folder + "console.log", [&] { return member.site->pool->read(console_volume(member.node.domain)); });
-    if (member.node.blank) return;
-    attempt("the logs inside " + member.node.name, [&] {
-      if (member.power != Power::running) throw Error("it is " + to_string(member.power));
-      lab_.is_talos() ? from_talos(member, folder) : over_ssh(member, folder);
+  void from_node(const Instance& instance) {
+    const std::string folder = "nodes/" + instance.guest.name + "/";
+    add(folder + "domain.xml", [&] { return domain_definition(instance.connection(), instance.domain, false); });
+    add(folder + "console.log", [&] { return instance.pool().read(console_volume(instance.domain)); });
+    if (instance.guest.blank) return;
+    attempt("the logs inside " + instance.guest.name, [&] {
+      if (instance.power != Power::running) throw Error("it is " + to_string(instance.power));
+      cluster_.traits().has_ssh ? over_ssh(instance, folder) : from_talos(instance, folder);
     });
   }
 
   void from_api() {
     attempt("events and pod logs", [&] {
-      const KubeClient api = lab_.api(patience_);
+      const KubeClient api = cluster_.api(patience_);
       const Json pods = field_at(Json::parse(api.call("GET", "/api/v1/pods")), "/items");
       add("kubernetes/nodes.json", [&] { return api.list("/api/v1/nodes").dump(2); });
       add("kubernetes/events.txt", [&] { return events_of(api); });
@@ -97,15 +97,15 @@ class Collector {
     attempt(name, [&] { content = redacted(read(), secrets_); });
     if (!content) return;
     const std::scoped_lock lock(mutex_);
-    archive_.add_text(lab_.folder.cluster() + "/" + name, *content);
+    archive_.add_text(cluster_.folder.cluster() + "/" + name, *content);
     result_.files.push_back(name);
   }
 
-  void over_ssh(const Member& member, const std::string& folder) {
-    SshSession session = lab_.log_in(member, patience_);
+  void over_ssh(const Instance& instance, const std::string& folder) {
+    SshSession session = cluster_.log_in(instance, patience_);
     Strings names{"journal.log", "cloud-init.log", "cloud-init-output.log", "system.txt"};
-    if (member.node.in_kubernetes()) names.emplace_back("kubeadm.log");
-    if (member.node.is_control_plane()) names.emplace_back("static-pods.log");
+    if (instance.guest.in_kubernetes()) names.emplace_back("kubeadm.log");
+    if (instance.guest.is_control_plane()) names.emplace_back("static-pods.log");
     for (const auto& name : names) {
       add(folder + name, [&] {
         return session.run_as_root({"sh", "-c", std::string(embedded::node_logs_sh), "node-logs", name}, 4 * patience_)
@@ -114,12 +114,11 @@ class Collector {
     }
   }
 
-  void from_talos(const Member& member, const std::string& folder) {
-    lab_.folder.expect_record();
-    Secrets copy = secrets_;
-    const Ip address = member.node.address();
-    const TalosClient talos(address, member.site->router.reach(address, talos_port), TalosCredentials(copy).os_admin,
-                            patience_);
+  void from_talos(const Instance& instance, const std::string& folder) {
+    cluster_.expect_keys();
+    Secrets copy = cluster_.folder.secrets();
+    const Ip address = instance.guest.address();
+    const TalosClient talos(address, instance.reach(talos_port), TalosCredentials(copy).os_admin, patience_);
     for (const auto& service : talos.services())
       add(folder + "services/" + url_encode(service.id) + ".log", [&] { return talos.service_log(service.id, 5000); });
   }
@@ -139,7 +138,7 @@ class Collector {
     }
   }
 
-  const Lab& lab_;
+  const ExistingCluster& cluster_;
   Duration patience_;
   Secrets secrets_;
   std::mutex mutex_;
@@ -149,15 +148,16 @@ class Collector {
 
 }  // namespace
 
-CollectedLogs collect_logs(const Lab& lab, const Path& output, std::optional<Duration> timeout, Reporter& reporter) {
+CollectedLogs collect_logs(const ExistingCluster& cluster, const Path& output, std::optional<Duration> timeout,
+                           Reporter& reporter) {
   CollectedLogs result;
   replace_file(output, [&](const Path& draft) {
-    Collector collector(lab, draft, lab.deadlines(timeout)(6s));
+    Collector collector(cluster, draft, cluster.deadlines(timeout)(6s));
     collector.from_this_machine();
     std::vector<Task> tasks{[&] { run_step(reporter, "Kubernetes", "collect logs", [&] { collector.from_api(); }); }};
-    for (const auto& member : lab.members)
+    for (const auto& instance : cluster.instances)
       tasks.emplace_back(
-          [&] { run_step(reporter, member.node.name, "collect logs", [&] { collector.from_node(member); }); });
+          [&] { run_step(reporter, instance.guest.name, "collect logs", [&] { collector.from_node(instance); }); });
     run_parallel(tasks, 16);
     result = collector.finish();
   });

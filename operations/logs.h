@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lifecycle/lab.h"
+#include "state/existing_cluster.h"
 
 namespace k8slab {
 
@@ -15,6 +15,7 @@ inline std::string default_logs_file(const std::string& cluster) {
 }
 
 /// Writes a gzipped tar of whatever can be had of the cluster, in any state, with its secrets taken out.
-CollectedLogs collect_logs(const Lab& lab, const Path& output, std::optional<Duration> timeout, Reporter& reporter);
+CollectedLogs collect_logs(const ExistingCluster& cluster, const Path& output, std::optional<Duration> timeout,
+                           Reporter& reporter);
 
 }  // namespace k8slab

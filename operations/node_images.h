@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lifecycle/site.h"
+#include "state/hypervisor.h"
 
 namespace k8slab {
 
@@ -13,9 +13,9 @@ struct SharedVolume {
   std::set<std::string> users;
 };
 
-std::vector<SharedVolume> list_shared_volumes(const Site& site);
+std::vector<SharedVolume> list_shared_volumes(const Hypervisor& hypervisor);
 
 /// Removes those that back no disk, and returns them.
-std::vector<SharedVolume> prune_shared_volumes(const Site& site, bool dry_run, Reporter& reporter);
+std::vector<SharedVolume> prune_shared_volumes(const Hypervisor& hypervisor, bool dry_run, Reporter& reporter);
 
 }  // namespace k8slab

@@ -29,7 +29,7 @@ ClusterFile trial_file(const Cluster& model, const Path& folder) {
   const Host& host = model.hosts.front();
   const Addon& cni = model.kubernetes.cni;
   Json file{{"name", "doctor-" + sha256(random_bytes(8)).substr(0, 6)},
-            {"distro", to_string(model.distro)},
+            {"distro", model.traits().name},
             {"image", catalogue().at("images").find(model.image_name) != nullptr
                           ? Json(model.image_name)
                           : source_entry(model.image, model.image.is_url() ? "url" : "path")},
@@ -54,16 +54,18 @@ struct Question {
 };
 
 /// A pod on the worker asks the server at `question.host` until it answers.
-Finding ask(const Lab& lab, const Json& server, const Question& question, Deadlines deadline, Reporter& reporter) {
-  const KubeClient api = lab.api(deadline(1min));
+Finding ask(const ExistingCluster& cluster, const Json& server, const Question& question, Deadlines deadline,
+            Reporter& reporter) {
+  const KubeClient api = cluster.api(deadline(1min));
   const std::string name = "ask-" + replace_all(lower(question.check), " ", "-");
   const std::string path = fmt::format("{}/{}", pods, name);
   const Json container{{"name", "ask"},
                        {"image", field_at(server, "/spec/containers/0/image")},
                        {"command", Strings{"sh", "-c", "until wget -qO- -T 10 \"$0\" | grep answered; do sleep 1; done",
                                            "http://" + question.host + ":8080/"}}};
-  const Json spec{
-      {"nodeName", lab.members.back().node.name}, {"restartPolicy", "Never"}, {"containers", Json::array({container})}};
+  const Json spec{{"nodeName", cluster.instances.back().guest.name},
+                  {"restartPolicy", "Never"},
+                  {"containers", Json::array({container})}};
   try {
     run_step(reporter, question.check, "ask from a pod on the worker", [&] {
       api.apply(path, {{"apiVersion", "v1"}, {"kind", "Pod"}, {"metadata", {{"name", name}}}, {"spec", spec}});
@@ -80,8 +82,8 @@ Finding ask(const Lab& lab, const Json& server, const Question& question, Deadli
   }
 }
 
-std::vector<Finding> try_traffic(const Lab& lab, Deadlines deadline, Reporter& reporter) {
-  const KubeClient api = lab.api(deadline(1min));
+std::vector<Finding> try_traffic(const ExistingCluster& cluster, Deadlines deadline, Reporter& reporter) {
+  const KubeClient api = cluster.api(deadline(1min));
   const Json server = field_at(api.list(std::string(pods) + "?labelSelector=app%3Dtrial"), "/0");
   const Json service = api.get("/api/v1/namespaces/default/services/trial").value_or(Json());
   const std::vector<Question> questions{
@@ -93,7 +95,7 @@ std::vector<Finding> try_traffic(const Lab& lab, Deadlines deadline, Reporter& r
        "Read CoreDNS's log in the report."}};
   std::vector<Finding> findings(questions.size());
   for_each_parallel(questions, [&](const Question& question) {
-    findings[&question - questions.data()] = ask(lab, server, question, deadline, reporter);
+    findings[&question - questions.data()] = ask(cluster, server, question, deadline, reporter);
   });
   return findings;
 }
@@ -109,8 +111,8 @@ std::vector<Finding> run_trial(const Cluster& model, const Path& logs, std::opti
                                Reporter& reporter) {
   const TemporaryFolder folder;
   const ClusterFile file = trial_file(model, folder.path());
-  const Cluster cluster = resolve(file);
-  const Job job{.file = file, .target = {cluster.name, cluster.hosts}, .logs = logs, .timeout = timeout};
+  const Cluster wanted = resolve(file);
+  const Job job{.file = file, .target = {wanted.name, wanted.hosts}, .logs = logs, .timeout = timeout};
   const auto start = Clock::now();
   std::vector<Finding> findings;
   const auto attempt = [&](const std::string& check, const Task& work) {
@@ -124,12 +126,12 @@ std::vector<Finding> run_trial(const Cluster& model, const Path& logs, std::opti
     }
   };
   attempt("cluster", [&] {
-    run_job(job, reporter, [&](const Lab& lab) {
+    run_job(job, reporter, [&](const ExistingCluster& cluster) {
       findings.push_back(
           {"cluster", ok,
            fmt::format("two nodes of Kubernetes {} on {} were Ready in {}", model.kubernetes.version.str(),
                        printable_url(model.image_name), format_duration(since(start)))});
-      std::ranges::move(try_traffic(lab, lab.deadlines(timeout), reporter), std::back_inserter(findings));
+      std::ranges::move(try_traffic(cluster, cluster.deadlines(timeout), reporter), std::back_inserter(findings));
       return is_fit(findings) ? 0 : 1;
     });
   });

@@ -30,11 +30,11 @@ std::string text_of(const Playbook& playbook) {
 Json make_inventory(const std::vector<InventoryHost>& hosts, const Json& shared_variables) {
   std::map<Role, Json> groups;
   for (const Role role : {Role::control_plane, Role::worker, Role::machine}) groups[role]["hosts"] = Json::object();
-  for (const auto& [node, ssh_options] : hosts) {
-    groups[node.role]["hosts"][node.name] = {{"ansible_host", node.address().str()},
-                                             {"ansible_ssh_common_args", shell_command(ssh_options)},
-                                             {"ansible_python_interpreter", "/usr/bin/python3"},
-                                             {"k8slab_role", to_string(node.role)}};
+  for (const auto& [guest, ssh_options] : hosts) {
+    groups[guest.role]["hosts"][guest.name] = {{"ansible_host", guest.address().str()},
+                                               {"ansible_ssh_common_args", shell_command(ssh_options)},
+                                               {"ansible_python_interpreter", "/usr/bin/python3"},
+                                               {"k8slab_role", to_string(guest.role)}};
   }
   const Json kubernetes{
       {"children", {{"control_plane", groups[Role::control_plane]}, {"workers", groups[Role::worker]}}}};

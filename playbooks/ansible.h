@@ -5,7 +5,7 @@
 namespace k8slab {
 
 struct InventoryHost {
-  Node node;
+  Guest guest;
   /// Options for ssh, with the pinned keys.
   Strings ssh_options;
 };

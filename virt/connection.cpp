@@ -25,6 +25,7 @@ virConnectPtr open(const LibvirtUri& uri) {
   // Without a handler libvirt prints every error, even an expected "not found".
   virInitialize();
   virSetErrorFunc(nullptr, [](void* /*data*/, virErrorPtr /*error*/) {});
+  start_event_loop();
   if (auto* connection = virConnectOpenAuth(uri.str().c_str(), virConnectAuthPtrDefault, 0)) return connection;
 
   Error error = libvirt_error("be reached at " + printable_url(uri.str()));
@@ -43,7 +44,8 @@ virConnectPtr open(const LibvirtUri& uri) {
 
 }  // namespace
 
-Connection::Connection(const std::string& uri) : uri_(LibvirtUri::parse(uri)), handle_(open(uri_), virConnectClose) {}
+Connection::Connection(const std::string& uri)
+    : uri_(LibvirtUri::parse(uri)), handle_(open(uri_), virConnectClose), events_(handle_.get()) {}
 
 Version Connection::version() const {
   unsigned long number = 0;

@@ -3,9 +3,8 @@
 #include <memory>
 
 #include "cluster/cluster.h"
+#include "virt/events.h"
 #include "virt/uri.h"
-
-struct _virConnect;
 
 namespace k8slab {
 
@@ -27,6 +26,7 @@ class Connection {
   const LibvirtUri& uri() const { return uri_; }
   _virConnect* get() const { return handle_.get(); }
 
+  const DomainEvents& events() const { return events_; }
   Version version() const;
   Version qemu_version() const;
   Platform platform() const;
@@ -38,6 +38,7 @@ class Connection {
  private:
   LibvirtUri uri_;
   std::unique_ptr<_virConnect, int (*)(_virConnect*)> handle_;
+  DomainEvents events_;
 };
 
 /// This machine's own platform, as far as it can be told without libvirt.

@@ -1,9 +1,11 @@
 #include "virt/console.h"
 
+#include <poll.h>
 #include <termios.h>
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cstdio>
 
 #include "core/tasks.h"
@@ -32,11 +34,6 @@ class RawTerminal {
   bool is_terminal_;
 };
 
-struct Session {
-  Handle<virStream, virStreamFree> stream;
-  bool ended = false;
-};
-
 void on_output(virStreamPtr stream, int /*events*/, void* data) {
   std::array<char, 4096> buffer{};
   int count = 0;
@@ -44,42 +41,37 @@ void on_output(virStreamPtr stream, int /*events*/, void* data) {
     std::fwrite(buffer.data(), 1, count, stdout);
   std::fflush(stdout);
   constexpr int would_block = -2;
-  if (count != would_block) static_cast<Session*>(data)->ended = true;
+  if (count != would_block) *static_cast<std::atomic<bool>*>(data) = true;
 }
 
-void on_input(int /*watch*/, int descriptor, int /*events*/, void* data) {
-  auto& session = *static_cast<Session*>(data);
+/// Returns false once the user has left.
+bool pass_on_keys(virStreamPtr stream) {
+  pollfd keyboard{STDIN_FILENO, POLLIN};
+  if (poll(&keyboard, 1, 100) <= 0) return true;
   std::array<char, 1024> buffer{};
-  const std::string_view typed(buffer.data(), std::max<ssize_t>(read(descriptor, buffer.data(), buffer.size()), 0));
+  const std::string_view typed(buffer.data(), std::max<ssize_t>(read(STDIN_FILENO, buffer.data(), buffer.size()), 0));
   const auto keys = typed.substr(0, typed.find(escape_key));
-  if (!keys.empty()) virStreamSend(session.stream.get(), keys.data(), keys.size());
-  if (typed.empty() || keys.size() < typed.size()) session.ended = true;
+  if (!keys.empty()) virStreamSend(stream, keys.data(), keys.size());
+  return !typed.empty() && keys.size() == typed.size();
 }
 
 }  // namespace
 
-void attach_console(const std::string& uri, const std::string& domain) {
-  // The event loop must be there before the connection that it serves.
-  check(virEventRegisterDefaultImpl(), "start its event loop");
-  const Connection connection(uri);
+void attach_console(const Connection& connection, const std::string& domain) {
   const auto handle = find_domain(connection, domain);
-  Session session{
-      Handle<virStream, virStreamFree>(check(virStreamNew(connection.get(), VIR_STREAM_NONBLOCK), "open a stream"))};
-  check(virDomainOpenConsole(handle.get(), nullptr, session.stream.get(), VIR_DOMAIN_CONSOLE_FORCE),
+  const Handle<virStream, virStreamFree> stream(
+      check(virStreamNew(connection.get(), VIR_STREAM_NONBLOCK), "open a stream"));
+  check(virDomainOpenConsole(handle.get(), nullptr, stream.get(), VIR_DOMAIN_CONSOLE_FORCE),
         "open the console of " + domain);
-
   const RawTerminal terminal;
-  check(virStreamEventAddCallback(session.stream.get(), VIR_STREAM_EVENT_READABLE, on_output, &session, nullptr),
+  // The event loop may still use it after this function has returned.
+  static std::atomic<bool> ended;
+  ended = false;
+  check(virStreamEventAddCallback(stream.get(), VIR_STREAM_EVENT_READABLE, on_output, &ended, nullptr),
         "watch the console");
-  check(virEventAddHandle(STDIN_FILENO, VIR_EVENT_HANDLE_READABLE, on_input, &session, nullptr), "watch the keyboard");
-  // Wakes the loop, so that a signal is noticed.
-  virEventAddTimeout(200, [](int /*timer*/, void* /*data*/) {}, nullptr, nullptr);
-  while (!session.ended) {
-    check_cancelled();
-    check(virEventRunDefaultImpl(), "run its event loop");
-  }
-  virStreamEventRemoveCallback(session.stream.get());
-  virStreamAbort(session.stream.get());
+  while (!ended && pass_on_keys(stream.get())) check_cancelled();
+  virStreamEventRemoveCallback(stream.get());
+  virStreamAbort(stream.get());
 }
 
 }  // namespace k8slab

@@ -40,7 +40,8 @@ void add_cpu(pugi::xml_node domain, const VmSettings& vm, const Platform& platfo
 }
 
 /// By path rather than by volume, which AppArmor's helper cannot resolve; and all on virtio, which every image sees.
-void add_disks(pugi::xml_node devices, const NodeVolumes& volumes, const Path& pool_folder, bool disposable) {
+void add_disks(pugi::xml_node devices, const Node& node, const NodeVolumes& volumes, const Path& pool_folder,
+               bool disposable) {
   char letter = 'a';
   const auto add_disk = [&](const std::string& volume, const std::string& serial) {
     if (volume.empty()) return;
@@ -56,7 +57,7 @@ void add_disks(pugi::xml_node devices, const NodeVolumes& volumes, const Path& p
   };
   add_disk(volumes.root, "root");
   for (std::size_t index = 0; index < volumes.extra.size(); ++index)
-    add_disk(volumes.extra[index], "data" + std::to_string(index));
+    add_disk(volumes.extra[index], "data" + std::to_string(node.disks[index].slot));
   add_disk(volumes.seed, "seed");
   add_disk(volumes.payload, "payload");
 }
@@ -91,19 +92,21 @@ void add_display(pugi::xml_node devices, const VmSettings& vm, const Platform& p
 }
 
 std::string machine_xml(const Cluster& cluster, const Node& node, const NodeVolumes& volumes, const Platform& platform,
-                        const Path& pool_folder, const std::optional<Owner>& owner) {
+                        const Path& pool_folder, const std::optional<Mark>& mark) {
   pugi::xml_document document;
   auto domain = add(document, "domain", {{"type", platform.kvm ? "kvm" : "qemu"}});
   add_text(domain, "name", node.domain);
-  if (owner) write_owner(domain, *owner);
+  if (mark) write_mark(domain, *mark);
   add_text(domain, "memory", std::to_string(node.memory / MiB), {{"unit", "MiB"}});
   add_text(domain, "vcpu", std::to_string(node.cpus));
   add_os(domain, node.vm, platform);
   add_cpu(domain, node.vm, platform);
   add(domain, "clock", {{"offset", "utc"}});
 
+  // A panic is reported, and the node then boots again, as the kubelet would have it.
+  add_text(domain, "on_crash", "restart");
   auto devices = add(domain, "devices");
-  add_disks(devices, volumes, pool_folder, cluster.disposable);
+  add_disks(devices, node, volumes, pool_folder, cluster.disposable);
   add_interfaces(devices, cluster, node);
   // In a pool, the log can be read through libvirt: from afar, and without being root.
   add(add(devices, "serial", {{"type", "pty"}}), "log",
@@ -111,6 +114,7 @@ std::string machine_xml(const Cluster& cluster, const Node& node, const NodeVolu
   add_display(devices, node.vm, platform);
   add(devices, "controller", {{"type", "usb"}, {"model", "none"}});
   add_text(add(devices, "rng", {{"model", "virtio"}}), "backend", "/dev/urandom", {{"model", "random"}});
+  if (platform.arch == "amd64") add(devices, "panic", {{"model", "isa"}});
   add(devices, "memballoon", {{"model", "none"}});
   return to_text(document);
 }
@@ -118,8 +122,8 @@ std::string machine_xml(const Cluster& cluster, const Node& node, const NodeVolu
 }  // namespace
 
 std::string domain_xml(const Cluster& cluster, const Node& node, const Platform& platform, const Path& pool_folder,
-                       const Owner& owner) {
-  return machine_xml(cluster, node, NodeVolumes(cluster, node), platform, pool_folder, owner);
+                       const Mark& mark) {
+  return machine_xml(cluster, node, NodeVolumes(cluster, node), platform, pool_folder, mark);
 }
 
 std::string baker_xml(const Cluster& cluster, const Node& node, const std::string& baked, const Platform& platform,
@@ -127,11 +131,12 @@ std::string baker_xml(const Cluster& cluster, const Node& node, const std::strin
   NodeVolumes volumes(cluster, node);
   volumes.root = baked;
   volumes.extra.clear();
+  Node baker;
+  baker.domain = baked;
   // A second CPU saves a third of the time.
-  const Node baker{.domain = baked,
-                   .cpus = std::max(node.cpus, 2),
-                   .memory = node.memory,
-                   .vm = {node.vm.machine, node.vm.cpu_mode, node.vm.uefi}};
+  baker.cpus = std::max(node.cpus, 2);
+  baker.memory = node.memory;
+  baker.vm = {node.vm.machine, node.vm.cpu_mode, node.vm.uefi};
   // Other clusters will rely on this disk, however disposable this one is.
   return machine_xml({}, baker, volumes, platform, pool_folder, std::nullopt);
 }

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "virt/connection.h"
-#include "virt/owner.h"
+#include "virt/mark.h"
 
 namespace k8slab {
 
 std::string domain_xml(const Cluster& cluster, const Node& node, const Platform& platform, const Path& pool_folder,
-                       const Owner& owner);
+                       const Mark& mark);
 
 /// A machine like the node and with its seed, payload and console log, but with no network. The volume `baked` is its
 /// disk and its name.

@@ -1,5 +1,7 @@
 #include "virt/domains.h"
 
+#include <fmt/format.h>
+
 #include "core/tasks.h"
 #include "virt/internal.h"
 
@@ -21,6 +23,13 @@ Error start_error(const std::string& name) {
   } else if (contains(error.message, ".console.log")) {
     error.hint =
         "SELinux may keep virtlogd from the console's log. `k8slab down` and `k8slab up` put it where it may write.";
+  } else if (contains(error.message, "No such file") || contains(error.message, "qcow2 format") ||
+             contains(error.message, "Could not read")) {
+    error.hint = fmt::format(
+        "One of its volumes is lost or damaged. `k8slab up` puts back what it can, and `k8slab up --rebuild {}` makes "
+        "the "
+        "node anew.",
+        name);
   } else if (contains(error.message, "Permission denied") || contains(error.message, "Cannot access")) {
     error.hint =
         "QEMU's user needs search (x) permission on the pool's folder and on every folder above it, which a "
@@ -33,9 +42,9 @@ Error start_error(const std::string& name) {
 DomainInfo describe(const DomainHandle& domain) {
   DomainInfo info{virDomainGetName(domain.get()), power_of(domain)};
   const auto document = read_xml(domain);
-  info.owner = read_owner(document.document_element());
+  info.mark = read_mark(document.document_element());
   // A clone made with virt-clone or by hand inherits the mark, but is the user's.
-  if (info.owner && info.owner->fact("domain") != info.name) info.owner.reset();
+  if (info.mark && info.mark->fact("domain") != info.name) info.mark.reset();
   for (const auto& mac : document.select_nodes("/domain/devices/interface/mac/@address")) {
     if (const auto parsed = Mac::parse(mac.attribute().value())) info.macs.push_back(*parsed);
   }
@@ -50,6 +59,15 @@ DomainInfo describe(const DomainHandle& domain) {
 
 std::string to_string(Power power) {
   return power == Power::off ? "stopped" : power == Power::paused ? "paused" : "running";
+}
+
+Strings faults_of(const Mark& mark, Power power) {
+  Strings faults = split(mark.fact("faults"), ',');
+  // The user may have started or resumed it with virsh.
+  std::erase_if(faults, [&](const std::string& fault) {
+    return fault.empty() || (fault == "kill") != (power == Power::off) || (fault == "pause" && power != Power::paused);
+  });
+  return faults;
 }
 
 std::vector<DomainInfo> list_domains(const Connection& connection) {
@@ -68,8 +86,18 @@ std::vector<DomainInfo> list_domains(const Connection& connection) {
   return domains;
 }
 
+std::optional<DomainInfo> describe_domain(const Connection& connection, const std::string& name) {
+  const auto domain = find_domain(connection, name);
+  return domain ? std::optional(describe(domain)) : std::nullopt;
+}
+
 Power power_of(const Connection& connection, const std::string& name) {
   return power_of(find_domain(connection, name));
+}
+
+bool has_stopped(const Connection& connection, const std::string& name) {
+  // The event of a start may still be on its way.
+  return connection.events().of(name).is_stopped && power_of(connection, name) == Power::off;
 }
 
 void define_domain(const Connection& connection, const std::string& name, const std::string& xml) {
@@ -78,15 +106,24 @@ void define_domain(const Connection& connection, const std::string& name, const 
       check(virDomainDefineXML(connection.get(), definition.c_str()), "define the domain " + name));
 }
 
-void set_domain_owner(const Connection& connection, const std::string& name, const Owner& owner, Lasting lasting) {
+void set_domain_mark(const Connection& connection, const std::string& name, const Mark& mark, Lasting lasting) {
   const auto domain = existing_domain(connection, name);
   pugi::xml_document document;
-  write_owner_content(add(document, "owner"), owner);
+  write_mark_content(add(document, "owner"), mark);
   const unsigned scope = (lasting == Lasting::for_good ? VIR_DOMAIN_AFFECT_CONFIG : 0) |
                          (power_of(domain) == Power::off ? 0 : VIR_DOMAIN_AFFECT_LIVE);
   check(virDomainSetMetadata(domain.get(), VIR_DOMAIN_METADATA_ELEMENT, to_text(document).c_str(), "k8slab",
-                             owner_namespace, scope),
+                             mark_namespace, scope),
         "mark the domain " + name);
+}
+
+void edit_domain_mark(const Connection& connection, const std::string& name, const std::function<void(Mark&)>& edit) {
+  const auto info = describe_domain(connection, name);
+  if (!info || !info->mark) return;
+  Mark mark = *info->mark;
+  edit(mark);
+  std::erase_if(mark.facts, [](const auto& fact) { return fact.second.empty(); });
+  if (mark != *info->mark) set_domain_mark(connection, name, mark);
 }
 
 void set_domain_autostart(const Connection& connection, const std::string& name, bool autostart) {
@@ -111,14 +148,15 @@ bool shut_down_domain(const Connection& connection, const std::string& name, Dur
   const auto domain = find_domain(connection, name);
   if (power_of(domain) == Power::paused) virDomainResume(domain.get());
   const auto start = Clock::now();
-  for (int round = 0; power_of(domain) != Power::off; ++round) {
+  if (power_of(domain) == Power::off) return true;
+  for (int round = 0; !has_stopped(connection, name); ++round) {
     if (since(start) >= grace) {
       power_off_domain(connection, name);
       return false;
     }
     // A guest that is still booting misses the power button.
-    if (round % 25 == 0) virDomainShutdown(domain.get());
-    sleep_for(Duration(200));
+    if (round % 100 == 0) virDomainShutdown(domain.get());
+    sleep_for(Duration(50));
   }
   return true;
 }
@@ -148,7 +186,7 @@ std::string domain_definition(const Connection& connection, const std::string& n
   return to_text(read_xml(domain, stored ? VIR_DOMAIN_XML_INACTIVE : 0));
 }
 
-PassingDomain::PassingDomain(const Connection& connection, std::string name, const std::string& xml)
+TemporaryDomain::TemporaryDomain(const Connection& connection, std::string name, const std::string& xml)
     : connection_(connection), name_(std::move(name)) {
   // Defined, since only undefining removes the NVRAM file of a UEFI domain.
   define_domain(connection, name_, xml);
@@ -160,7 +198,7 @@ PassingDomain::PassingDomain(const Connection& connection, std::string name, con
   }
 }
 
-PassingDomain::~PassingDomain() {
+TemporaryDomain::~TemporaryDomain() {
   const DomainHandle domain(virDomainLookupByName(connection_.get(), name_.c_str()));
   if (!domain) return;
   virDomainDestroy(domain.get());

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "virt/connection.h"
-#include "virt/owner.h"
+#include "virt/mark.h"
 
 namespace k8slab {
 
@@ -13,20 +13,30 @@ struct DomainInfo {
   Power power = Power::off;
   bool autostart = false;
   /// Its facts are those of the running domain, if it runs.
-  std::optional<Owner> owner;
+  std::optional<Mark> mark;
   std::vector<Mac> macs;
   /// With their backing files, as far as libvirt has followed them.
   std::vector<Path> disk_files;
 };
 
+/// The faults that the user has brought about, as far as they are still in force.
+Strings faults_of(const Mark& mark, Power power);
+
 std::vector<DomainInfo> list_domains(const Connection& connection);
+/// Nothing if there is no such domain.
+std::optional<DomainInfo> describe_domain(const Connection& connection, const std::string& name);
 Power power_of(const Connection& connection, const std::string& name);
+
+/// Whether it has gone off since the connection was opened, and still is. libvirt is asked only if it has said so.
+bool has_stopped(const Connection& connection, const std::string& name);
 
 /// Defines the domain, or replaces its definition for the next start.
 void define_domain(const Connection& connection, const std::string& name, const std::string& xml);
 enum class Lasting { for_good, while_it_runs };
-void set_domain_owner(const Connection& connection, const std::string& name, const Owner& owner,
-                      Lasting lasting = Lasting::for_good);
+void set_domain_mark(const Connection& connection, const std::string& name, const Mark& mark,
+                     Lasting lasting = Lasting::for_good);
+/// Changes the mark as it is now, for good. Does nothing if the domain is gone.
+void edit_domain_mark(const Connection& connection, const std::string& name, const std::function<void(Mark&)>& edit);
 void set_domain_autostart(const Connection& connection, const std::string& name, bool autostart);
 
 /// Starts or resumes the domain, unless it runs.
@@ -45,12 +55,12 @@ void undefine_domain(const Connection& connection, const std::string& name);
 std::string domain_definition(const Connection& connection, const std::string& name, bool stored);
 
 /// A domain that exists for as long as this object lives. If the process is killed, it stops, and stays defined.
-class PassingDomain {
+class TemporaryDomain {
  public:
-  PassingDomain(const Connection& connection, std::string name, const std::string& xml);
-  PassingDomain(const PassingDomain&) = delete;
-  PassingDomain& operator=(const PassingDomain&) = delete;
-  ~PassingDomain();
+  TemporaryDomain(const Connection& connection, std::string name, const std::string& xml);
+  TemporaryDomain(const TemporaryDomain&) = delete;
+  TemporaryDomain& operator=(const TemporaryDomain&) = delete;
+  ~TemporaryDomain();
 
  private:
   const Connection& connection_;

@@ -48,8 +48,7 @@ std::vector<AllowRule> standing_rules(const Cluster& cluster, const Network& net
   }
   // On a bridge, k8slab may come from any address of the subnet.
   const Cidr manager = network.mode == NetworkMode::bridge ? network.cidr : only(network.gateway);
-  for (const int port : {cluster.distro == Distro::talos ? 50000 : 22, api_port})
-    rules.push_back({"tcp", port, port, manager});
+  for (const int port : {cluster.traits().management_port, api_port}) rules.push_back({"tcp", port, port, manager});
   return rules;
 }
 
@@ -72,6 +71,12 @@ std::string filter_xml(const Cluster& cluster, const Network& network) {
 
 bool has_filter(const Connection& connection, const std::string& name) {
   return find_filter(connection, name) != nullptr;
+}
+
+std::string filter_definition(const Connection& connection, const std::string& name) {
+  auto document = take_xml(virNWFilterGetXMLDesc(find_filter(connection, name).get(), 0), "read the filter " + name);
+  document.document_element().remove_child("uuid");
+  return to_text(document);
 }
 
 void define_filter(const Connection& connection, const std::string& name, const std::string& xml) {

@@ -12,7 +12,7 @@
 #include "core/error.h"
 #include "core/handle.h"
 #include "virt/connection.h"
-#include "virt/owner.h"
+#include "virt/mark.h"
 
 namespace k8slab {
 
@@ -78,12 +78,12 @@ pugi::xml_node add(pugi::xml_node parent, const char* name, const Attributes& at
 pugi::xml_node add_text(pugi::xml_node parent, const char* name, const std::string& text,
                         const Attributes& attributes = {});
 
-inline constexpr const char* owner_namespace = "urn:k8slab";
+inline constexpr const char* mark_namespace = "urn:k8slab";
 
 /// Writes or reads the mark in the <metadata> of a domain's or a network's root element.
-void write_owner(pugi::xml_node root, const Owner& owner);
-void write_owner_content(pugi::xml_node element, const Owner& owner);
-std::optional<Owner> read_owner(pugi::xml_node root);
+void write_mark(pugi::xml_node root, const Mark& mark);
+void write_mark_content(pugi::xml_node element, const Mark& mark);
+std::optional<Mark> read_mark(pugi::xml_node root);
 
 pugi::xml_node add_dhcp_host(pugi::xml_node parent, const Reservation& entry);
 pugi::xml_node add_dns_host(pugi::xml_node parent, const Reservation& entry);

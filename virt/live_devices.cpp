@@ -74,7 +74,7 @@ void cut_off(const Connection& connection, const std::string& name, const std::v
   });
 }
 
-void mend_interfaces(const Connection& connection, const std::string& name) {
+void heal_interfaces(const Connection& connection, const std::string& name) {
   edit_interfaces(connection, name, [](auto live, auto stored, auto) {
     replace_child(live, "link", {{"state", "up"}});
     for (const char* setting : {"bandwidth", "filterref"}) {

@@ -20,6 +20,6 @@ std::string cut_filter_name(const std::string& domain, std::size_t index);
 void cut_off(const Connection& connection, const std::string& name, const std::vector<Mac>& senders);
 
 /// Gives the interfaces the link, rate and filter of the domain's definition.
-void mend_interfaces(const Connection& connection, const std::string& name);
+void heal_interfaces(const Connection& connection, const std::string& name);
 
 }  // namespace k8slab

@@ -55,11 +55,11 @@ std::vector<Reservation> reservations_of(const Cluster& cluster, const Node& nod
   return entries;
 }
 
-std::string network_xml(const Cluster& cluster, const Network& network, const Owner& owner) {
+std::string network_xml(const Cluster& cluster, const Network& network, const Mark& mark) {
   pugi::xml_document document;
   auto root = add(document, "network");
   add_text(root, "name", network.libvirt_name);
-  write_owner(root, owner);
+  write_mark(root, mark);
   add_forwarding(root, network);
   auto bridge = add(root, "bridge", {{"name", network.bridge}});
   if (network.has_dhcp()) {

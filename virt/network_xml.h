@@ -1,6 +1,6 @@
 #pragma once
 
-#include "virt/owner.h"
+#include "virt/mark.h"
 
 namespace k8slab {
 
@@ -8,6 +8,6 @@ namespace k8slab {
 std::vector<Reservation> reservations_of(const Cluster& cluster, const Node& node);
 
 /// For a network that k8slab makes, with every node's entries already in it.
-std::string network_xml(const Cluster& cluster, const Network& network, const Owner& owner);
+std::string network_xml(const Cluster& cluster, const Network& network, const Mark& mark);
 
 }  // namespace k8slab

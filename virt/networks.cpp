@@ -36,7 +36,7 @@ void read_subnets(const pugi::xml_node& root, NetworkInfo& info) {
                             : element.attribute("prefix").as_int(address->v6 ? 64 : 24);
     info.subnets.push_back(Cidr::around(*address, prefix));
     if (address->v6 || (info.dhcp_subnet && element.child("dhcp").empty())) continue;
-    if (!element.child("dhcp").empty() || info.owner) {
+    if (!element.child("dhcp").empty() || info.mark) {
       info.dhcp_subnet = info.subnets.back();
       info.gateway = *address;
     }
@@ -49,9 +49,10 @@ NetworkInfo describe(const NetworkHandle& network) {
   NetworkInfo info{.name = virNetworkGetName(network.get()),
                    .active = virNetworkIsActive(network.get()) == 1,
                    .bridge = live.document_element().child("bridge").attribute("name").value(),
-                   .owner = read_owner(stored.document_element())};
-  if (info.owner && info.owner->fact("network") != info.name) info.owner.reset();
+                   .mark = read_mark(stored.document_element())};
+  if (info.mark && info.mark->fact("network") != info.name) info.mark.reset();
   info.forwards = !live.select_node("/network[forward][ip]").node().empty();
+  info.is_routed = !live.select_node("/network/forward[@mode='route' or @mode='open']").node().empty();
   int autostart = 0;
   info.autostart = virNetworkGetAutostart(network.get(), &autostart) == 0 && autostart != 0;
   read_subnets(live.document_element(), info);
@@ -132,10 +133,10 @@ void define_network(const Connection& connection, const std::string& name, const
   const NetworkHandle network(check(virNetworkDefineXML(connection.get(), xml.c_str()), "define the network " + name));
 }
 
-void set_network_owner(const Connection& connection, const std::string& name, const Owner& owner) {
+void set_network_mark(const Connection& connection, const std::string& name, const Mark& mark) {
   // libvirt 9.0 has no call for a network's metadata, but its definition can be replaced while it runs.
   const auto document = read_xml(existing_network(connection, name), false);
-  write_owner(document.document_element(), owner);
+  write_mark(document.document_element(), mark);
   define_network(connection, name, to_text(document));
 }
 

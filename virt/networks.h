@@ -3,7 +3,7 @@
 #include <ctime>
 
 #include "virt/connection.h"
-#include "virt/owner.h"
+#include "virt/mark.h"
 
 namespace k8slab {
 
@@ -26,8 +26,10 @@ struct NetworkInfo {
   bool autostart = false;
   /// It needs the host to forward its packets.
   bool forwards = false;
+  /// It also lets packets from outside in.
+  bool is_routed = false;
   std::string bridge;
-  std::optional<Owner> owner;
+  std::optional<Mark> mark;
   std::vector<Cidr> subnets;
   /// The IPv4 subnet that has DHCP, if any, and the host's address in it.
   std::optional<Cidr> dhcp_subnet;
@@ -40,7 +42,7 @@ std::vector<NetworkInfo> list_networks(const Connection& connection);
 std::vector<Lease> list_leases(const Connection& connection, const std::string& network);
 
 void define_network(const Connection& connection, const std::string& name, const std::string& xml);
-void set_network_owner(const Connection& connection, const std::string& name, const Owner& owner);
+void set_network_mark(const Connection& connection, const std::string& name, const Mark& mark);
 void set_network_autostart(const Connection& connection, const std::string& name, bool autostart);
 /// Does nothing to a network that runs.
 void start_network(const Connection& connection, const std::string& name);

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
-#include "core/host_lock.h"
+#include "core/digest.h"
 #include "core/tasks.h"
 #include "virt/internal.h"
-#include "virt/volume_streams.h"
+#include "virt/lock.h"
 
 namespace k8slab {
 namespace {
@@ -140,8 +140,9 @@ const Pool* Pool::log_pool_for(const std::string& volume) const {
 
 void Pool::activate() {
   if (log_pool_) log_pool_->activate();
+  if (is_active()) return;
   // Another k8slab may be doing the same, or have done so meanwhile.
-  const HostLock lock("pools");
+  const HypervisorLock lock({&connection_}, "the pools");
   if (!handle_) handle_.reset(find_pool(connection_, name_, folder_));
   if (!handle_) {
     pugi::xml_document document;
@@ -212,6 +213,28 @@ bool Pool::has_whole(const std::string& volume) const {
   return has(volume) && !has(unfinished_mark(volume));
 }
 
+Bytes Pool::length(const std::string& volume) const {
+  if (const Pool* logs = log_pool_for(volume); logs != nullptr && logs->has(volume)) return logs->length(volume);
+  const auto found = is_active() ? find_volume(handle_.get(), volume) : nullptr;
+  virStorageVolInfo info{};
+  if (found)
+    check(virStorageVolGetInfoFlags(found.get(), &info, VIR_STORAGE_VOL_GET_PHYSICAL), "read the volume " + volume);
+  return info.allocation;
+}
+
+Path Pool::backing_of(const std::string& volume) const {
+  const auto found = find_volume(handle_.get(), volume);
+  if (!found) return {};
+  const auto document = take_xml(virStorageVolGetXMLDesc(found.get(), 0), "read the volume " + volume);
+  return document.document_element().child("backingStore").child_value("path");
+}
+
+std::string Pool::digest(const std::string& volume) const {
+  Hasher hasher;
+  download_volume(connection_, name_, volume, 0, length(volume), [&](std::string_view chunk) { hasher.update(chunk); });
+  return hasher.hex();
+}
+
 void Pool::create(const std::string& volume, const std::string& xml) const {
   when_idle("create the volume " + volume, [&] {
     // Freeing a handle clears the last error, but a failed call has none to free.
@@ -245,38 +268,41 @@ void Pool::replace(const std::string& volume, const std::function<void()>& make)
   remove(unfinished_mark(volume));
 }
 
-void Pool::fill(const std::string& volume, const std::function<void(const ChunkSink&)>& produce) const {
+void Pool::fill(const std::string& volume, Bytes size, const std::function<void(const BlockSink&)>& produce) const {
   replace(volume, [&] {
     create_empty(volume);
-    upload_volume(connection_, name_, volume, produce);
+    upload_volume(connection_, name_, volume, size, produce);
   });
 }
 
 void Pool::upload(const std::string& volume, const Path& file, const TransferProgress& progress) const {
   const Bytes total = std::filesystem::file_size(file);
-  Bytes done = 0;
-  fill(volume, [&](const ChunkSink& sink) {
-    File(file, O_RDONLY).read([&](std::string_view chunk) {
-      sink(chunk);
-      progress(done += chunk.size(), total);
+  fill(volume, total, [&](const BlockSink& sink) {
+    File(file, O_RDONLY).read_data([&](Bytes offset, std::string_view block) {
+      sink(offset, block);
+      progress(offset + block.size(), total);
     });
   });
 }
 
 void Pool::write(const std::string& volume, std::string_view content) const {
-  fill(volume, [&](const ChunkSink& sink) { sink(content); });
+  fill(volume, content.size(), [&](const BlockSink& sink) { sink(0, content); });
 }
 
-void Pool::copy(const std::string& source, const std::string& volume, const TransferProgress& progress) const {
-  // libvirt's own copy would flatten an overlay. On one connection, the download would pile up in memory while the
-  // upload waits.
+void Pool::copy(const std::string& source, const std::string& volume, const TransferProgress& progress,
+                const std::function<void(const std::string&)>& accept) const {
+  // libvirt's own copy would flatten an overlay.
   const Connection second(connection_.uri().str());
+  const Bytes total = length(source);
+  Hasher hasher;
   Bytes done = 0;
-  fill(volume, [&](const ChunkSink& sink) {
-    download_volume(second, name_, source, [&](std::string_view chunk) {
-      sink(chunk);
-      progress(done += chunk.size(), 0);
+  fill(volume, total, [&](const BlockSink& sink) {
+    download_volume(second, name_, source, 0, total, [&](std::string_view chunk) {
+      hasher.update(chunk);
+      if (chunk.find_first_not_of('\0') != std::string_view::npos) sink(done, chunk);
+      progress(done += chunk.size(), total);
     });
+    accept(hasher.hex());
   });
 }
 
@@ -287,11 +313,14 @@ void Pool::grow(const std::string& volume, Bytes size) const {
   if (info.capacity < size) check(virStorageVolResize(disk.get(), size, 0), "grow the volume " + volume);
 }
 
-std::string Pool::read(const std::string& volume) const {
+std::string Pool::read(const std::string& volume, Bytes offset, Bytes most) const {
   // A domain that was defined before the host had a pool of logs still writes to this one.
-  if (const Pool* logs = log_pool_for(volume); logs != nullptr && logs->has(volume)) return logs->read(volume);
+  if (const Pool* logs = log_pool_for(volume); logs != nullptr && logs->has(volume))
+    return logs->read(volume, offset, most);
   std::string content;
-  if (has(volume)) download_volume(connection_, name_, volume, [&](std::string_view chunk) { content += chunk; });
+  if (const Bytes end = length(volume); end > offset)
+    download_volume(connection_, name_, volume, offset, std::min(most, end - offset),
+                    [&](std::string_view chunk) { content += chunk; });
   return content;
 }
 

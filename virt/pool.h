@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/progress.h"
-#include "virt/connection.h"
+#include "virt/volume_streams.h"
 
 struct _virStoragePool;
 
@@ -56,18 +56,28 @@ class Pool {
   bool has(const std::string& volume) const;
   /// False also for a volume whose upload was cut short.
   bool has_whole(const std::string& volume) const;
+  /// The length of its file; 0 if there is none.
+  Bytes length(const std::string& volume) const;
+  /// The file that backs it, as of the last refresh; empty if there is none.
+  Path backing_of(const std::string& volume) const;
+  /// The SHA-256 of its file, which passes through this machine.
+  std::string digest(const std::string& volume) const;
+
   void create_disk(const std::string& volume, Bytes size, const std::optional<Backing>& backing = {}) const;
   void create_empty(const std::string& volume) const;
   /// Removes the volume, and has `make` make it anew. It does not count as whole until that has returned.
   void replace(const std::string& volume, const std::function<void()>& make) const;
   /// Copies the bytes, so the copy of an overlay has the same backing volume. They pass through this machine.
-  void copy(const std::string& source, const std::string& volume, const TransferProgress& progress) const;
+  /// `accept` gets their SHA-256 before the copy counts as whole, and may throw.
+  void copy(const std::string& source, const std::string& volume, const TransferProgress& progress,
+            const std::function<void(const std::string& digest)>& accept) const;
   void write(const std::string& volume, std::string_view content) const;
   /// Replaces the volume by the file's content, leaving its holes as holes.
   void upload(const std::string& volume, const Path& file, const TransferProgress& progress) const;
   /// Does nothing to a disk that is at least this large. Its domain must be off.
   void grow(const std::string& volume, Bytes size) const;
-  std::string read(const std::string& volume) const;
+  /// As much of this part as there is.
+  std::string read(const std::string& volume, Bytes offset = 0, Bytes most = GiB) const;
   void remove(const std::string& volume) const;
 
  private:
@@ -76,7 +86,7 @@ class Pool {
   /// The second pool, if the volume belongs there and it is active.
   const Pool* log_pool_for(const std::string& volume) const;
   void create(const std::string& volume, const std::string& xml) const;
-  void fill(const std::string& volume, const std::function<void(const ChunkSink&)>& produce) const;
+  void fill(const std::string& volume, Bytes size, const std::function<void(const BlockSink&)>& produce) const;
 
   const Connection& connection_;
   std::string name_;

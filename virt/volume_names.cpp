@@ -9,9 +9,9 @@ namespace k8slab {
 // No domain's name holds a dot, so no two nodes' volumes can have the same name.
 NodeVolumes::NodeVolumes(const Cluster& cluster, const Node& node)
     : root(root_volume(node.domain)), console(console_volume(node.domain)) {
-  for (std::size_t index = 0; index < node.disks.size(); ++index) extra.push_back(extra_volume(node.domain, index));
-  if (!node.blank) seed = node.domain + ".seed.iso";
-  if (cluster.distro == Distro::kubeadm && (node.in_kubernetes() || node.wants_kubectl))
+  for (const auto& disk : node.disks) extra.push_back(extra_volume(node.domain, disk.slot));
+  if (!node.blank) seed = seed_volume(node.domain);
+  if (cluster.traits().takes_payload && (node.in_kubernetes() || node.wants_kubectl))
     payload = cluster.name + ".payload.iso";
 }
 
@@ -26,12 +26,24 @@ std::string root_volume(const std::string& domain) {
   return domain + ".qcow2";
 }
 
+std::string seed_volume(const std::string& domain) {
+  return domain + ".seed.iso";
+}
+
+bool is_disk(const std::string& volume) {
+  return volume.ends_with(".qcow2");
+}
+
+bool is_volume_of(const std::string& volume, const std::string& domain) {
+  return volume.starts_with(domain + ".") && !volume.ends_with(".payload.iso");
+}
+
 std::string console_volume(const std::string& domain) {
   return domain + ".console.log";
 }
 
-std::string extra_volume(const std::string& domain, std::size_t index) {
-  return fmt::format("{}.data{}.qcow2", domain, index);
+std::string extra_volume(const std::string& domain, int slot) {
+  return fmt::format("{}.data{}.qcow2", domain, slot);
 }
 
 std::string base_volume(const std::string& sha256, const std::string& format) {
@@ -40,6 +52,10 @@ std::string base_volume(const std::string& sha256, const std::string& format) {
 
 std::string baked_volume(const std::string& recipe) {
   return fmt::format("k8slab-baked.{}.qcow2", sha256(recipe).substr(0, 16));
+}
+
+bool is_base_volume(const std::string& volume) {
+  return volume.starts_with("k8slab-base.");
 }
 
 bool is_shared_volume(const std::string& volume) {

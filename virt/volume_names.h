@@ -19,14 +19,21 @@ struct NodeVolumes {
 };
 
 std::string root_volume(const std::string& domain);
+std::string seed_volume(const std::string& domain);
 std::string console_volume(const std::string& domain);
-std::string extra_volume(const std::string& domain, std::size_t index);
+std::string extra_volume(const std::string& domain, int slot);
+
+/// Whether a guest keeps data on the volume. All others can be made again.
+bool is_disk(const std::string& volume);
+/// Whether the volume is one of the domain's own.
+bool is_volume_of(const std::string& volume, const std::string& domain);
 
 /// Base volumes are shared by all clusters, and named by their image's digest.
 std::string base_volume(const std::string& sha256, const std::string& format);
 
 /// So are baked ones, which are named by all that went into them.
 std::string baked_volume(const std::string& recipe);
+bool is_base_volume(const std::string& volume);
 bool is_shared_volume(const std::string& volume);
 
 /// What the volumes of a cluster's snapshots start with. The cluster's random id, which is in its marks, makes them its

@@ -41,45 +41,46 @@ class Transfer {
 
 }  // namespace
 
-void upload_volume(const Connection& connection, const std::string& pool, const std::string& volume,
-                   const std::function<void(const ChunkSink&)>& produce) {
-  static const std::string zeros(128 * KiB, '\0');
+void upload_volume(const Connection& connection, const std::string& pool, const std::string& volume, Bytes size,
+                   const std::function<void(const BlockSink&)>& produce) {
   Transfer transfer(connection, pool, volume, "upload");
   check(virStorageVolUpload(transfer.volume(), transfer.stream(), 0, 0, VIR_STORAGE_VOL_UPLOAD_SPARSE_STREAM),
         transfer.action);
-  long long hole = 0;
-  const auto send_hole = [&] {
-    if (hole > 0) check(virStreamSendHole(transfer.stream(), std::exchange(hole, 0), 0), transfer.action);
+  Bytes position = 0;
+  const auto skip_to = [&](Bytes offset) {
+    if (offset > position)
+      check(virStreamSendHole(transfer.stream(), static_cast<long long>(offset - position), 0), transfer.action);
+    position = offset;
   };
-  produce([&](std::string_view data) {
-    while (!data.empty()) {
-      const auto block = data.substr(0, zeros.size());
-      if (zeros.starts_with(block)) {
-        hole += static_cast<long long>(block.size());
-        data.remove_prefix(block.size());
-        continue;
-      }
-      send_hole();
-      const int sent = virStreamSend(transfer.stream(), block.data(), block.size());
+  produce([&](Bytes offset, std::string_view data) {
+    for (skip_to(offset); !data.empty();) {
+      const int sent = virStreamSend(transfer.stream(), data.data(), std::min<Bytes>(data.size(), message_size));
       check(sent, transfer.action);
       data.remove_prefix(sent);
+      position += sent;
     }
   });
-  send_hole();
+  skip_to(size);
   transfer.finish();
 }
 
-void download_volume(const Connection& connection, const std::string& pool, const std::string& volume,
-                     const ChunkSink& sink) {
-  Transfer transfer(connection, pool, volume, "read");
-  check(virStorageVolDownload(transfer.volume(), transfer.stream(), 0, 0, 0), transfer.action);
+void download_volume(const Connection& connection, const std::string& pool, const std::string& volume, Bytes offset,
+                     Bytes length, const ChunkSink& sink) {
+  // libvirt's client takes all that the server sends, however slowly it is read. So ask for a part at a time.
+  constexpr Bytes largest_part = 16 * MiB;
   std::string buffer(message_size, '\0');
-  while (const int count = virStreamRecv(transfer.stream(), buffer.data(), buffer.size())) {
-    check(count, transfer.action);
-    check_cancelled();
-    sink({buffer.data(), static_cast<std::size_t>(count)});
+  for (Bytes done = 0; done < length; done += largest_part) {
+    Transfer transfer(connection, pool, volume, "read");
+    check(virStorageVolDownload(transfer.volume(), transfer.stream(), offset + done,
+                                std::min(largest_part, length - done), 0),
+          transfer.action);
+    while (const int count = virStreamRecv(transfer.stream(), buffer.data(), buffer.size())) {
+      check(count, transfer.action);
+      check_cancelled();
+      sink({buffer.data(), static_cast<std::size_t>(count)});
+    }
+    transfer.finish();
   }
-  transfer.finish();
 }
 
 }  // namespace k8slab

@@ -4,11 +4,16 @@
 
 namespace k8slab {
 
-/// Writes what `produce` passes on into a volume that exists and is empty. Blocks of zeros become holes.
-void upload_volume(const Connection& connection, const std::string& pool, const std::string& volume,
-                   const std::function<void(const ChunkSink&)>& produce);
+/// Takes data and the offset at which it belongs. Offsets only rise.
+using BlockSink = std::function<void(Bytes offset, std::string_view data)>;
 
-void download_volume(const Connection& connection, const std::string& pool, const std::string& volume,
-                     const ChunkSink& sink);
+/// Writes what `produce` passes on into a volume that exists and is empty, and makes it `size` long. What is left out
+/// becomes a hole.
+void upload_volume(const Connection& connection, const std::string& pool, const std::string& volume, Bytes size,
+                   const std::function<void(const BlockSink&)>& produce);
+
+/// Passes on `length` bytes from `offset` on, or as many as there are.
+void download_volume(const Connection& connection, const std::string& pool, const std::string& volume, Bytes offset,
+                     Bytes length, const ChunkSink& sink);
 
 }  // namespace k8slab

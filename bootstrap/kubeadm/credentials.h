@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bootstrap/bootstrapper.h"
-#include "guest/ssh.h"
+#include "bootstrap/ssh/keys.h"
 
 namespace k8slab {
 
@@ -13,12 +13,7 @@ struct KubeadmCredentials {
   Documents pki;
   TlsCredentials admin;
   std::string token;
-  std::string login_key;
-  /// By the node's name.
-  std::map<std::string, NodeKeys> node_keys;
+  SshKeys ssh;
 };
-
-/// How to log in on a node of a cluster that has these secrets.
-SshLogin stored_login(const Secrets& secrets, const std::string& user, const Node& node);
 
 }  // namespace k8slab

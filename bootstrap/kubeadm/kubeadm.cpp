@@ -1,7 +1,5 @@
 #include "bootstrap/kubeadm/kubeadm.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "bootstrap/kubeadm/config.h"
@@ -34,11 +32,14 @@ PodSubnets wait_for_pod_subnets(const Context& context, const Nodes& nodes) {
 }  // namespace
 
 Kubeadm::Kubeadm(const Cluster& cluster, Secrets& secrets, const Tuning& tuning)
-    : cluster_(cluster), credentials_(cluster, secrets), shells_(cluster, credentials_), tuning_(tuning) {}
+    : cluster_(cluster),
+      credentials_(cluster, secrets),
+      shells_(cluster, credentials_.ssh, split(credentials_.token, '.').back()),
+      tuning_(tuning) {}
 
 Documents Kubeadm::seed(const Node& node) const {
   return cloud_init_seed(cluster_, node, role_setup(cluster_, node, credentials_, tuning_),
-                         credentials_.node_keys.at(node.name));
+                         credentials_.ssh.node_keys.at(node.name));
 }
 
 Documents Kubeadm::baking_seed() const {
@@ -52,12 +53,7 @@ Documents Kubeadm::explain(const Node& node) const {
 }
 
 Documents Kubeadm::client_files() const {
-  std::string known_hosts;
-  for (const auto& node : cluster_.nodes) {
-    if (!node.blank)
-      known_hosts += fmt::format("{} {}\n", node.address().str(), credentials_.node_keys.at(node.name).host_public_key);
-  }
-  return {{"id_ed25519", credentials_.login_key}, {"known_hosts", known_hosts}};
+  return credentials_.ssh.client_files(cluster_);
 }
 
 std::optional<Path> Kubeadm::payload(Fetcher& fetcher) const {
@@ -191,7 +187,7 @@ void Kubeadm::preload(const Context& context, const Nodes& nodes, Fetcher& fetch
   });
 }
 
-void Kubeadm::leave_etcd(const Context& context, const Node& leaving, const Node& staying) {
+void Kubeadm::leave_etcd(const Context& context, const Guest& leaving, const Node& staying) {
   context.step(staying, "remove " + leaving.name + " from etcd", [&] {
     shells_.run(staying, {node_script("remove-etcd-member"), leaving.address().str()}, context.deadline(2min));
   });

@@ -92,7 +92,13 @@ Path build_payload(const Cluster& cluster, Fetcher& fetcher) {
   for (const auto& program : programs) recipe.push_back(program.name + " " + program.blob.sha256);
   for (const auto& image : images) recipe.push_back(image.reference + " " + image.content.manifest.sha256);
   return fetcher.cache().derive(join(recipe, "\n"), [&](const Path& path) {
-    run_step(fetcher.reporter(), "payload", "pack", [&] { write_payload(programs, images, path); });
+    run_step(fetcher.reporter(), "payload", "pack", [&] {
+      for_each_parallel(programs, [&](const Program& program) { fetcher.cache().verify(program.blob.path); });
+      for (const auto& image : images) {
+        for (const auto& layer : image.content.layers) fetcher.cache().verify(layer.path);
+      }
+      write_payload(programs, images, path);
+    });
   });
 }
 

@@ -118,7 +118,7 @@ Json machine_section(const Cluster& cluster, const Node& node, const TalosCreden
   return section;
 }
 
-Json control_plane_settings(const Cluster& cluster, const Node& node, const TalosCredentials& credentials) {
+Json control_plane_sections(const Cluster& cluster, const Node& node, const TalosCredentials& credentials) {
   const auto image = [&](const std::string& name) {
     return Json{{"image", fmt::format("registry.k8s.io/{}:v{}", name, cluster.kubernetes.version.str())}};
   };
@@ -155,7 +155,7 @@ Json cluster_section(const Cluster& cluster, const Node& node, const TalosCreden
                {"discovery", {{"enabled", false}}}};
   // k8slab applies any other CNI through the API.
   if (kubernetes.cni.manifest || kubernetes.cni.name != "flannel") section["network"]["cni"] = {{"name", "none"}};
-  if (node.is_control_plane()) section.update(control_plane_settings(cluster, node, credentials));
+  if (node.is_control_plane()) section.update(control_plane_sections(cluster, node, credentials));
   return section;
 }
 

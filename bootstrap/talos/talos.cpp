@@ -145,7 +145,7 @@ void Talos::join(const Context& context, const Nodes& nodes) {
   });
 }
 
-void Talos::leave_etcd(const Context& context, const Node& leaving, const Node& staying) {
+void Talos::leave_etcd(const Context& context, const Guest& leaving, const Node& staying) {
   const TalosClient talos = client(context, staying);
   context.step(staying, "remove " + leaving.name + " from etcd", [&] {
     wait_through_refusals("etcd", context.deadline(2min), [&]() -> Pending {

@@ -21,7 +21,7 @@ class Talos : public Bootstrapper {
   void connect_pods(const Context& /*context*/, const Nodes& /*nodes*/) override {}
   void preload(const Context& /*context*/, const Nodes& /*nodes*/, Fetcher& /*fetcher*/,
                const Strings& /*images*/) override {}
-  void leave_etcd(const Context& context, const Node& leaving, const Node& staying) override;
+  void leave_etcd(const Context& context, const Guest& leaving, const Node& staying) override;
   void upgrade(const Context& context, const Node& node, const Path& payload, bool is_first) override;
 
  private:

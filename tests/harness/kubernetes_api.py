@@ -1,4 +1,4 @@
-"""A stand-in for the few answers of the Kubernetes API that `up` waits for, with mutual TLS."""
+"""A stand-in for the few answers of the Kubernetes API that `up` waits for, and for ConfigMaps, with mutual TLS."""
 
 import base64
 import json
@@ -8,6 +8,8 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import urlsplit
+
+import yaml
 
 from harness.certificates import issue
 
@@ -24,9 +26,9 @@ def merge_patch(target: Any, patch: Any) -> Any:
 
 
 class KubernetesApi(ThreadingHTTPServer):
-    def __init__(self, authority: dict[str, str], address: str, nodes: dict[str, Any]) -> None:
+    def __init__(self, authority: dict[str, str], address: str, objects: dict[str, Any]) -> None:
         super().__init__((address, 6443), Handler)
-        self.nodes = nodes
+        self.objects = objects
         context = ssl.create_default_context(
             ssl.Purpose.CLIENT_AUTH, cadata=base64.b64decode(authority["crt"]).decode()
         )
@@ -65,20 +67,21 @@ class Handler(BaseHTTPRequestHandler):
             "spec": {"replicas": 2},
             "status": {"updatedReplicas": 2, "availableReplicas": 2},
         }
-        fixed = {
+        fixed: dict[str, Any] = {
             "readyz": "ok",
             "coredns": coredns,
             "default": {},
             "pods": {"items": []},
-            "nodes": {"items": list(self.server.nodes.values())},
+            "nodes": {"items": [it for it in self.server.objects.values() if it["kind"] == "Node"]},
         }
-        self.answer({**self.server.nodes, **fixed}.get(self.last_segment()))
+        fixed["v1"] = {"resources": [{"kind": "ConfigMap", "name": "configmaps", "namespaced": True}]}
+        self.answer({**self.server.objects, **fixed}.get(self.last_segment()))
 
     def do_PATCH(self) -> None:
-        patch = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        nodes, name = self.server.nodes, self.last_segment()
-        nodes[name] = merge_patch(nodes[name], patch)
-        self.answer(nodes[name])
+        patch = yaml.safe_load(self.rfile.read(int(self.headers["Content-Length"])))
+        objects, name = self.server.objects, self.last_segment()
+        objects[name] = merge_patch(objects.get(name), patch)
+        self.answer(objects[name])
 
     def do_DELETE(self) -> None:
-        self.answer(self.server.nodes.pop(self.last_segment(), None))
+        self.answer(self.server.objects.pop(self.last_segment(), None))

@@ -34,6 +34,7 @@ class Lab:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.program: tuple[object, ...] = (K8SLAB,)
         self.environment = with_environment(HOME=folder, K8SLAB_HOME=folder / "k8slab")
 
     def write(self, text: str, name: str = "cluster.yaml") -> Path:
@@ -47,14 +48,14 @@ class Lab:
         self.write(text.replace(old, new), name)
 
     def attempt(self, *words: object, **options: Any) -> Result:
-        return attempt(K8SLAB, *words, cwd=self.folder, env=self.environment, **options)
+        return attempt(*self.program, *words, cwd=self.folder, env=self.environment, **options)
 
     def run(self, *words: object, **options: Any) -> str:
-        return run(K8SLAB, *words, cwd=self.folder, env=self.environment, **options)
+        return run(*self.program, *words, cwd=self.folder, env=self.environment, **options)
 
     def start(self, *words: object) -> "subprocess.Popen[str]":
         """Leaves the command running, with its stderr on a pipe."""
-        command = [str(word) for word in (K8SLAB, *words)]
+        command = [str(word) for word in (*self.program, *words)]
         return subprocess.Popen(
             command, cwd=self.folder, env=self.environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
         )

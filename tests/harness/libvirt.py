@@ -51,10 +51,11 @@ def definitions() -> dict[str, str]:
 
 
 def leftovers() -> set[str]:
-    """`everything`, with the files that libvirt keeps for domains and networks, and the host's own interfaces."""
+    """`everything`, with locks, the files that libvirt keeps for domains and networks, and the host's own interfaces."""
     patterns = ("dnsmasq/*", "qemu/nvram/*", "qemu/save/*", "images/*.unfinished")
     files = {str(path) for pattern in patterns for path in POOL.parent.glob(pattern)}
-    return everything() | files | {path.name for path in Path("/sys/class/net").glob("k8slab*")}
+    locks = {line.split(maxsplit=1)[1] for line in virsh("secret-list").splitlines()}
+    return everything() | files | locks | {path.name for path in Path("/sys/class/net").glob("k8slab*")}
 
 
 def clear() -> None:
@@ -68,6 +69,8 @@ def clear() -> None:
     # A filter that refers to another must go first.
     for name in [name for name in virsh("nwfilter-list").split() if name.startswith("k8slab")] * 2:
         attempt("virsh", "nwfilter-undefine", name)
+    for line in virsh("secret-list").splitlines():
+        attempt("virsh", "secret-undefine", line.split()[0])
     for name in virsh("pool-list", "--all", "--name").split():
         attempt("virsh", "pool-destroy", name)
         attempt("virsh", "pool-undefine", name)

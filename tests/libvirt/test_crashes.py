@@ -73,6 +73,49 @@ def test_killed_at_any_moment_up_converges_and_down_leaves_nothing(lab: Lab) -> 
     print(dict(counts))
 
 
+def test_every_other_command_that_changes_something_can_be_killed_and_repeated(lab: Lab) -> None:
+    lab.write_small("  - {role: worker, cpus: 1, memory: 512, disks: [1GiB]}\nnetworks: [{allow: []}]", "memory: 1GiB")
+    lab.up_to_boot()
+    lab.run("snapshot", "save", "clean")
+    lab.run("bundle", "save")
+    whole, chance = libvirt.everything(), random.Random(11)
+    # What comes before each, and what comes after it.
+    commands = {
+        "snapshot save second": ("", "snapshot delete second"),
+        "snapshot delete second": ("snapshot save second", ""),
+        "snapshot restore clean": ("", ""),
+        "down --keep-snapshots": ("", "snapshot restore clean"),
+        "stop --timeout 0s": ("", "snapshot restore clean"),
+        "fault partition worker-0": ("", "fault heal"),
+        "fault heal": ("fault kill worker-0", "snapshot restore clean"),
+        "kubeconfig --merge": ("", ""),
+        "images prune --all": ("", "bundle load lab.bundle"),
+        "bundle load lab.bundle": ("images prune --all", ""),
+        "gc": ("", ""),
+    }
+
+    def run_each(*lines: str) -> None:
+        for line in filter(None, lines):
+            lab.run(*line.split())
+
+    for command, (before, after) in commands.items():
+        run_each(before)
+        length = lab.seconds(*command.split())
+        run_each(after)
+        for _ in range(int(os.environ.get("KILLS", 8)) // 8):
+            run_each(before)
+            with lab.start(*command.split()) as victim:
+                time.sleep(moment := chance.uniform(0, length))
+                victim.kill()
+            again = lab.attempt(*command.split())
+            assert again.returncode == 0 or "snapshot named second" in again.stderr, (command, moment, again.stderr)
+            run_each(after)
+            assert libvirt.everything() == whole, (command, moment)
+            assert len(virsh("list", "--name", "--state-running").split()) == 2, (command, moment)
+    lab.run("down")
+    assert libvirt.leftovers() == set() and "k8slab-lab" not in (lab.folder / ".kube/config").read_text()
+
+
 def test_ten_clusters_at_once_share_downloads_but_no_addresses(lab: Lab, mirror: SmallMirror) -> None:
     lab.write_small(node="memory: 1GiB")
     before = len(mirror.requests)

@@ -10,7 +10,9 @@ from harness import libvirt
 from harness.lab import Lab
 from harness.libvirt import virsh
 from harness.programs import K8SLAB, kubernetes_program, run, wait_for
-from harness.small_mirror import CONSOLE_TEXT
+from harness.small_mirror import CONSOLE_TEXT, halting_disk
+from harness.talos_api import TalosCluster
+from harness.talos_stand_in import talos_stand_in
 
 ONE_NODE = {
     "domain lab-cp-0",
@@ -127,7 +129,7 @@ def test_what_was_deleted_by_hand_is_noticed_and_rebuilt(lab: Lab) -> None:
 
 
 def test_stopped_node_gets_new_hardware(lab: Lab) -> None:
-    lab.write_small(node="disks: [1GiB, 1GiB]")
+    lab.write_small(node="disks: [1GiB, 3GiB]")
     lab.up_to_boot()
     lab.run("stop", "--timeout", "0s")
     lab.write_small(node="memory: 3GiB, disk: 30GiB, disks: [2GiB]")
@@ -137,6 +139,42 @@ def test_stopped_node_gets_new_hardware(lab: Lab) -> None:
     assert f">{3 << 20}</memory>" in virsh("dumpxml", "lab-cp-0")
     assert (capacity("lab-cp-0.qcow2"), capacity("lab-cp-0.data0.qcow2")) == (30 << 30, 2 << 30)
     assert libvirt.everything() == ONE_NODE | {"volume lab-cp-0.data0.qcow2"}
+
+
+def test_deleting_the_first_of_two_like_disks_keeps_the_second(lab: Lab) -> None:
+    lab.write_small(node="disks: [1GiB, 1GiB]")
+    lab.up_to_boot()
+    lab.run("stop", "--timeout", "0s")
+    run("qemu-io", "-c", "write -P 7 0 64k", second := libvirt.POOL / "lab-cp-0.data1.qcow2")
+    lab.write_small(node="disks: [1GiB]")
+    assert "not clear which of them is to go" in lab.fails("up", "--yes")
+
+    lab.write_small(node="disks: [{name: logs, size: 1GiB}, {name: kept, size: 1GiB}]")
+    lab.up_to_boot()
+    lab.run("stop", "--timeout", "0s")
+    lab.write_small(node="disks: [{name: kept, size: 1GiB}]")
+    assert "remove lab-cp-0: /dev/vdb: logs, 1 GiB" in lab.fails("up")
+    for flags in (["--yes"], []):
+        lab.up_to_boot(*flags)
+        assert libvirt.everything() == ONE_NODE | {"volume lab-cp-0.data1.qcow2"}
+        assert f"vdb {second}" in " ".join(virsh("domblklist", "lab-cp-0").split())
+        run("qemu-io", "-U", "-r", "-c", "read -P 7 0 64k", second)
+        virsh("destroy", "lab-cp-0")
+        virsh("undefine", "lab-cp-0")
+
+
+def test_merge_during_up_is_undone_by_down(lab: Lab) -> None:
+    lab.environment["KUBECONFIG"] = str(elsewhere := lab.folder / "elsewhere")
+    (lab.folder / "talos.img").write_bytes(halting_disk())
+    lab.write("name: lab\ndistro: talos\nimage: talos.img\nnodes: [{role: control-plane, memory: 1GiB}]")
+    with lab.start("up") as up:
+        next(line for line in up.stderr if "wait for its lease" in line)
+        lab.run("kubeconfig", "--merge")
+        with talos_stand_in(TalosCluster()):
+            up.stderr.read()
+    del lab.environment["KUBECONFIG"]
+    lab.run("down")
+    assert up.returncode == 0 and "k8slab-lab" not in elsewhere.read_text()
 
 
 def test_changes_that_cannot_be_made_in_place_are_refused_together(lab: Lab) -> None:

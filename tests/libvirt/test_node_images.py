@@ -10,6 +10,8 @@ from harness import libvirt
 from harness.lab import Lab, kill_at
 from harness.programs import run
 from harness.small_mirror import SmallMirror, halting_disk
+from harness.talos_api import TalosCluster
+from harness.talos_stand_in import talos_stand_in
 
 
 def write_baking_cluster(lab: Lab, verdict: str = "done", node: str = "") -> None:
@@ -74,6 +76,16 @@ def test_kernel_panic_ends_the_bake_and_the_boot_without_a_deadline(lab: Lab) ->
         assert "slower: node image: bake, once for all clusters: its kernel panicked" in error
         assert "wait for its lease: its kernel panicked" in error and "not syncing: no init" in error
         assert "k8slab up --rebuild lab-cp-0" in error
+
+
+def test_panic_that_only_the_panic_device_tells_of_ends_any_wait(lab: Lab) -> None:
+    (lab.folder / "talos.img").write_bytes(halting_disk())
+    lab.write("name: lab\ndistro: talos\nimage: talos.img\nnodes: [{role: control-plane, memory: 1GiB}]")
+    with talos_stand_in(TalosCluster(etcd_starts=False)), lab.start("up") as up:
+        next(line for line in up.stderr if "wait for etcd" in line)
+        # What the kernel's driver does.
+        libvirt.virsh("qemu-monitor-command", "--hmp", "lab-cp-0", "o /b 0x505 1")
+        assert "wait for etcd: its kernel panicked" in up.stderr.read()
 
 
 def test_prune_spares_what_backs_a_disk_or_a_snapshot(lab: Lab) -> None:

@@ -96,9 +96,43 @@ def test_restore_that_cannot_succeed_changes_nothing(lab: Lab) -> None:
     assert "has lost its volume" in lab.fails("snapshot", "restore", "clean")
     assert "has lost its volume" in lab.fails("run", "--from", "clean", "--", "true")
     assert libvirt.definitions() == before
+
+
+def test_restore_brings_back_the_snapshots_nodes_and_asks_before_it_removes_others(lab: Lab) -> None:
+    write_disk(1)
+    lab.run("snapshot", "save", "clean")
+    saved = libvirt.everything()
     lab.edit("role: worker,", "role: worker, count: 2,")
     lab.up_to_boot()
-    assert "of other nodes" in lab.fails("snapshot", "restore", "clean")
+    assert "remove lab-worker-1: the snapshot lacks it" in lab.fails("snapshot", "restore", "clean")
+    lab.run("snapshot", "restore", "clean", "--yes")
+    assert libvirt.everything() == saved and "lab-worker-1" not in virsh("net-dumpxml", "lab-main").split("<dns>")[1]
+
+    lab.fails("run", "--from", "clean", "--timeout", "0s", "--", "true")
+    virsh("undefine", "lab-worker-0")
+    for name in ("seed.iso", "console.log"):
+        virsh("vol-delete", "--pool", "default", f"lab-worker-0.{name}")
+    lab.run("snapshot", "restore", "clean")
+    assert (libvirt.everything(), running_domains()) == (saved, DOMAINS)
+    expect_on_disk(1)
+
+
+def test_up_from_gives_the_present_up_only_after_every_check_and_question(lab: Lab) -> None:
+    lab.run("snapshot", "save", "clean")
+    write_disk(9)
+    before = libvirt.definitions()
+    for worker, flags, said in (
+        (WORKER.replace("disks: [1GiB]", "disks: []"), [], "Pass --yes"),
+        (WORKER.replace("512", "900TiB"), [], "of memory"),
+        (WORKER.replace("cpus: 1", "disk: 5GiB"), [], "cannot shrink"),
+        (WORKER, ["--rebuild", "typo"], "there is no node typo"),
+    ):
+        lab.write_small(worker)
+        assert said in lab.attempt("up", "--from", "clean", *flags).stderr
+        if "--" not in said + "".join(flags):
+            assert said in lab.fails("run", "--from", "clean", "--", "true")
+        assert libvirt.definitions() == before
+        expect_on_disk(9)
 
 
 def test_failed_save_leaves_the_cluster_running_and_earlier_snapshots_whole(lab: Lab) -> None:

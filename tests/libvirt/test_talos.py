@@ -89,6 +89,20 @@ def test_failed_service_shows_its_log_and_a_repeated_bootstrap_is_harmless(lab: 
         assert len(talos.bootstrap_calls) >= 2 and talos.founders == ["lab-cp-0"]
 
 
+def test_removing_an_add_on_spares_the_objects_that_it_only_changed(lab: Lab) -> None:
+    maps = [{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}} for name in ("found", "made", "old")]
+    lab.write(yaml.safe_dump_all(maps), "maps.yaml")
+    lab.write(CLUSTER + "addons: [{manifest: maps.yaml}]")
+    with talos_stand_in(TalosCluster()) as guests:
+        guests.nodes["found"] = maps[0]
+        lab.run("up")
+        # The released format 1 listed such an object as the add-on's.
+        guests.nodes["old"]["metadata"]["managedFields"] = [{"manager": "kubeadm"}]
+        lab.write(CLUSTER)
+        lab.run("up", "--yes")
+        assert set(guests.nodes) == {"lab-cp-0", "found", "old"}
+
+
 def test_real_talosctl_talks_to_the_same_server_with_our_talosconfig(lab: Lab) -> None:
     talos = TalosCluster()
     with talos_stand_in(talos):

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/text.h"
+
+namespace k8slab {
+
+/// The journal's sections about the guests. They tell what has been done inside them, and so go with their disks.
+namespace notes {
+
+/// Whether it was formed, which Talos node founds etcd, and the settings that a finished `up` left it with.
+inline constexpr const char* cluster = "cluster";
+/// The signatures of the manifests and playbooks that are done.
+inline constexpr const char* applied = "applied";
+inline constexpr const char* played = "played";
+/// The API paths of what each manifest made.
+inline constexpr const char* objects = "objects";
+
+inline const Strings all{cluster, applied, played, objects};
+
+}  // namespace notes
+
+}  // namespace k8slab

@@ -1,0 +1,31 @@
+#include "cluster/distro.h"
+
+namespace k8slab {
+
+const DistroTraits& traits_of(Distro distro) {
+  static const DistroTraits kubeadm{.name = "kubeadm",
+                                    .title = "kubeadm",
+                                    .has_ssh = true,
+                                    .management_port = 22,
+                                    .customisation_key = "cloudInit",
+                                    .takes_payload = true,
+                                    .own_cni = "bridge"};
+  static const DistroTraits talos{
+      .name = "talos",
+      .title = "Talos",
+      .management_port = 50000,
+      .customisation_key = "talos.patches",
+      .own_cni = "flannel",
+      .runs_control_plane_itself = true,
+      .writable_folder = "/var",
+      .is_configured_once = true,
+      .needs_x86_64_v2 = true,
+      .upgrade_advice = "on Talos, use `talosctl upgrade-k8s` and leave the file as it was"};
+  return distro == Distro::talos ? talos : kubeadm;
+}
+
+Distro distro_named(std::string_view name) {
+  return name == traits_of(Distro::talos).name ? Distro::talos : Distro::kubeadm;
+}
+
+}  // namespace k8slab

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace k8slab {
+
+enum class Distro { kubeadm, talos };
+
+/// All that the rest of k8slab needs to know of a distro. How it is brought up is its `Bootstrapper`'s business.
+struct DistroTraits {
+  /// As the cluster file has it.
+  std::string name;
+  /// As a message has it.
+  std::string title;
+  /// Its nodes run cloud-init, and k8slab logs in on them.
+  bool has_ssh = false;
+  /// Where k8slab manages a node: SSH's port, or that of the distro's own API.
+  int management_port = 0;
+  /// The key under which the cluster file customises a node.
+  std::string customisation_key;
+  /// Nodes get their programs and container images from the host, and do not pull them.
+  bool takes_payload = false;
+  /// The CNI that needs no manifest, which is also the default.
+  std::string own_cni;
+  /// It brings its own etcd, holds the VIP and taints its control planes, all of which is otherwise left to k8slab.
+  bool runs_control_plane_itself = false;
+  /// Where set, the root file system is read-only, and only this folder is both writable and kept.
+  std::string writable_folder;
+  /// A node reads its configuration at its first boot alone, so its mounts cannot change.
+  bool is_configured_once = false;
+  bool needs_x86_64_v2 = false;
+  /// What to do instead, where k8slab cannot upgrade Kubernetes.
+  std::string upgrade_advice;
+};
+
+const DistroTraits& traits_of(Distro distro);
+/// kubeadm for any name but another distro's.
+Distro distro_named(std::string_view name);
+
+}  // namespace k8slab

@@ -1,1 +1,0 @@
-k8slab_module(lifecycle USES addons bootstrap playbooks virt)

@@ -1,0 +1,92 @@
+#include "nodes/faults.h"
+
+#include <algorithm>
+
+#include "virt/filters.h"
+#include "virt/live_devices.h"
+
+namespace k8slab {
+namespace {
+
+const std::vector<Mac>& macs_of(const Instance& instance) {
+  return instance.hypervisor->domain(instance.domain)->macs;
+}
+
+/// A fault other than `kill` ends with the node's power, and so does its note.
+void note_fault(const Instance& instance, const std::string& fault, const Strings& filters = {}) {
+  Hypervisor& hypervisor = *instance.hypervisor;
+  hypervisor.look();
+  Mark mark = hypervisor.domain(instance.domain)->mark.value();
+  Strings faults = faults_of(mark, instance.power);
+  if (std::ranges::count(faults, fault) == 0) faults.push_back(fault);
+  mark.filters.insert(filters.begin(), filters.end());
+  mark.facts.erase("faults");
+  if (fault == "kill") mark.facts["faults"] = fault;
+  set_domain_mark(hypervisor.connection, instance.domain, mark);
+  mark.facts["faults"] = join(faults, ",");
+  set_domain_mark(hypervisor.connection, instance.domain, mark, Lasting::while_it_runs);
+}
+
+}  // namespace
+
+void kill_node(const Instance& instance) {
+  note_fault(instance, "kill");
+  power_off_domain(instance.connection(), instance.domain);
+}
+
+void pause_node(const Instance& instance) {
+  note_fault(instance, "pause");
+  pause_domain(instance.connection(), instance.domain);
+}
+
+void reboot_node(const Instance& instance) {
+  reset_domain(instance.connection(), instance.domain);
+}
+
+void unplug_node(const Instance& instance) {
+  note_fault(instance, "unplug");
+  unplug_interfaces(instance.connection(), instance.domain);
+}
+
+void throttle_disks(const Instance& instance, Bytes rate) {
+  note_fault(instance, "slow disk");
+  limit_disks(instance.connection(), instance.domain, rate);
+}
+
+void throttle_network(const Instance& instance, Bytes rate) {
+  note_fault(instance, "slow network");
+  limit_interfaces(instance.connection(), instance.domain, rate);
+}
+
+void partition_node(const Instance& instance, const Instances& others) {
+  std::vector<Mac> senders;
+  for (const auto& other : others) std::ranges::copy(macs_of(other), std::back_inserter(senders));
+  Strings filters;
+  for (std::size_t index = 0; index < macs_of(instance).size(); ++index)
+    filters.push_back(cut_filter_name(instance.domain, index));
+  note_fault(instance, "partition", filters);
+  cut_off(instance.connection(), instance.domain, senders);
+}
+
+std::set<std::string> lasting_filters(const Instance& instance) {
+  auto filters = instance.mark.filters;
+  for (std::size_t index = 0; index < macs_of(instance).size(); ++index)
+    filters.erase(cut_filter_name(instance.domain, index));
+  return filters;
+}
+
+void heal(const Instance& instance) {
+  const Connection& connection = instance.connection();
+  const std::string& domain = instance.domain;
+  Mark mark = instance.mark;
+  const bool had_faults = mark.facts.erase("faults") > 0;
+  if (had_faults && instance.power != Power::off) {
+    heal_interfaces(connection, domain);
+    if (contains(instance.mark.fact("faults"), "slow disk")) limit_disks(connection, domain, 0);
+  }
+  for (std::size_t index = 0; mark.filters.erase(cut_filter_name(domain, index)) > 0; ++index)
+    remove_filter(connection, cut_filter_name(domain, index));
+  if (mark != instance.mark) set_domain_mark(connection, domain, mark);
+}
+
+}  // namespace k8slab

@@ -1,0 +1,42 @@
+#include "nodes/ssh_access.h"
+
+#include "playbooks/ansible.h"
+
+namespace k8slab {
+
+Strings ssh_options(const ClusterFolder& folder, const Instance& instance) {
+  folder.client_file("id_ed25519", [](const std::string& key) { return contains(key, "-----END"); });
+  folder.client_file("known_hosts",
+                     [](const std::string& hosts) { return hosts.ends_with('\n') && contains(hosts, " ssh-"); });
+  // ssh splits an option's value at spaces, and expands % in it.
+  const auto literal = [](const std::string& text) { return replace_all(text, "%", "%%"); };
+  Strings settings{"IdentityFile=\"" + literal(folder.path() / "id_ed25519") + "\"",
+                   "IdentitiesOnly=yes",
+                   "UserKnownHostsFile=\"" + literal(folder.path() / "known_hosts") + "\"",
+                   "GlobalKnownHostsFile=/dev/null",
+                   "StrictHostKeyChecking=yes",
+                   "UpdateHostKeys=no"};
+  // A node that reboots may not close its connections, and only traffic finds that out. A slow one gets five minutes.
+  settings.insert(settings.end(), {"ServerAliveInterval=15", "ServerAliveCountMax=20"});
+  if (Strings jump = instance.hypervisor->router.jump_for(instance.guest.address()); !jump.empty()) {
+    jump.insert(jump.begin() + 1, {"-W", Endpoint{instance.guest.address().str(), 22}.str()});
+    settings.push_back("ProxyCommand=" + literal(shell_command(jump)));
+  }
+  Strings options{"-F", "/dev/null"};
+  for (const auto& setting : settings) options.insert(options.end(), {"-o", setting});
+  return options;
+}
+
+Json inventory_of(const ClusterFolder& folder, const Instances& instances) {
+  const auto record = folder.expect_record();
+  std::vector<InventoryHost> hosts;
+  for (const auto& instance : instances) {
+    if (!instance.guest.blank) hosts.push_back({instance.guest, ssh_options(folder, instance)});
+  }
+  return make_inventory(hosts, {{"ansible_user", record.ssh_user},
+                                {"k8slab_cluster", folder.cluster()},
+                                {"k8slab_kubeconfig", folder.kubeconfig()},
+                                {"k8slab_subnet", text_at(record.cluster, "/networks/0/cidr")}});
+}
+
+}  // namespace k8slab

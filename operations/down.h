@@ -1,0 +1,26 @@
+#pragma once
+
+#include "snapshots/restore.h"
+
+namespace k8slab {
+
+struct Removed {
+  Strings domains;
+  Strings networks;
+  Strings volumes;
+};
+
+/// Asked once no other command can change the cluster.
+using DownCondition = std::function<bool(Hypervisors&)>;
+
+/// Removes everything that libvirt's marks give to the cluster, and its folder. Shared volumes and pools stay. A part
+/// that cannot be removed does not stop the others.
+Removed down(const Target& target, Reporter& reporter, const DownCondition& condition = {});
+
+/// The same, but asks first if the folder is that of a namesake, since the user then means another cluster.
+Removed down_if_own(const Target& target, const Confirm& confirm, Reporter& reporter);
+
+/// Powers the cluster off and deletes its disks, keeping its snapshots and what they need. Returns those disks.
+Removed down_to_snapshots(const Target& target, Reporter& reporter);
+
+}  // namespace k8slab

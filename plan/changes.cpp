@@ -1,0 +1,104 @@
+#include "plan/changes.h"
+
+#include <fmt/format.h>
+
+namespace k8slab {
+namespace {
+
+struct Describer {
+  const Cluster& cluster;
+  Changes& changes;
+
+  void add(Change change) const { changes.push_back(std::move(change)); }
+
+  void operator()(const auto& /*silent*/) const {}
+
+  void operator()(const step::Heal& it) const {
+    if (!it.faults.empty()) add({"heal", it.node, join(it.faults, ", ")});
+  }
+
+  void operator()(const step::DefineNetwork& it) const {
+    const Network& network = cluster.network(it.network);
+    const std::string subject = "network " + network.libvirt_name + (cluster.hosts.size() > 1 ? " on " + it.host : "");
+    if (it.is_new) add({"add", subject, to_string(network.mode) + ", " + network.cidr.str()});
+    if (it.is_stopped) add({"start", subject});
+  }
+
+  void operator()(const step::DefineNode& it) const {
+    if (!it.reason.empty()) return add({"rebuild", it.node, it.reason, it.has_disk});
+    const Node& node = cluster.node(it.node);
+    add({"add", it.node,
+         fmt::format("{}, {}, {}, {}", to_string(node.role), counted(node.cpus, "CPU"), format_size(node.memory),
+                     node.address().str())});
+  }
+
+  void operator()(const step::SetAutostart& it) const {
+    if (!it.is_new) add({"change", it.node, "autostart"});
+  }
+
+  void operator()(const step::NameDisks& it) const { add({"change", it.node, "the names of its disks"}); }
+
+  void operator()(const step::AdmitNodes& it) const {
+    for (const auto& network : it.changed) add({"change", "allow rules of " + network});
+  }
+
+  void operator()(const step::DeleteDisk& it) const { add({"remove", it.subject, it.detail, true}); }
+
+  void operator()(const step::UploadPayload& it) const {
+    if (it.is_missing) add_volume(it.volume);
+  }
+
+  void operator()(const step::UploadBase& it) const { add_volume(it.volume); }
+  void operator()(const step::ReplaceVolume& it) const { add_volume(it.volume); }
+  void add_volume(const std::string& volume) const { add({"add", "volume " + volume, "it is missing or damaged"}); }
+
+  void operator()(const step::Refit& it) const {
+    if (it.differences.empty()) return add({"rebuild", it.node, "its domain is gone; its disks stay"});
+    add({it.was_running ? "restart" : "change", it.node, join(it.differences, ", ")});
+  }
+
+  void operator()(const step::Boot& it) const {
+    for (const auto& node : it.stopped) add({"start", node});
+  }
+
+  void operator()(const step::Register& it) const {
+    for (const auto& setting : it.changed) add({"change", setting});
+  }
+
+  void operator()(const step::Upgrade& it) const {
+    add({"upgrade", it.node, fmt::format("Kubernetes {} -> {}", it.from.str(), cluster.kubernetes.version.str())});
+  }
+
+  void operator()(const step::RemoveNode& it) const {
+    add({"remove", it.guest.name,
+         it.guest.in_kubernetes() ? "drain it, and delete it with its disks" : "with its disks", true});
+  }
+
+  void operator()(const step::ApplyManifest& it) const {
+    add({"apply", it.work.key, it.work.is_cni ? it.work.addon.name : ""});
+  }
+  void operator()(const step::RemoveManifest& it) const { add({"remove", it.key, "every object that it made", true}); }
+  void operator()(const step::RunPlaybook& it) const { add({"run", it.work.key}); }
+
+  void operator()(const step::Finish& it) const {
+    if (it.is_overdue) add({"finish", "the last `up`", "it did not run to its end"});
+  }
+};
+
+}  // namespace
+
+Changes changes_of(const Plan& plan) {
+  Changes changes;
+  plan.visit(Describer{plan.cluster, changes});
+  return changes;
+}
+
+Strings losses_in(const Changes& changes) {
+  Strings losses;
+  for (const auto& change : changes) {
+    if (change.destroys_data) losses.push_back(fmt::format("{} {}: {}", change.action, change.subject, change.detail));
+  }
+  return losses;
+}
+
+}  // namespace k8slab

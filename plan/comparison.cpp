@@ -1,0 +1,258 @@
+#include "plan/comparison.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/error.h"
+#include "core/http.h"
+#include "core/yaml.h"
+#include "plan/marks.h"
+#include "virt/volume_names.h"
+
+namespace k8slab {
+namespace {
+
+Strings differences(const Mark& mark, const StringMap& wanted) {
+  const auto shown = [](const std::string& value) { return value.empty() ? "none" : value; };
+  Strings found;
+  for (const auto& [name, value] : wanted) {
+    const std::string before = mark.fact(name);
+    if (before == value) continue;
+    found.push_back(before.starts_with('#') || value.starts_with('#')
+                        ? name + " changed"
+                        : fmt::format("{} {} -> {}", name, shown(before), shown(value)));
+  }
+  return found;
+}
+
+/// Emulated, the node would run many times slower, with probes and leases that expect KVM.
+void check_still_has_kvm(const ObservedHost& host, const Mark& mark) {
+  if (host.platform.kvm || host.settings.accel != Accel::automatic ||
+      mark.fact("libvirt.accel") != to_string(Accel::kvm))
+    return;
+  throw Error(fmt::format("{} was made with KVM, which no longer works on {}", mark.fact("node"),
+                          printable_url(host.settings.uri)),
+              "Nothing was changed. `k8slab doctor` says how to get KVM back. To have the nodes restarted under "
+              "emulation, set `libvirt: {accel: tcg}`.");
+}
+
+bool has_root_disk(const ObservedHost& host, const std::string& domain, bool is_defined) {
+  return host.is_pool_stopped ? is_defined : host.volumes.contains(root_volume(domain));
+}
+
+/// A base volume can be uploaded again, but no bake gives the same bytes twice.
+std::string lost_baked_volume(const ObservedHost& host, const std::string& domain) {
+  const auto lost = host.lost_backing.find(root_volume(domain));
+  return lost == host.lost_backing.end() || is_base_volume(lost->second) ? "" : lost->second;
+}
+
+/// With its domain, a node has lost all record of its disks but their slots.
+Disks disks_left_by(const Node& node, const ObservedHost& host) {
+  // Each of 16 disks may have been replaced by one in another slot.
+  constexpr int slots = 32;
+  Disks disks;
+  for (int slot = 0; slot < slots; ++slot) {
+    if (host.volumes.contains(extra_volume(node.domain, slot))) disks.push_back({.slot = slot});
+  }
+  return disks;
+}
+
+std::set<std::string> domains_to_rebuild(const Cluster& cluster, const Strings& rebuild) {
+  std::set<std::string> domains;
+  for (const auto& name : rebuild) {
+    const auto node = std::ranges::find_if(
+        cluster.nodes, [&](const Node& it) { return it.name == name || it.domain == cluster.name + "-" + name; });
+    if (node == cluster.nodes.end()) {
+      Strings names;
+      for (const auto& it : cluster.nodes) names.push_back(it.name);
+      throw UsageError(fmt::format("--rebuild: there is no node {}; {}", name, suggest(name, names)));
+    }
+    domains.insert(node->domain);
+  }
+  return domains;
+}
+
+class Comparer {
+ public:
+  Comparer(Cluster& cluster, const Observed& observed, const Strings& rebuild)
+      : cluster_(cluster), observed_(observed), rebuild_(domains_to_rebuild(cluster, rebuild)) {}
+
+  Comparison compare() {
+    for (const auto& host : observed_.hosts) {
+      compare_networks(host);
+      find_leavers(host);
+    }
+    std::ranges::sort(result_.leavers, is_listed_before, &Leaver::guest);
+    for (const auto& node : cluster_.nodes) result_.nodes.push_back(find(node));
+    check_quorum();
+    for (std::size_t index = 0; index < cluster_.nodes.size(); ++index) {
+      compare_disks(cluster_.nodes[index], result_.nodes[index]);
+      if (result_.nodes[index].domain != nullptr) compare_facts(result_.nodes[index]);
+    }
+    if (refusals_.empty()) return std::move(result_);
+    throw Error(
+        "these changes cannot be made in place:\n  " + join({refusals_.begin(), refusals_.end()}, "\n  "),
+        fmt::format("Undo them in the file, or start anew with `k8slab down {}` and `k8slab up`.", cluster_.name));
+  }
+
+ private:
+  void refuse_differences(const Mark& mark, const StringMap& wanted, const std::string& subject,
+                          const std::string& reason) {
+    for (const auto& difference : differences(mark, wanted))
+      refusals_.insert(fmt::format("{}: {}: {}", subject, difference, reason));
+  }
+
+  void compare_networks(const ObservedHost& host) {
+    for (const auto& network : cluster_.networks) {
+      const auto* info = find_network(host, network);
+      if (info == nullptr || network.mode == NetworkMode::existing || !belongs_to(info->mark, cluster_.name)) continue;
+      refuse_differences(
+          *info->mark, network_mark(cluster_, network, "", "").facts,
+          "network " + network.libvirt_name + (observed_.hosts.size() > 1 ? " on " + host.settings.name : ""),
+          "a network is fixed once it is made");
+    }
+  }
+
+  void find_leavers(const ObservedHost& host) {
+    for (const auto& domain : host.domains) {
+      check_still_has_kvm(host, *domain.mark);
+      if (std::ranges::count(cluster_.nodes, domain.name, &Node::domain) > 0) continue;
+      const Guest guest = guest_of(*domain.mark);
+      result_.leavers.push_back({guest, &domain,
+                                 has_root_disk(host, domain.name, true) && lost_baked_volume(host, domain.name).empty(),
+                                 guest.is_control_plane() && domain.mark->fact(outside_etcd_fact).empty()});
+    }
+  }
+
+  NodeComparison find(const Node& node) {
+    NodeComparison entry{&node};
+    for (const auto& host : observed_.hosts) {
+      if (host.settings.name == node.host) entry.host = &host;
+      const auto domain = std::ranges::find(host.domains, node.domain, &DomainInfo::name);
+      if (domain == host.domains.end()) continue;
+      entry.domain = &*domain;
+      if (host.settings.name != node.host)
+        refusals_.insert(fmt::format("{}: it is on the host {}, and cannot move", node.name, host.settings.name));
+    }
+    entry.has_disk = has_root_disk(*entry.host, node.domain, entry.domain != nullptr);
+    const std::string lost = lost_baked_volume(*entry.host, node.domain);
+    entry.reason = !entry.has_disk                  ? "its disk is missing"
+                   : rebuild_.contains(node.domain) ? "as asked"
+                   : !lost.empty()                  ? "its disk is backed by " + lost + ", which is missing or damaged"
+                                                    : "";
+    entry.is_fresh = !entry.reason.empty();
+    entry.is_outside_etcd =
+        node.is_control_plane() &&
+        (entry.domain != nullptr ? !entry.domain->mark->fact(outside_etcd_fact).empty() : !entry.has_disk);
+    return entry;
+  }
+
+  void check_quorum() {
+    int voters = 0;
+    int staying = 0;
+    int leaving = 0;
+    for (const auto& entry : result_.nodes) {
+      if (!entry.node->is_control_plane() || entry.is_outside_etcd) continue;
+      ++voters;
+      staying += entry.is_fresh ? 0 : 1;
+    }
+    for (const auto& leaver : result_.leavers) {
+      voters += leaver.may_vote ? 1 : 0;
+      leaving += leaver.may_vote && leaver.has_disk ? 1 : 0;
+    }
+    if (staying == 0 && leaving > 0) refusals_.insert("nodes: none of the present control planes would remain");
+    if (field_at(observed_.journal, "/cluster/formed") == true && staying > 0 && staying + leaving <= voters / 2) {
+      refusals_.insert(fmt::format("nodes: {} of {} control planes keep their disks, which is no quorum for etcd",
+                                   staying + leaving, voters));
+    }
+    result_.is_from_scratch = staying == 0;
+    for (auto& entry : result_.nodes) {
+      if (!result_.is_from_scratch || !entry.node->in_kubernetes()) continue;
+      entry.is_outside_etcd = false;
+      if (!std::exchange(entry.is_fresh, true)) entry.reason = "the control plane starts anew";
+    }
+  }
+
+  void refuse_shrinking(const Node& node, std::size_t place, Bytes before, Bytes wanted) {
+    if (wanted >= before) return;
+    refusals_.insert(fmt::format("{}: /dev/vd{}: {} -> {}: a disk cannot shrink", node.name,
+                                 static_cast<char>('a' + place), format_size(before), format_size(wanted)));
+  }
+
+  void compare_disks(Node& node, NodeComparison& entry) {
+    const Disks& before = entry.disks_before =
+        entry.domain != nullptr ? disks_in(*entry.domain->mark) : disks_left_by(node, *entry.host);
+    if (entry.domain == nullptr && (before.empty() || std::cmp_less(before.back().slot, node.disks.size()))) return;
+    const auto matched = match_disks(before, node.disks);
+    if (!matched) {
+      refusals_.insert(
+          node.name +
+          ": disks: it is not clear which of them is to go; put the list back, give each disk a `name`, run "
+          "`k8slab up`, and then remove the one that you mean");
+      return;
+    }
+    node.disks = *matched;
+    if (!entry.is_fresh && entry.domain != nullptr)
+      refuse_shrinking(node, 0, parse_size(entry.domain->mark->fact("disk")).value_or(0), node.disk);
+    for (std::size_t place = 0; place < node.disks.size(); ++place) {
+      const auto old = std::ranges::find(before, node.disks[place].slot, &ExtraDisk::slot);
+      if (old == before.end()) continue;
+      refuse_shrinking(node, place + 1, old->size, node.disks[place].size);
+      if (cluster_.traits().is_configured_once && !entry.is_fresh && !old->mount.empty() &&
+          std::cmp_not_equal(old - before.begin(), place)) {
+        refusals_.insert(fmt::format("{}: disks: {} finds the disk for {} by its place in the list, which must stay",
+                                     node.name, cluster_.traits().title, old->mount));
+      }
+    }
+  }
+
+  void compare_facts(NodeComparison& entry) {
+    const Node& node = *entry.node;
+    const Mark& mark = *entry.domain->mark;
+    refuse_differences(mark, cluster_facts(cluster_, entry.host->pool), "cluster",
+                       "this is fixed when the cluster is made, as is the single endpoint of one made without a VIP");
+    refuse_differences(mark, identity_facts(node), node.name,
+                       "a node keeps its role and interfaces; add one with another name instead");
+    if (entry.is_fresh) return;
+    refuse_differences(
+        mark, first_boot_facts(cluster_, node), node.name,
+        fmt::format("this applies at first boot only; `k8slab up --rebuild {}` makes the node anew", node.name));
+    entry.hardware = differences(mark, hardware_facts(cluster_, node, entry.host->platform));
+    if (node.in_kubernetes()) compare_release(entry);
+  }
+
+  void compare_release(NodeComparison& entry) {
+    const Version wanted = cluster_.kubernetes.version;
+    const Version running = Version::parse(entry.domain->mark->fact("kubernetes.version")).value_or(wanted);
+    if (running == wanted) return;
+    const auto refuse = [&](const std::string& reason) {
+      refusals_.insert(fmt::format("cluster: kubernetes.version {} -> {}: {}", running.str(), wanted.str(), reason));
+    };
+    if (!cluster_.traits().upgrade_advice.empty()) refuse(cluster_.traits().upgrade_advice);
+    if (wanted < running) refuse("Kubernetes cannot be downgraded");
+    if (wanted.minor > running.minor + 1)
+      refuse(fmt::format("upgrade one minor at a time, to 1.{} first", running.minor + 1));
+    entry.upgrade_from = running;
+  }
+
+  Cluster& cluster_;
+  const Observed& observed_;
+  std::set<std::string> rebuild_;
+  Comparison result_;
+  std::set<std::string> refusals_;
+};
+
+}  // namespace
+
+Comparison compare(Cluster& cluster, const Observed& observed, const Strings& rebuild) {
+  return Comparer(cluster, observed, rebuild).compare();
+}
+
+const NetworkInfo* find_network(const ObservedHost& host, const Network& network) {
+  const auto found = std::ranges::find(host.networks, network.libvirt_name, &NetworkInfo::name);
+  return found == host.networks.end() ? nullptr : &*found;
+}
+
+}  // namespace k8slab

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "plan/disks.h"
+#include "plan/observed.h"
+
+namespace k8slab {
+
+/// How one node of the file differs from what exists.
+struct NodeComparison {
+  const Node* node;
+  const ObservedHost* host;
+  /// Null if it has none.
+  const DomainInfo* domain = nullptr;
+  bool has_disk = false;
+  /// It starts from a new root disk.
+  bool is_fresh = false;
+  /// Why, if it has a domain.
+  std::string reason;
+  /// A control plane that etcd does not count on yet.
+  bool is_outside_etcd = false;
+  Disks disks_before;
+  Strings hardware;
+  std::optional<Version> upgrade_from;
+
+  Power power() const { return domain != nullptr ? domain->power : Power::off; }
+};
+
+/// A node that the file no longer has.
+struct Leaver {
+  Guest guest;
+  const DomainInfo* domain;
+  bool has_disk = false;
+  bool may_vote = false;
+};
+
+struct Comparison {
+  std::vector<NodeComparison> nodes;
+  /// Control planes first.
+  std::vector<Leaver> leavers;
+  bool is_from_scratch = false;
+};
+
+/// Gives the cluster's extra disks their slots, and compares. The result refers to both arguments. Throws, with every
+/// reason, if a difference cannot be made good in place.
+Comparison compare(Cluster& cluster, const Observed& observed, const Strings& rebuild);
+
+const NetworkInfo* find_network(const ObservedHost& host, const Network& network);
+
+}  // namespace k8slab

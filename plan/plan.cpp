@@ -1,0 +1,388 @@
+#include "plan/plan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "bootstrap/membership.h"
+#include "bootstrap/notes.h"
+#include "plan/changes.h"
+#include "plan/comparison.h"
+#include "virt/live_devices.h"
+#include "virt/volume_names.h"
+
+namespace k8slab {
+namespace {
+
+using Entry = NodeComparison;
+using Filter = std::function<bool(const Entry&)>;
+
+bool in_kubernetes(const Entry& entry) {
+  return entry.node->in_kubernetes();
+}
+
+bool needs_restart(const Entry& entry) {
+  return !entry.hardware.empty() && entry.power() != Power::off;
+}
+
+/// Turns the differences into steps, and puts them in order.
+class Planner {
+ public:
+  Planner(Plan& plan, const Observed& observed, const Strings& rebuild)
+      : plan_(plan), cluster_(plan.cluster), observed_(observed), found_(compare(plan.cluster, observed, rebuild)) {}
+
+  void plan() {
+    define_networks();
+    define_nodes();
+    admit_nodes();
+    make_volumes();
+    if (std::ranges::any_of(found_.nodes, [](const Entry& it) { return it.upgrade_from || needs_restart(it); }))
+      change_existing_nodes();
+    bring_up_all_nodes();
+    remove_leavers();
+    add(step::Tidy{});
+    apply_addons();
+    run_playbooks(false);
+    finish();
+  }
+
+ private:
+  void add(PlanStep step) { plan_.rollout.push_back(std::move(step)); }
+
+  Strings names(const Filter& keep) const {
+    Strings chosen;
+    for (const auto& entry : found_.nodes | std::views::filter(keep)) chosen.push_back(entry.node->name);
+    return chosen;
+  }
+
+  Json noted(const char* section) const {
+    return found_.is_from_scratch ? Json::object() : observed_.journal.value(section, Json::object());
+  }
+
+  /// A new node needs every manifest's images, and every playbook.
+  bool is_pending(const char* section, const Work& work) const {
+    return std::ranges::any_of(found_.nodes, &Entry::is_fresh) ||
+           noted(section).value(work.key, Json()) != work.signature;
+  }
+
+  bool has_changed(const std::string& setting) const {
+    return settings_before_.contains(setting) && settings_before_[setting] != settings_[setting];
+  }
+
+  void define_networks() {
+    plan_.definitions.emplace_back(step::SetLifetime{});
+    for (const auto& host : observed_.hosts) {
+      for (const auto& domain : host.domains) {
+        const Mark& mark = *domain.mark;
+        if (mark.fact("faults").empty() && !mark.filters.contains(cut_filter_name(domain.name, 0))) continue;
+        const auto stays = [&](const Entry& entry) { return entry.domain == &domain && !entry.is_fresh; };
+        plan_.definitions.emplace_back(step::Heal{
+            mark.fact("node"), std::ranges::any_of(found_.nodes, stays) ? faults_of(mark, domain.power) : Strings()});
+      }
+    }
+    for (const auto& host : observed_.hosts) {
+      for (const auto& network : cluster_.networks) {
+        const auto* info = find_network(host, network);
+        plan_.definitions.emplace_back(
+            step::DefineNetwork{host.settings.name, network.name, info == nullptr, info != nullptr && !info->active});
+      }
+    }
+  }
+
+  /// The node's extra disks that the file no longer has.
+  std::vector<step::DeleteDisk> dropped_disks(const Entry& entry) {
+    std::vector<step::DeleteDisk> steps;
+    char letter = 'a';
+    for (const auto& disk : entry.disks_before) {
+      const std::string volume = extra_volume(entry.node->domain, disk.slot);
+      ++letter;
+      if (entry.domain == nullptr || std::ranges::count(entry.node->disks, disk.slot, &ExtraDisk::slot) > 0) continue;
+      Strings details{disk.name, format_size(disk.size), disk.mount};
+      std::erase(details, "");
+      steps.push_back({entry.node->host, volume, fmt::format("{}: /dev/vd{}", entry.node->name, letter),
+                       k8slab::join(details, ", ")});
+    }
+    return steps;
+  }
+
+  /// Those that no domain has: their node's domain was undefined by hand, or a run was cut short.
+  void delete_stray_disks(const ObservedHost& host) {
+    auto stray = host.volumes;
+    for (const auto& entry : found_.nodes) {
+      if (entry.host != &host) continue;
+      for (const auto& volume : NodeVolumes(cluster_, *entry.node).all()) stray.erase(volume);
+      for (const auto& dropped : dropped_disks(entry)) stray.erase(dropped.volume);
+    }
+    for (const auto& leaver : found_.leavers) {
+      for (const auto& volume : leaver.domain->mark->volumes) stray.erase(volume);
+    }
+    for (const auto& volume : stray | std::views::filter(is_disk))
+      plan_.definitions.emplace_back(
+          step::DeleteDisk{host.settings.name, volume, "volume " + volume, "no node of the file has it"});
+  }
+
+  void define_nodes() {
+    auto& steps = plan_.definitions;
+    for (const auto& host : observed_.hosts) delete_stray_disks(host);
+    for (const auto& entry : found_.nodes) {
+      const std::string& name = entry.node->name;
+      const bool is_new = entry.domain == nullptr;
+      if (entry.is_fresh) {
+        steps.emplace_back(step::DefineNode{name, is_new && !entry.has_disk ? "" : entry.reason, entry.has_disk,
+                                            entry.is_outside_etcd});
+        std::ranges::move(dropped_disks(entry), std::back_inserter(steps));
+      } else if (is_new) {
+        steps.emplace_back(step::Refit{name});
+      } else if (entry.hardware.empty() && disk_names(entry.disks_before) != disk_names(entry.node->disks)) {
+        steps.emplace_back(step::NameDisks{name});
+      }
+      if (cluster_.autostart != (!is_new && entry.domain->autostart))
+        steps.emplace_back(step::SetAutostart{name, is_new});
+    }
+  }
+
+  void admit_nodes() {
+    step::AdmitNodes step;
+    for (const auto& leaver : found_.leavers) step.leaving.push_back(leaver.guest);
+    for (const auto& network : cluster_.networks) {
+      if (has_changed("allow rules of " + network.name)) step.changed.push_back(network.name);
+    }
+    for (const auto& host : observed_.hosts) {
+      if (std::ranges::count(found_.nodes, &host, &Entry::host) == 0) continue;
+      step.host = host.settings.name;
+      plan_.definitions.emplace_back(step);
+      step.changed.clear();
+    }
+  }
+
+  /// Running nodes keep the file that they have open, and have no more use for it.
+  void upload_payload() {
+    const bool is_needed =
+        std::ranges::any_of(found_.nodes, [](const Entry& it) { return it.is_fresh || it.upgrade_from; });
+    step::UploadPayload step;
+    for (const auto& entry : found_.nodes) {
+      const std::string volume = NodeVolumes(cluster_, *entry.node).payload;
+      const bool is_missing = !entry.host->is_pool_stopped && !entry.host->volumes.contains(volume);
+      if (volume.empty() || !(is_needed || is_missing)) continue;
+      step.volume = volume;
+      step.is_missing = step.is_missing || (is_missing && !entry.is_fresh && entry.domain != nullptr);
+      if (std::ranges::count(step.hosts, entry.node->host) == 0) step.hosts.push_back(entry.node->host);
+    }
+    if (!step.hosts.empty()) plan_.volumes.emplace_back(step);
+  }
+
+  void replace_lost_volumes(const Entry& entry, std::set<std::string>& uploaded) {
+    const ObservedHost& host = *entry.host;
+    const NodeVolumes volumes(cluster_, *entry.node);
+    if (const auto lost = host.lost_backing.find(volumes.root);
+        lost != host.lost_backing.end() && uploaded.insert(host.settings.name + " " + lost->second).second)
+      plan_.volumes.emplace_back(step::UploadBase{host.settings.name, lost->second});
+    // A refit makes the seed and the extra disks.
+    Strings needed{volumes.console};
+    if (entry.domain != nullptr && entry.hardware.empty()) {
+      needed.push_back(volumes.seed);
+      std::ranges::copy(volumes.extra, std::back_inserter(needed));
+    }
+    for (const auto& volume : needed) {
+      if (!volume.empty() && !host.is_pool_stopped && !host.volumes.contains(volume))
+        plan_.volumes.emplace_back(step::ReplaceVolume{entry.node->name, volume});
+    }
+  }
+
+  void make_volumes() {
+    upload_payload();
+    std::set<std::string> uploaded;
+    for (const auto& entry : found_.nodes) {
+      if (entry.is_fresh) continue;
+      replace_lost_volumes(entry, uploaded);
+      if (entry.hardware.empty() || entry.power() != Power::off) continue;
+      std::ranges::move(dropped_disks(entry), std::back_inserter(plan_.volumes));
+      plan_.volumes.emplace_back(step::Refit{entry.node->name, entry.hardware});
+    }
+    if (const Strings fresh = names(&Entry::is_fresh); !fresh.empty())
+      plan_.volumes.emplace_back(step::MakeDisks{fresh});
+  }
+
+  void note_voters(const Filter& among) {
+    const Strings joining = names([&](const Entry& entry) { return among(entry) && entry.is_outside_etcd; });
+    if (!joining.empty()) add(step::NoteVoters{joining});
+  }
+
+  void boot(const Filter& among) {
+    const bool is_formed = noted(notes::cluster).value("formed", Json()) == true;
+    step::Boot step;
+    // etcd needs them for its quorum until they have left.
+    for (const auto& leaver : found_.leavers) {
+      if (leaver.may_vote && leaver.has_disk) step.nodes.push_back(leaver.guest.name);
+    }
+    for (const auto& entry : found_.nodes | std::views::filter(among)) {
+      const std::string& name = entry.node->name;
+      if (!booted_.insert(name).second) continue;
+      step.nodes.push_back(name);
+      if (!entry.is_fresh && entry.domain != nullptr && entry.power() != Power::running) step.stopped.push_back(name);
+      if (!entry.node->blank && (!is_formed || entry.is_fresh || entry.power() == Power::off))
+        step.awaiting_lease.push_back(name);
+    }
+    if (cluster_.traits().runs_control_plane_itself) note_voters(among);
+    add(step);
+    add(step::Prepare{names([&](const Entry& entry) { return among(entry) && !entry.node->blank; })});
+  }
+
+  void join(const Filter& among, const Strings& changed) {
+    const Strings members = names([&](const Entry& entry) { return among(entry) && in_kubernetes(entry); });
+    if (members.empty()) return;
+    if (!cluster_.traits().runs_control_plane_itself) note_voters(among);
+    add(step::Join{members});
+    add(step::Register{members, changed});
+    add(step::ConnectPods{members});
+  }
+
+  void restart(const Entry& entry) {
+    const Node& node = *entry.node;
+    const auto can_take_its_pods = [&](const Entry& other) {
+      return &other != &entry && !other.is_fresh && other.node->role == node.role;
+    };
+    if (node.in_kubernetes() && std::ranges::any_of(found_.nodes, can_take_its_pods)) add(step::Drain{node.name});
+    add(step::ShutDown{node.name});
+    std::ranges::move(dropped_disks(entry), std::back_inserter(plan_.rollout));
+    add(step::Refit{node.name, entry.hardware, true});
+    add(step::Boot{{node.name}});
+    if (!node.blank) add(step::Prepare{{node.name}});
+    if (node.in_kubernetes()) add(step::AwaitReturn{node.name});
+  }
+
+  /// New nodes must not join an older control plane, so these come first.
+  void change_existing_nodes() {
+    const Filter exists = [](const Entry& entry) { return !entry.is_fresh; };
+    boot(exists);
+    join(exists, {});
+    bool is_first = true;
+    for (const auto& entry : found_.nodes | std::views::filter(exists)) {
+      if (entry.upgrade_from) add(step::Upgrade{entry.node->name, *entry.upgrade_from, is_first});
+      is_first = false;
+    }
+    for (const auto& entry : found_.nodes | std::views::filter(needs_restart)) restart(entry);
+  }
+
+  Strings changed_labels_and_taints() const {
+    Strings changed;
+    for (const auto& node : cluster_.nodes) {
+      for (const char* kind : {"labels of ", "taints of "}) {
+        if (has_changed(kind + node.name)) changed.push_back(kind + node.name);
+      }
+    }
+    return changed;
+  }
+
+  void bring_up_all_nodes() {
+    const Filter every = [](const Entry&) { return true; };
+    boot(every);
+    // A playbook may have rebooted the nodes.
+    if (run_playbooks(true)) add(step::Prepare{names(in_kubernetes)});
+    join(every, changed_labels_and_taints());
+    for (const auto& manifest : observed_.manifests) {
+      if (manifest.is_cni && is_pending(notes::applied, manifest)) add(step::ApplyManifest{manifest});
+    }
+    add(step::AwaitReady{names(in_kubernetes), names([](const Entry& entry) {
+                           return !entry.is_fresh && entry.power() != Power::running && !needs_restart(entry);
+                         })});
+  }
+
+  void remove_leavers() {
+    if (found_.leavers.empty()) return;
+    // Workers first, so that the control plane is whole while pods move.
+    for (const auto& leaver : found_.leavers | std::views::reverse) {
+      if (leaver.guest.in_kubernetes() && leaver.domain->power == Power::running) add(step::Drain{leaver.guest.name});
+      if (leaver.may_vote) {
+        add(step::LeaveEtcd{leaver.guest});
+        add(step::NoteVoters{{leaver.guest.name}, false});
+      }
+      add(step::RemoveNode{leaver.guest});
+    }
+    add(step::ConnectPods{names(in_kubernetes)});
+    add(step::AwaitReady{names(in_kubernetes)});
+  }
+
+  void apply_addons() {
+    for (const auto& manifest : observed_.manifests) {
+      if (!manifest.is_cni && is_pending(notes::applied, manifest)) add(step::ApplyManifest{manifest});
+    }
+    const Json installed = noted(notes::objects);
+    for (const auto& [key, paths] : installed.items()) {
+      if (std::ranges::count(observed_.manifests, key, &Work::key) == 0) add(step::RemoveManifest{key});
+    }
+  }
+
+  bool run_playbooks(bool before_bootstrap) {
+    const auto count = plan_.rollout.size();
+    for (const auto& work : observed_.playbooks) {
+      if (work.playbook.before_bootstrap == before_bootstrap && is_pending(notes::played, work))
+        add(step::RunPlaybook{work});
+    }
+    return plan_.rollout.size() > count;
+  }
+
+  /// Puts the journal's steps around the others, now that it is known what those do.
+  void finish() {
+    const auto changes = changes_of(plan_);
+    const bool is_settled = !settings_before_.is_null() && std::ranges::all_of(changes, [&](const Change& change) {
+      return settings_.contains(change.subject);
+    });
+    if (is_settled) {
+      // The API alone can confirm this, which spares a login on every node.
+      plan_.rollout = {step::Register{names(in_kubernetes), changed_labels_and_taints()},
+                       step::AwaitReady{names(in_kubernetes)}};
+    }
+    add(step::Finish{settings_before_.is_null() && changes.empty()});
+
+    step::ForgetWork forget{.everything = found_.is_from_scratch, .settings = !is_settled};
+    for (const auto& it : plan_.all<step::ApplyManifest>()) forget.manifests.push_back(it.work.key);
+    for (const auto& it : plan_.all<step::RunPlaybook>()) forget.playbooks.push_back(it.work.key);
+    plan_.definitions.insert(plan_.definitions.begin(), {step::SaveKeys{}, forget});
+  }
+
+  Plan& plan_;
+  const Cluster& cluster_;
+  const Observed& observed_;
+  const Comparison found_;
+  const Json settings_ = live_settings(cluster_);
+  /// Null if the last `up` did not run to its end.
+  const Json settings_before_ = noted(notes::cluster).value("settings", Json());
+  std::set<std::string> booted_;
+};
+
+}  // namespace
+
+Nodes Plan::fresh_nodes() const {
+  Nodes nodes;
+  for (const auto& it : all<step::DefineNode>()) nodes.push_back(cluster.node(it.node));
+  return nodes;
+}
+
+bool Plan::is_from_scratch() const {
+  return all<step::ForgetWork>().front().everything;
+}
+
+Plan make_plan(Cluster cluster, const Observed& observed, const Strings& rebuild) {
+  Plan plan{std::move(cluster)};
+  Planner(plan, observed, rebuild).plan();
+  return plan;
+}
+
+Json live_settings(const Cluster& cluster) {
+  Json settings;
+  for (const auto& node : cluster.nodes) {
+    settings["labels of " + node.name] = node.labels;
+    settings["taints of " + node.name] = to_objects(taints_of(cluster, node));
+  }
+  for (const auto& network : cluster.networks) {
+    Json& rules = settings["allow rules of " + network.name];
+    for (const auto& rule : network.allow.value_or(std::vector<AllowRule>())) {
+      rules.push_back({rule.protocol, rule.first_port, rule.last_port, rule.from ? rule.from->str() : ""});
+    }
+  }
+  return settings;
+}
+
+}  // namespace k8slab

@@ -1,0 +1,273 @@
+#include <fmt/format.h>
+
+#include "plan/world_test.h"
+
+namespace k8slab {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+/// The words in angle brackets are places for more keys.
+constexpr const char* file_with_places = R"(name: lab
+<top>
+kubernetes: {version: 1.33.4, vip: 10.17.3.2, <kubernetes>}
+networks: [{name: main, cidr: 10.17.3.0/24, <network>}]
+nodes:
+  - {role: control-plane, <cp>}
+  - {role: worker, <worker>}
+  <groups>
+)";
+
+/// An edit whose key is no place replaces that text.
+std::string file_with(const StringMap& edits) {
+  std::string text = file_with_places;
+  for (const auto& [place, value] : edits)
+    text = replace_all(text, contains(text, "<" + place + ">") ? "<" + place + ">" : place, value);
+  for (const char* place : {"<top>", "<kubernetes>", "<network>", "<cp>", "<worker>", "<groups>"})
+    text = replace_all(text, place, "");
+  return text;
+}
+
+struct Row {
+  StringMap before;
+  StringMap after;
+  /// The changes, or a part of each reason for the refusal.
+  Strings expected;
+  std::function<void(World&)> meanwhile = [](World&) {};
+  Strings rebuild;
+};
+
+World world_before(const Row& row) {
+  World world;
+  world.up(file_with(row.before));
+  row.meanwhile(world);
+  return world;
+}
+
+auto losing(const Strings& volumes) {
+  return [=](World& world) {
+    for (const auto& volume : volumes) world.lose_volume(volume);
+  };
+}
+
+const std::string talos = "distro: talos";
+
+// The rows of the first table in docs/changes.md.
+TEST(Plan, MakesEachChangeThatCanBeMadeInPlace) {
+  const std::vector<Row> rows{
+      {{}, {}, {}},
+      {{}, {{"worker", "count: 3"}}, {"add lab-worker-1", "add lab-worker-2"}},
+      {{}, {{"cp", "count: 3"}}, {"add lab-cp-1", "add lab-cp-2"}},
+      {{}, {{"groups", "- {role: machine}"}}, {"add lab-machine-0"}},
+      {{{"cp", "count: 3"}, {"worker", "count: 2"}},
+       {},
+       {"remove lab-worker-1!", "remove lab-cp-2!", "remove lab-cp-1!"}},
+      {{}, {{"worker", "cpus: 4"}}, {"restart lab-worker-0"}},
+      {{}, {{"worker", "memory: 3GiB"}, {"cp", "vm: {graphics: vnc}"}}, {"restart lab-cp-0", "restart lab-worker-0"}},
+      {{}, {{"worker", "disk: 30GiB"}}, {"restart lab-worker-0"}},
+      {{}, {{"worker", "disks: [1GiB]"}}, {"restart lab-worker-0"}},
+      {{{"worker", "disks: [1GiB, 2GiB]"}},
+       {{"worker", "disks: [1GiB]"}},
+       {"remove lab-worker-0: /dev/vdc!", "restart lab-worker-0"}},
+      {{{"worker", "disks: [1GiB, 2GiB]"}},
+       {{"worker", "disks: [2GiB]"}},
+       {"remove lab-worker-0: /dev/vdb!", "restart lab-worker-0"}},
+      {{{"worker", "disks: [1GiB]"}}, {{"worker", "disks: [{name: a, size: 1GiB}]"}}, {"change lab-worker-0"}},
+      {{}, {{"1.33.4", "1.34.3"}}, {"upgrade lab-cp-0", "upgrade lab-worker-0"}},
+      {{},
+       {{"worker", "labels: {a: b}, taints: ['a:NoSchedule']"}},
+       {"change labels of lab-worker-0", "change taints of lab-worker-0"}},
+      {{{"network", "allow: []"}},
+       {{"network", "allow: [{proto: tcp, ports: 80}]"}},
+       {"change allow rules of main"}},
+      {{}, {{"network", "allow: []"}}, {"restart lab-cp-0", "restart lab-worker-0"}},
+      {{}, {{"top", "autostart: true"}}, {"change lab-cp-0", "change lab-worker-0"}},
+      {{}, {{"top", "ttl: 1h"}}, {}},
+      {{}, {{"top", "addons: [local-path]\nplaybooks: [{builtin: etcd-backup}]"}}, {"apply add-on local-path", "run etcd-backup"}},
+      {{{"top", "addons: [local-path]"}}, {}, {"remove add-on local-path!"}},
+      {{}, {{"top", "mirrors: {docker.io: 'http://mirror.test'}"}}, {}},
+      {{{"top", talos}}, {{"top", talos + "\ntalos: {schematic: " + std::string(64, 'a') + "}"}}, {}},
+      {{}, {}, {"heal lab-worker-0"}, [](World& it) { it.domain("lab-worker-0")->mark->facts["faults"] = "unplug"; }},
+      {{}, {}, {"start lab-worker-0"}, [](World& it) { it.domain("lab-worker-0")->power = Power::off; }},
+      {{}, {}, {"start network lab-main"}, [](World& it) { it.host().networks.front().active = false; }},
+      {{}, {}, {"rebuild lab-worker-0"}, [](World& it) { it.lose_domain("lab-worker-0"); }},
+      {{},
+       {{"worker", "count: 0"}},
+       {"remove volume lab-worker-0.qcow2!", "change taints of lab-cp-0"},
+       [](World& it) { it.lose_domain("lab-worker-0"); }},
+      {{}, {}, {"rebuild lab-worker-0"}, losing({"lab-worker-0.qcow2"})},
+      {{}, {}, {"rebuild lab-cp-0", "rebuild lab-worker-0!"}, losing({"lab-cp-0.qcow2"})},
+      {{},
+       {},
+       {"add volume lab.payload.iso", "add volume lab-cp-0.seed.iso"},
+       losing({"lab.payload.iso", "lab-cp-0.seed.iso"})},
+      {{},
+       {},
+       {"add volume k8slab-base.0.raw"},
+       [](World& it) { it.host().lost_backing["lab-cp-0.qcow2"] = "k8slab-base.0.raw"; }},
+      {{},
+       {},
+       {"rebuild lab-worker-0!"},
+       [](World& it) { it.host().lost_backing["lab-worker-0.qcow2"] = "k8slab-baked.0.qcow2"; }},
+      {.after = {{"worker", "cloudInit: {packages: [git]}"}},
+       .expected = {"rebuild lab-worker-0!"},
+       .rebuild = {"worker-0"}},
+      {{},
+       {{"top", "libvirt: {accel: tcg}"}},
+       {"restart lab-cp-0", "restart lab-worker-0"},
+       [](World& it) { it.host().platform.kvm = false; }},
+  };
+  for (const auto& row : rows) {
+    const std::string file = file_with(row.after);
+    SCOPED_TRACE(file);
+    World world = world_before(row);
+    const Plan plan = world.plan(file, row.rebuild);
+    EXPECT_EQ(summary_of(plan), row.expected);
+    world.run(plan);
+    EXPECT_THAT(summary_of(world.plan(file)), IsEmpty());
+  }
+}
+
+// The rows of the second.
+TEST(Plan, RefusesEachOtherChangeWithItsReason) {
+  const TemporaryFolder folder;
+  write_file(folder.path() / "motd", "hello");
+  const std::string key = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIOnlyATestKeyOnlyATestKeyOnlyATestKeyOnlyATe";
+  const std::string first_boot = "applies at first boot only; `k8slab up --rebuild lab-worker-0`";
+  const std::string fixed = "fixed when the cluster is made";
+  const std::vector<Row> rows{
+      {{}, {{"top", "image: debian-13"}}, {"image ubuntu-24.04 -> debian-13", first_boot}},
+      {{}, {{"worker", "cloudInit: {packages: [git]}"}}, {"cloudInit changed", first_boot}},
+      {{},
+       {{"worker", fmt::format("files: [{{source: {}/motd, path: /etc/motd}}]", folder.path().string())}},
+       {"files changed", first_boot}},
+      {{}, {{"top", "ssh: {authorizedKeys: ['" + key + "']}"}}, {"ssh.authorizedKeys changed", first_boot}},
+      {{}, {{"worker", "vm: {firmware: uefi}"}}, {"vm.firmware bios -> uefi", first_boot}},
+      {{{"groups", "- {role: machine}"}}, {{"groups", "- {role: machine, kubectl: true}"}}, {"kubectl none -> true"}},
+      {{{"top", talos}},
+       {{"top", talos + "\ntalos: {patches: [{debug: true}], timeServers: [a.test]}"}},
+       {"talos.patches changed", "talos.timeServers none -> a.test", first_boot}},
+      {{{"groups", "- {role: worker, name: lab-x}"}},
+       {{"groups", "- {role: machine, name: lab-x}"}},
+       {"role worker -> machine: a node keeps its role"}},
+      {{}, {{"worker", "interfaces: [{address: 10.17.3.99}]"}}, {"a node keeps its role and interfaces"}},
+      {{},
+       {},
+       {"lab-worker-0: it is on the host other, and cannot move"},
+       [](World& it) {
+         const DomainInfo moved = *it.domain("lab-worker-0");
+         it.lose_domain("lab-worker-0");
+         it.observed.hosts.push_back({.settings = {"other"}, .domains = {moved}, .networks = it.host().networks});
+       }},
+      {{}, {{"top", talos}}, {"distro kubeadm -> talos", fixed}},
+      {{},
+       {{"top", "disposable: true\ntuning: light\nssh: {user: me}"}},
+       {"disposable none", "tuning none", "ssh.user k8slab -> me", fixed}},
+      {{}, {}, {"libvirt.pool default -> other", fixed}, [](World& it) { it.host().pool = "other"; }},
+      {{}, {{"network", "mtu: 1400"}}, {"mtu none -> 1400: a network is fixed"}},
+      {{},
+       {{"kubernetes", "podSubnet: 10.200.0.0/16, serviceSubnet: 10.201.0.0/16, cni: flannel"}},
+       {"podSubnet", "serviceSubnet", "cni bridge -> flannel", fixed}},
+      {{},
+       {{"10.17.3.2,", "10.17.3.3,"},
+        {"kubernetes", "vipHolder: keepalived, patches: [{kind: KubeletConfiguration, maxPods: 9}]"}},
+       {"vip 10.17.3.2 -> 10.17.3.3", "vipHolder kube-vip -> keepalived", "patches changed"}},
+      {{{"vip: 10.17.3.2,", ""}}, {{"vip: 10.17.3.2,", ""}, {"cp", "count: 3"}}, {"made without a VIP"}},
+      {{}, {{"worker", "disk: 10GiB"}}, {"/dev/vda: 20 GiB -> 10 GiB: a disk cannot shrink"}},
+      {{{"worker", "disks: [2GiB]"}},
+       {{"worker", "disks: [1GiB]"}},
+       {"/dev/vdb: 2 GiB -> 1 GiB: a disk cannot shrink"}},
+      {{{"worker", "disks: [1GiB, 1GiB]"}},
+       {{"worker", "disks: [1GiB]"}},
+       {"not clear which of them is to go", "`name`"}},
+      {{{"top", talos}, {"worker", "disks: [1GiB, {size: 2GiB, mount: /var/mnt/a}]"}},
+       {{"top", talos}, {"worker", "disks: [{size: 2GiB, mount: /var/mnt/a}]"}},
+       {"by its place in the list"}},
+      {{}, {{"1.33.4", "1.33.3"}}, {"cannot be downgraded"}},
+      {{}, {{"1.33.4", "1.35.0"}}, {"one minor at a time, to 1.34 first"}},
+      {{{"cp", "count: 3"}},
+       {{"cp", "count: 3"}},
+       {"1 of 3 control planes keep their disks"},
+       losing({"lab-cp-1.qcow2", "lab-cp-2.qcow2"})},
+      {{}, {{"cp", "name: other"}}, {"none of the present control planes would remain"}},
+      {{},
+       {},
+       {"was made with KVM, which no longer works", "accel: tcg"},
+       [](World& it) { it.host().platform.kvm = false; }},
+      {{{"top", talos}}, {{"top", talos}, {"1.33.4", "1.34.3"}}, {"talosctl upgrade-k8s"}},
+      {{{"top", talos}}, {{"top", talos + "\ntalos: {version: 1.11.5}"}}, {"image talos-v"}},
+      {.expected = {"--rebuild: there is no node wroker-0"}, .rebuild = {"wroker-0"}},
+  };
+  for (const auto& row : rows) {
+    const std::string file = file_with(row.after);
+    SCOPED_TRACE(file);
+    World world = world_before(row);
+    const std::string error = error_of([&] { world.plan(file, row.rebuild); });
+    for (const auto& reason : row.expected) EXPECT_THAT(error, HasSubstr(reason));
+  }
+}
+
+TEST(Plan, GrowthToThreeControlPlanesCarriesOnWhereverItIsInterrupted) {
+  const std::string grown = file_with({{"cp", "count: 3"}});
+  for (int moment = 0;; ++moment) {
+    World world = world_before({});
+    try {
+      world.run(world.plan(grown), moment);
+      return;
+    } catch (const World::Interrupted&) {
+      EXPECT_THAT(losses_in(changes_of(world.plan(grown))), IsEmpty());
+      world.up(grown);
+      EXPECT_THAT(world.etcd, ElementsAre("lab-cp-0", "lab-cp-1", "lab-cp-2"));
+    }
+  }
+}
+
+TEST(Plan, NodesThatExistAreUpgradedBeforeANewOneJoinsAndOneIsDrainedOnlyIfAnotherCanTakeItsPods) {
+  World world = world_before({{{"worker", "count: 2"}}});
+  const Plan plan = world.plan(file_with({{"1.33.4", "1.34.3"}, {"cp", "cpus: 4"}, {"worker", "count: 3, cpus: 4"}}));
+  Strings order;
+  plan.visit([&]<typename Kind>(const Kind& it) {
+    if constexpr (std::is_same_v<Kind, step::Join>) order.push_back(fmt::format("join {}", it.nodes.size()));
+    if constexpr (std::is_same_v<Kind, step::Upgrade>) order.push_back((it.is_first ? "lead " : "upgrade ") + it.node);
+    if constexpr (std::is_same_v<Kind, step::Drain>) order.push_back("drain " + it.node);
+    if constexpr (std::is_same_v<Kind, step::AwaitReturn>) order.push_back("await " + it.node);
+  });
+  EXPECT_THAT(order, ElementsAre("join 3", "lead lab-cp-0", "upgrade lab-worker-0", "upgrade lab-worker-1",
+                                 "await lab-cp-0", "drain lab-worker-0", "await lab-worker-0", "drain lab-worker-1",
+                                 "await lab-worker-1", "join 4"));
+}
+
+TEST(Plan, SettledClusterNeedsNoLogin) {
+  EXPECT_THAT(world_before({}).plan(file_with({{"worker", "labels: {a: b}"}})).all<step::Prepare>(), IsEmpty());
+}
+
+TEST(Disks, AreKnownByNameThenByMountThenByPlace) {
+  const auto slots = [](const std::string& before, const std::string& after) {
+    const auto disks = [](const std::string& list) {
+      return cluster_from(file_with({{"cp", "disks: [" + list + "]"}})).nodes[0].disks;
+    };
+    const auto matched = match_disks(disks(before), disks(after));
+    std::string text = matched ? "" : "ambiguous";
+    for (const auto& disk : matched.value_or(Disks())) text += std::to_string(disk.slot);
+    return text;
+  };
+  const std::string a = "{name: a, size: 1GiB}";
+  const std::string b = "{name: b, size: 1GiB}";
+  EXPECT_EQ(slots(a + "," + b, b), "1");
+  EXPECT_EQ(slots(a + "," + b, b + "," + a), "10");
+  EXPECT_EQ(slots(a, b), "1");
+  EXPECT_EQ(slots("1GiB, 1GiB", a + "," + b), "01");
+  EXPECT_EQ(slots("1GiB", a + ", 1GiB"), "10");
+  EXPECT_EQ(slots("{size: 1GiB, mount: /a}, {size: 1GiB, mount: /b}", "{size: 1GiB, mount: /b}"), "1");
+  EXPECT_EQ(slots("{size: 1GiB, mount: /a}", "{size: 1GiB, mount: /b}"), "0");
+  EXPECT_EQ(slots("1GiB, 2GiB, 3GiB", "1GiB, 3GiB"), "02");
+  EXPECT_EQ(slots("5GiB, 1GiB", "2GiB"), "1");
+  EXPECT_EQ(slots("1GiB, 1GiB", ""), "");
+  EXPECT_EQ(slots("1GiB, 1GiB", "1GiB"), "ambiguous");
+  EXPECT_EQ(slots("1GiB, 1GiB", "2GiB"), "ambiguous");
+}
+
+}  // namespace
+
+}  // namespace k8slab

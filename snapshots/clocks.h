@@ -1,0 +1,10 @@
+#pragma once
+
+#include "state/existing_cluster.h"
+
+namespace k8slab {
+
+/// Sets the clocks of guests that stood still to this machine's. Talos has no call for it, and is left to NTP.
+void correct_clocks(const ExistingCluster& cluster, Deadlines deadline, Reporter& reporter);
+
+}  // namespace k8slab

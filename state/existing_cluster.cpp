@@ -1,0 +1,110 @@
+#include "state/existing_cluster.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "bootstrap/ssh/keys.h"
+#include "core/log.h"
+#include "kube/readiness.h"
+
+namespace k8slab {
+
+ExistingCluster::ExistingCluster(const Target& target) : folder(target.name), hypervisors(connect_to(target.hosts)) {
+  find_instances();
+}
+
+ExistingCluster::ExistingCluster(const Target& target, Reporter& reporter)
+    : folder(target.name), hypervisors(connect_to(target.hosts)), lock_(std::in_place, folder, hypervisors, reporter) {
+  find_instances();
+  folder.expect_no_other(instances.front().mark.id, "Nothing was changed. Use the K8SLAB_HOME that it was made with.");
+}
+
+void ExistingCluster::look() {
+  for (auto& hypervisor : hypervisors) hypervisor.look();
+  find_instances();
+}
+
+void ExistingCluster::find_instances() {
+  instances = instances_of(hypervisors, folder.cluster());
+  if (instances.empty()) {
+    throw Error(fmt::format("{} has no cluster named {}", hypervisors.front().host.uri, folder.cluster()),
+                "`k8slab list` shows the clusters, and `k8slab up` makes one.");
+  }
+  for (auto& hypervisor : hypervisors) {
+    const auto marks = hypervisor.marks_of(folder.cluster());
+    if (!hypervisor.pool && !marks.empty()) hypervisor.pool.emplace(hypervisor.connection, marks.front().pool);
+  }
+}
+
+const Instance& ExistingCluster::instance(const std::string& name) const {
+  Strings names;
+  for (const auto& instance : instances) {
+    if (instance.guest.name == name || instance.domain == name || instance.domain == folder.cluster() + "-" + name)
+      return instance;
+    names.push_back(instance.guest.name);
+  }
+  throw UsageError(fmt::format("the cluster {} has no node {}; {}", folder.cluster(), name, suggest(name, names)));
+}
+
+bool ExistingCluster::has_keys() const {
+  return folder.id() == instances.front().mark.id;
+}
+
+void ExistingCluster::expect_keys() const {
+  if (has_keys()) return;
+  folder.expect_no_other(instances.front().mark.id, "Use the K8SLAB_HOME that it was made with.");
+  folder.expect_record();
+}
+
+Ip ExistingCluster::api_address() const {
+  return Ip::parse(fact("api")).value_or(Ip());
+}
+
+KubeClient ExistingCluster::api(Duration patience) const {
+  expect_keys();
+  const Secrets secrets = folder.secrets();
+  return {api_endpoint(api_address()).https_url(),
+          instances.front().hypervisor->router.reach(api_address(), api_port),
+          {secrets.at("ca.crt"), secrets.at("admin.crt"), secrets.at("admin.key")},
+          patience};
+}
+
+Deadlines ExistingCluster::deadlines(std::optional<Duration> chosen) const {
+  const bool is_any_emulated = std::ranges::any_of(
+      instances, [](const Instance& instance) { return instance.mark.fact("libvirt.accel") == to_string(Accel::tcg); });
+  return {deadline_factor(is_any_emulated ? Accel::tcg : Accel::kvm), chosen};
+}
+
+SshSession ExistingCluster::log_in(const Instance& instance, Duration timeout) const {
+  expect_keys();
+  return {instance.reach(22), stored_login(folder.secrets(), fact("ssh.user"), instance.guest), timeout};
+}
+
+std::map<std::string, bool> readiness_of(const ExistingCluster& cluster) {
+  std::map<std::string, bool> ready;
+  const auto may_answer = [](const Instance& instance) {
+    return instance.guest.is_control_plane() && instance.power == Power::running;
+  };
+  if (!cluster.has_keys() || std::ranges::none_of(cluster.instances, may_answer)) return ready;
+  try {
+    for (const auto& node : cluster.api(Duration(0)).list("/api/v1/nodes"))
+      ready[text_at(node, "/metadata/name")] = !unmet_condition(node, "Ready");
+  } catch (const Error& error) {
+    log_debug(error.message);
+  }
+  return ready;
+}
+
+std::set<std::string> clusters_on(const Hypervisor& hypervisor) {
+  std::set<std::string> names;
+  for (const auto& domain : hypervisor.domains) {
+    if (domain.mark) names.insert(domain.mark->cluster);
+  }
+  for (const auto& network : hypervisor.networks) {
+    if (network.mark) names.insert(network.mark->cluster);
+  }
+  return names;
+}
+
+}  // namespace k8slab

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "guest/ssh.h"
+#include "state/cluster_lock.h"
+#include "state/instance.h"
+
+namespace k8slab {
+
+/// A cluster's name, and the hypervisors to look for it on.
+struct Target {
+  std::string name;
+  std::vector<Host> hosts;
+};
+
+/// A cluster as it exists, found without its file.
+struct ExistingCluster {
+  /// Throws if libvirt has no node of it.
+  explicit ExistingCluster(const Target& target);
+  /// The same, for a command that changes it. Takes its lock, and throws if the folder is that of a namesake.
+  ExistingCluster(const Target& target, Reporter& reporter);
+
+  /// Reads the hypervisors again.
+  void look();
+
+  /// By its name, its domain's, or either without the cluster's prefix.
+  const Instance& instance(const std::string& name) const;
+  /// Needs the cluster's keys.
+  KubeClient api(Duration patience) const;
+  Ip api_address() const;
+  std::string fact(const std::string& name) const { return instances.front().mark.fact(name); }
+  const DistroTraits& traits() const { return traits_of(distro_named(fact("distro"))); }
+  bool has_keys() const;
+  void expect_keys() const;
+  /// Whether Kubernetes was ever brought up on it.
+  bool is_formed() const { return folder.journal().get("cluster", "formed") == true; }
+  Deadlines deadlines(std::optional<Duration> chosen) const;
+  /// One attempt, where the distro has SSH.
+  SshSession log_in(const Instance& instance, Duration timeout) const;
+
+  ClusterFolder folder;
+  Hypervisors hypervisors;
+  Instances instances;
+
+ private:
+  void find_instances();
+
+  std::optional<ClusterLock> lock_;
+};
+
+/// Whether each node is Ready, by name. Empty if the API cannot be asked.
+std::map<std::string, bool> readiness_of(const ExistingCluster& cluster);
+
+/// The clusters that have anything on the hypervisor.
+std::set<std::string> clusters_on(const Hypervisor& hypervisor);
+
+}  // namespace k8slab

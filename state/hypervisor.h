@@ -1,0 +1,45 @@
+#pragma once
+
+#include <list>
+
+#include "guest/router.h"
+#include "virt/domains.h"
+#include "virt/lock.h"
+#include "virt/networks.h"
+#include "virt/pool.h"
+
+namespace k8slab {
+
+/// One hypervisor, and what was on it when last looked at.
+struct Hypervisor {
+  explicit Hypervisor(Host settings);
+  void look();
+
+  const DomainInfo* domain(const std::string& name) const;
+  const NetworkInfo* network(const std::string& name) const;
+  /// The marks of one cluster's domains and networks.
+  std::vector<Mark> marks_of(const std::string& cluster) const;
+  std::set<std::string> volumes_of(const std::string& cluster) const;
+  std::vector<Reservation> reservations_of(const std::string& cluster) const;
+
+  Host host;
+  Connection connection;
+  Router router;
+  std::vector<DomainInfo> domains;
+  std::vector<NetworkInfo> networks;
+  /// Set for the commands that make machines.
+  Platform platform;
+  std::optional<Pool> pool;
+};
+
+using Hypervisors = std::list<Hypervisor>;
+
+Hypervisors connect_to(const std::vector<Host>& hosts);
+std::vector<Mark> marks_of(const Hypervisors& hypervisors, const std::string& cluster);
+Hypervisor& hypervisor_named(Hypervisors& hypervisors, const std::string& host);
+
+/// Hold it from choosing subnets and addresses until a cluster's networks and domains are defined.
+HypervisorLock lock_addresses(const Hypervisors& hypervisors);
+Connections connections_of(const Hypervisors& hypervisors);
+
+}  // namespace k8slab

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "state/hypervisor.h"
+
+namespace k8slab {
+
+/// A guest on a hypervisor: the domain that runs it, as it was when last looked at.
+struct Instance {
+  Guest guest;
+  std::string domain;
+  Hypervisor* hypervisor;
+  Power power;
+  Mark mark;
+
+  const Connection& connection() const { return hypervisor->connection; }
+  const Pool& pool() const { return *hypervisor->pool; }
+  /// Where this machine finds one of the guest's ports.
+  Endpoint reach(int port) const { return hypervisor->router.reach(guest.address(), port); }
+  /// The volumes on which it keeps data.
+  Strings disks() const;
+};
+
+using Instances = std::vector<Instance>;
+
+/// Control planes first.
+Instances instances_of(Hypervisors& hypervisors, const std::string& cluster);
+
+/// Deletes the domain with its volumes and its DHCP entries. The payload goes with the last one on its hypervisor.
+void delete_instance(const Instance& instance, Hypervisors& hypervisors, bool is_last_on_its_hypervisor);
+
+}  // namespace k8slab

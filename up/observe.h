@@ -1,0 +1,25 @@
+#pragma once
+
+#include "cluster/cluster_file.h"
+#include "plan/observed.h"
+#include "snapshots/restore.h"
+
+namespace k8slab {
+
+/// Finds each hypervisor's platform and pool. Changes nothing.
+void inspect_hypervisors(Hypervisors& hypervisors);
+
+struct Situation {
+  /// With its open subnets chosen, and every node placed.
+  Cluster cluster;
+  Observed observed;
+};
+
+/// Reads all that a plan depends on.
+Situation observe(const ClusterFile& file, Hypervisors& hypervisors, const ClusterFolder& folder);
+
+/// The same, as it will be once the snapshot is restored.
+Situation foresee(const ClusterFile& file, Hypervisors& hypervisors, const ClusterFolder& folder,
+                  const Restore& restore);
+
+}  // namespace k8slab

@@ -1,0 +1,135 @@
+#include "up/placement.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cluster/allocation.h"
+#include "core/error.h"
+#include "virt/network_xml.h"
+
+namespace k8slab {
+namespace {
+
+const NetworkInfo& expect_existing(const Hypervisor& hypervisor, const Network& network) {
+  const auto* info = hypervisor.network(network.libvirt_name);
+  if (info == nullptr) {
+    throw Error(fmt::format("{} has no network named {}", hypervisor.host.uri, network.libvirt_name),
+                "`virsh net-list --all` shows those it has. Without `existing`, k8slab makes a network itself.");
+  }
+  if (!info->dhcp_subnet) {
+    throw Error(fmt::format("the network {} has no IPv4 DHCP, so k8slab cannot reserve addresses in it", info->name),
+                "For a host bridge, use `mode: bridge` with `bridge`, `cidr` and fixed addresses.");
+  }
+  return *info;
+}
+
+std::vector<Cidr> subnets_in_use(const Hypervisors& hypervisors, const Cluster& cluster) {
+  auto used = cluster.kubernetes.pod_subnets;
+  std::ranges::copy(cluster.kubernetes.service_subnets, std::back_inserter(used));
+  for (const auto& network : cluster.networks) {
+    if (!network.subnet_is_open) used.push_back(network.cidr);
+  }
+  for (const auto& hypervisor : hypervisors) {
+    for (const auto& route : routes_of(hypervisor)) used.push_back(route.destination);
+    for (const auto& info : hypervisor.networks) std::ranges::copy(info.subnets, std::back_inserter(used));
+  }
+  return used;
+}
+
+void note_addresses(const Hypervisor& hypervisor, const Cluster& cluster, const NetworkInfo& info,
+                    NetworkFacts& facts) {
+  std::vector<Reservation> wanted;
+  for (const auto& node : cluster.nodes) std::ranges::copy(reservations_of(cluster, node), std::back_inserter(wanted));
+  for (const auto& entry : info.entries) {
+    facts.taken.insert(entry.address);
+    if (entry.mac && is_entry_of(entry, wanted)) facts.held[*entry.mac] = entry.address;
+  }
+  for (const auto& lease : list_leases(hypervisor.connection, info.name)) {
+    facts.taken.insert(lease.address);
+    if (std::ranges::count(wanted, lease.mac, &Reservation::mac) > 0) facts.held.emplace(lease.mac, lease.address);
+  }
+  for (const auto& reservation : hypervisor.reservations_of(cluster.name)) {
+    if (reservation.network == info.name) facts.held[reservation.mac] = reservation.address;
+  }
+  for (const auto& domain : hypervisor.domains) {
+    const auto vip = domain.mark ? Ip::parse(domain.mark->fact("kubernetes.vip")) : std::nullopt;
+    if (!vip || !facts.cidr.contains(*vip)) continue;
+    if (domain.mark->cluster == cluster.name) facts.held_vip = vip;
+    if (domain.mark->cluster != cluster.name) facts.taken.insert(*vip);
+  }
+}
+
+HostFacts gather_facts(const Hypervisors& hypervisors, const Cluster& cluster) {
+  HostFacts all;
+  auto used = subnets_in_use(hypervisors, cluster);
+  for (const auto& network : cluster.networks) {
+    if (!network.has_dhcp()) continue;
+    NetworkFacts facts{network.cidr, network.gateway};
+    bool is_there = false;
+    for (const auto& hypervisor : hypervisors) {
+      const bool existing = network.mode == NetworkMode::existing;
+      const auto* info = existing ? &expect_existing(hypervisor, network) : hypervisor.network(network.libvirt_name);
+      if (info == nullptr || !info->dhcp_subnet || !(existing || belongs_to(info->mark, cluster.name))) continue;
+      if (!std::exchange(is_there, true) && (existing || network.subnet_is_open))
+        facts = {*info->dhcp_subnet, info->gateway};
+      note_addresses(hypervisor, cluster, *info, facts);
+    }
+    if (!is_there && network.subnet_is_open) {
+      facts.cidr = used.emplace_back(free_subnet(network.libvirt_name, used));
+      facts.gateway = facts.cidr.base + 1;
+    }
+    all[network.name] = facts;
+  }
+  return all;
+}
+
+void place(Hypervisors& hypervisors, Cluster& cluster) {
+  const auto instances = instances_of(hypervisors, cluster.name);
+  std::map<std::string, std::int64_t> free_memory;
+  for (const auto& hypervisor : hypervisors)
+    free_memory[hypervisor.host.name] = static_cast<std::int64_t>(hypervisor.connection.available_memory());
+  for (auto& node : cluster.nodes) {
+    const auto instance =
+        std::ranges::find_if(instances, [&](const Instance& other) { return other.domain == node.domain; });
+    if (instance != instances.end() && node.host.empty()) node.host = instance->hypervisor->host.name;
+    if (!node.host.empty() && (instance == instances.end() || instance->power == Power::off)) {
+      free_memory[node.host] -= static_cast<std::int64_t>(node.memory);
+    }
+  }
+  spread(cluster.nodes, free_memory);
+}
+
+}  // namespace
+
+std::vector<Route> routes_of(const Hypervisor& hypervisor) {
+  return hypervisor.connection.uri().is_local() ? local_routes() : std::vector<Route>();
+}
+
+void spread(std::vector<Node>& nodes, std::map<std::string, std::int64_t> free_memory) {
+  for (auto& node : nodes) {
+    if (!node.host.empty()) continue;
+    const auto merit = [&](const auto& host) {
+      const auto rivals = std::ranges::count_if(
+          nodes, [&](const Node& other) { return other.is_control_plane() && other.host == host.first; });
+      return std::pair(node.is_control_plane() ? -rivals : 0, host.second);
+    };
+    auto& [name, memory] = *std::ranges::max_element(free_memory, {}, merit);
+    node.host = name;
+    memory -= static_cast<std::int64_t>(node.memory);
+  }
+}
+
+Cluster resolve_on(Hypervisors& hypervisors, ClusterFile file) {
+  const Cluster provisional = resolve(file);
+  for (const auto& instance : instances_of(hypervisors, provisional.name)) {
+    const Mark& mark = instance.mark;
+    if (const auto version = Version::parse(mark.fact("kubernetes.version")); version > file.running.kubernetes)
+      file.running = {version, mark.fact("etcd"), mark.fact("kubernetes.vipHolder")};
+  }
+  Cluster cluster = resolve(file, gather_facts(hypervisors, provisional));
+  place(hypervisors, cluster);
+  return cluster;
+}
+
+}  // namespace k8slab

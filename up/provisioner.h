@@ -1,0 +1,65 @@
+#pragma once
+
+#include "state/cluster_folder.h"
+#include "state/instance.h"
+#include "state/lifetime.h"
+#include "up/bakery.h"
+#include "up/supplies.h"
+
+namespace k8slab {
+
+/// Runs the steps on this machine and in libvirt. Each object is listed in a mark before it is made, so that `down`
+/// always finds it.
+struct Provisioner {
+  const Cluster& cluster;
+  const std::string& id;
+  Hypervisors& hypervisors;
+  const ClusterFolder& folder;
+  const Secrets& secrets;
+  const Bootstrapper& bootstrapper;
+  const Supplies& supplies;
+  const Cache& cache;
+  Lifetime lifetime;
+  Deadlines deadline;
+  Reporter& reporter;
+
+  void run(const HostStep& step) const;
+
+  // In definition_steps.cpp.
+  void operator()(const step::SaveKeys& step) const;
+  void operator()(const step::ForgetWork& step) const;
+  void operator()(const step::Heal& step) const;
+  void operator()(const step::SetLifetime& step) const;
+  void operator()(const step::DefineNetwork& step) const;
+  void operator()(const step::DefineNode& step) const;
+  void operator()(const step::SetAutostart& step) const;
+  void operator()(const step::NameDisks& step) const;
+  void operator()(const step::AdmitNodes& step) const;
+  void operator()(const step::NoteVoters& step) const;
+  void operator()(const step::Tidy& step) const;
+
+  // In volume_steps.cpp.
+  void operator()(const step::DeleteDisk& step) const;
+  void operator()(const step::UploadPayload& step) const;
+  void operator()(const step::UploadBase& step) const;
+  void operator()(const step::ReplaceVolume& step) const;
+  void operator()(const step::MakeDisks& step) const;
+  void operator()(const step::Refit& step) const;
+
+  /// As it is now.
+  Instance instance(const std::string& guest) const;
+
+ private:
+  Hypervisor& hypervisor_of(const Node& node) const { return hypervisor_named(hypervisors, node.host); }
+  /// `adjust` gets the new mark, and the present one if there is any.
+  void define_node(const Node& node, const std::function<void(Mark&, const std::optional<Mark>&)>& adjust) const;
+  void upload(const Pool& pool, const std::string& volume, const Path& file) const;
+  /// Hold the lock of the shared volumes.
+  Pool::Backing obtain_base(const Pool& pool) const;
+  void make_disks(const Hypervisor& hypervisor, const Nodes& nodes) const;
+  void list_volumes(const Node& node) const;
+  void write_seed(const Node& node) const;
+  void make_extra_disks(const Node& node) const;
+};
+
+}  // namespace k8slab

@@ -1,0 +1,23 @@
+#include "up/supplies.h"
+
+#include "core/tasks.h"
+
+namespace k8slab {
+
+void Supplies::fetch(const Plan& plan, const Bootstrapper& bootstrapper, Fetcher& fetcher) {
+  std::vector<Task> tasks;
+  if (!image && !(plan.all<step::MakeDisks>().empty() && plan.all<step::UploadBase>().empty()))
+    tasks.emplace_back([&] { image = fetcher.disk_image(plan.cluster.image); });
+  if (!payload && !plan.all<step::UploadPayload>().empty())
+    tasks.emplace_back([&] { payload = bootstrapper.payload(fetcher); });
+  for (const auto& it : plan.all<step::ApplyManifest>()) {
+    const auto [entry, is_new] = manifests.try_emplace(it.work.key);
+    if (is_new)
+      tasks.emplace_back([&, addon = it.work.addon, prepared = &entry->second] {
+        *prepared = prepare_addon(addon, plan.cluster, fetcher);
+      });
+  }
+  run_parallel(tasks);
+}
+
+}  // namespace k8slab

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "addons/addon.h"
+#include "bootstrap/bootstrapper.h"
+#include "plan/plan.h"
+
+namespace k8slab {
+
+/// What the host has fetched for the nodes.
+struct Supplies {
+  std::optional<DiskImage> image;
+  std::optional<Path> payload;
+  /// By the manifest's key.
+  std::map<std::string, PreparedAddon> manifests;
+
+  /// Fetches what the plan's steps need and is not here yet.
+  void fetch(const Plan& plan, const Bootstrapper& bootstrapper, Fetcher& fetcher);
+};
+
+}  // namespace k8slab

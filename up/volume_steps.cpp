@@ -1,0 +1,138 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "core/tasks.h"
+#include "plan/marks.h"
+#include "state/shared_volumes.h"
+#include "up/provisioner.h"
+#include "virt/volume_names.h"
+
+namespace k8slab {
+namespace {
+
+/// Its length and its start tell a volume that was cut or overwritten, without a transfer of the whole.
+bool is_copy_of(const Pool& pool, const std::string& volume, const Path& file) {
+  if (!pool.has_whole(volume) || pool.length(volume) != std::filesystem::file_size(file)) return false;
+  std::string start(64 * KiB, '\0');
+  start.resize(std::max<ssize_t>(read(File(file, O_RDONLY).descriptor(), start.data(), start.size()), 0));
+  return pool.read(volume, 0, start.size()) == start;
+}
+
+}  // namespace
+
+void Provisioner::upload(const Pool& pool, const std::string& volume, const Path& file) const {
+  run_transfer(reporter, volume, "upload", [&](const auto& progress) {
+    cache.verify(file);
+    pool.upload(volume, file, progress);
+  });
+}
+
+Pool::Backing Provisioner::obtain_base(const Pool& pool) const {
+  const DiskImage& image = *supplies.image;
+  Pool::Backing base{base_volume(image.sha256, image.format), image.format, image.virtual_size};
+  if (!is_copy_of(pool, base.volume, image.path)) upload(pool, base.volume, image.path);
+  return base;
+}
+
+void Provisioner::list_volumes(const Node& node) const {
+  const Strings volumes = NodeVolumes(cluster, node).all();
+  edit_domain_mark(hypervisor_of(node).connection, node.domain,
+                   [&](Mark& mark) { mark.volumes.insert(volumes.begin(), volumes.end()); });
+}
+
+void Provisioner::write_seed(const Node& node) const {
+  if (!node.blank) hypervisor_of(node).pool->write(seed_volume(node.domain), seed_iso(bootstrapper.seed(node)));
+}
+
+void Provisioner::make_extra_disks(const Node& node) const {
+  const Pool& pool = *hypervisor_of(node).pool;
+  for (const auto& disk : node.disks) {
+    const std::string volume = extra_volume(node.domain, disk.slot);
+    if (!pool.has_whole(volume)) {
+      pool.remove(volume);
+      pool.create_disk(volume, disk.size);
+    } else if (power_of(hypervisor_of(node).connection, node.domain) == Power::off) {
+      pool.grow(volume, disk.size);
+    }
+  }
+}
+
+void Provisioner::operator()(const step::DeleteDisk& step) const {
+  const Hypervisor& hypervisor = hypervisor_named(hypervisors, step.host);
+  hypervisor.pool->remove(step.volume);
+  edit_domain_mark(hypervisor.connection, split(step.volume, '.').front(),
+                   [&](Mark& mark) { mark.volumes.erase(step.volume); });
+}
+
+void Provisioner::operator()(const step::UploadPayload& step) const {
+  for_each_parallel(step.hosts, [&](const std::string& host) {
+    upload(*hypervisor_named(hypervisors, host).pool, step.volume, *supplies.payload);
+  });
+}
+
+void Provisioner::operator()(const step::UploadBase& step) const {
+  const Hypervisor& hypervisor = hypervisor_named(hypervisors, step.host);
+  const HypervisorLock lock = lock_shared_volumes(hypervisor, *hypervisor.pool, reporter);
+  obtain_base(*hypervisor.pool);
+}
+
+void Provisioner::operator()(const step::ReplaceVolume& step) const {
+  const Node& node = cluster.node(step.node);
+  list_volumes(node);
+  if (is_disk(step.volume)) return make_extra_disks(node);
+  if (step.volume == seed_volume(node.domain)) return write_seed(node);
+  hypervisor_of(node).pool->create_empty(step.volume);
+}
+
+void Provisioner::make_disks(const Hypervisor& hypervisor, const Nodes& nodes) const {
+  const Pool& pool = *hypervisor.pool;
+  const auto make_all = [&](const std::optional<Pool::Backing>& base, const std::optional<Pool::Backing>& baked) {
+    // One at a time: a pool takes no more, and a control plane's disk must exist before any worker's does.
+    for (const auto& node : nodes) {
+      check_cancelled();
+      pool.remove(console_volume(node.domain));
+      pool.create_empty(console_volume(node.domain));
+      write_seed(node);
+      make_extra_disks(node);
+      pool.create_disk(root_volume(node.domain), node.disk,
+                       node.blank                      ? std::nullopt
+                       : baked && node.in_kubernetes() ? baked
+                                                       : base);
+    }
+  };
+  if (std::ranges::all_of(nodes, &Node::blank)) return make_all({}, {});
+
+  const HypervisorLock lock = lock_shared_volumes(hypervisor, pool, reporter);
+  const Pool::Backing base = obtain_base(pool);
+  const Bakery bakery{cluster, bootstrapper, deadline, reporter};
+  make_all(base, supplies.payload ? bakery.obtain(hypervisor, nodes, base, *supplies.payload) : std::nullopt);
+}
+
+void Provisioner::operator()(const step::MakeDisks& step) const {
+  std::map<std::string, Nodes> by_host;
+  for (const auto& name : step.nodes) by_host[cluster.node(name).host].push_back(cluster.node(name));
+  // The first control plane's host goes first, for the same reason that its disk does.
+  const auto first = by_host.extract(cluster.node(step.nodes.front()).host);
+  make_disks(hypervisor_named(hypervisors, first.key()), first.mapped());
+  for_each_parallel(by_host,
+                    [&](const auto& entry) { make_disks(hypervisor_named(hypervisors, entry.first), entry.second); });
+}
+
+void Provisioner::operator()(const step::Refit& step) const {
+  const Node& node = cluster.node(step.node);
+  list_volumes(node);
+  hypervisor_of(node).pool->grow(root_volume(node.domain), node.disk);
+  make_extra_disks(node);
+  write_seed(node);
+  // The definition comes last, since it is what tells the next run that this is done.
+  define_node(node, [&](Mark& mark, const std::optional<Mark>& present) {
+    if (!present) return;
+    mark.facts[outside_etcd_fact] = present->fact(outside_etcd_fact);
+    // Only an upgrade may record a new release.
+    for (const auto& [name, value] : release_facts(cluster)) mark.facts[name] = present->fact(name);
+  });
+}
+
+}  // namespace k8slab

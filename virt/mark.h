@@ -1,0 +1,47 @@
+#pragma once
+
+#include <set>
+
+#include "cluster/cluster.h"
+
+namespace k8slab {
+
+/// A node's DHCP and DNS entries in a libvirt network.
+struct Reservation {
+  std::string network;
+  Mac mac;
+  Ip address;
+  /// The first is also the DHCP entry's.
+  Strings names;
+
+  bool operator==(const Reservation&) const = default;
+};
+
+/// k8slab's mark on a domain or a network. It also lists what cannot carry a mark of its own.
+struct Mark {
+  std::string cluster;
+  /// Ties the cluster to the folder that holds its keys.
+  std::string id;
+  std::string pool;
+  std::set<std::string> volumes;
+  std::set<std::string> filters;
+  std::vector<Reservation> reservations;
+  /// What the cluster file said when the object was made or last changed.
+  StringMap facts;
+  /// Its format is one that this release cannot read.
+  bool is_too_new = false;
+
+  std::string fact(const std::string& name) const { return facts.contains(name) ? facts.at(name) : ""; }
+  bool operator==(const Mark&) const = default;
+};
+
+/// The mark in the XML of a domain or a network.
+std::optional<Mark> mark_in(const std::string& xml);
+
+/// Throws if the mark is the cluster's and too new, so that such a cluster is left alone and stops no other.
+bool belongs_to(const std::optional<Mark>& mark, const std::string& cluster);
+
+/// The guest that a domain's mark describes. It has only its first address.
+Guest guest_of(const Mark& mark);
+
+}  // namespace k8slab
