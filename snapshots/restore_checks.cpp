@@ -38,9 +38,11 @@ void Restore::check_volumes(const Instance& instance) const {
     if (!pool.has_whole(volume))
       throw Damaged(fmt::format("the snapshot {} has lost its volume {}", name, volume), advice);
     const auto seal = snapshot_.seals.find(volume);
-    const bool is_sound = seal != snapshot_.seals.end() ? pool.length(volume) == seal->second.length
-                                                        : !is_disk(volume) || is_intact(pool, volume);
-    if (!is_sound || (volume == memory && pool.read(memory, 0, 16) != "LibvirtQemudSave"))
+    const bool is_sealed = seal != snapshot_.seals.end();
+    const bool has_digest = is_sealed && !seal->second.sha256.empty();
+    if ((is_sealed && pool.length(volume) != seal->second.length) ||
+        (!has_digest && is_disk(volume) && !is_intact(pool, volume)) ||
+        (volume == memory && pool.read(memory, 0, 16) != "LibvirtQemudSave"))
       throw Damaged(fmt::format("the snapshot {} needs the volume {}, which is damaged", name, volume), advice);
   }
 }

@@ -107,6 +107,8 @@ void save_snapshot(const Target& target, const std::string& name, Reporter& repo
     throw Error(target.name + " has a snapshot named " + name,
                 "Choose another name, or remove it with `k8slab snapshot delete " + name + "`.");
   }
+  // QEMU cannot save a guest that a killed save has left paused, until it has run again.
+  for_each_domain(cluster, start_domain);
   store.remove(name);
   for (const auto& other : store.unfinished()) store.remove(other);
   Phases(reporter).run("save", [&] {

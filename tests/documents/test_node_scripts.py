@@ -9,7 +9,7 @@ from harness.programs import PROJECT, run
 
 
 def test_clock_is_set_by_a_timestamp_which_every_date_reads_alike() -> None:
-    script = (PROJECT / "operations/set-clock.sh").read_text()
+    script = (PROJECT / "snapshots/set-clock.sh").read_text()
     earliest = time.time()
     # The function keeps this machine's clock as it is.
     shown = run("bash", "-c", 'date() { command date --date "$2" +%s.%N; }\n' + script, "set-clock", -3600_500_000)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from pathlib import Path
 from typing import Iterator
 
@@ -40,4 +41,4 @@ def expect_clear(result: Result) -> None:
     """A command either works, or says what to do next."""
     assert result.returncode in (0, 1), result
     assert not any(raw in result.stderr for raw in ("json.exception", "map::at", "filesystem error")), result
-    assert result.returncode == 0 or "`k8slab " in result.stderr.split("error", 1)[1], result
+    assert result.returncode == 0 or re.search("error: .*(`k8slab |Pass --yes)", result.stderr, re.DOTALL), result

@@ -45,7 +45,7 @@ def test_folder(lab: Lab, folder: Path) -> None:
     readers += [["render", "--out", "rendered"], ["logs", "--timeout", "0s"]]
     for name in ("cluster.json", "secrets.json", "journal.json", *CLIENT_FILES):
         for kind in (*DAMAGES, "hollow"):
-            with damaged(folder / name, kind, at_start=name in CLIENT_FILES):
+            with damaged(folder / name, kind, at_start=name not in ("cluster.json", "secrets.json")):
                 for command in ("list", "gc"):
                     lab.run(command)
                 assert lab.json("snapshot", "list")[0]["state"] == "saved"
@@ -150,10 +150,11 @@ def test_restore_into_a_pool_without_room_changes_nothing(lab: Lab) -> None:
         definitions = libvirt.definitions()
         assert "more than the pool small has free" in lab.fails("snapshot", "restore", "clean")
         assert libvirt.definitions() == definitions
-        run("mount", "-o", f"remount,size={used}", pool)
+        with pytest.raises(OSError):
+            (pool / "filler").write_bytes(bytes(2 << 20))
         lab.run("snapshot", "delete", "clean")
         lab.run("down")
-        assert libvirt.leftovers() == set()
+        assert libvirt.leftovers() == {"volume filler"}
 
 
 def test_down_gc_and_list_on_a_full_disk(lab: Lab) -> None:

@@ -22,7 +22,7 @@ CLUSTER = f"""
         cpus: 1
         memory: 1GiB
         disk: 5GiB
-        disks: [{{size: 1GiB, mount: /data}}]
+        disks: [{{size: 1GiB, mount: /scratch}}, {{size: 1GiB, mount: /data}}]
         interfaces: [{{address: 10.18.0.20}}]
     addons: [{{manifest: {EXAMPLES}/files/hello.yaml}}]
     """
@@ -49,11 +49,13 @@ def upgrade_and_enlarge(lab: Lab) -> None:
         OLDER_KUBERNETES: KUBERNETES,
         "memory: 1GiB": "memory: 1536",
         "5GiB": "8GiB",
+        "{size: 1GiB, mount: /scratch}, ": "",
         "size: 1GiB": "size: 2GiB",
     }.items():
         lab.edit(old, new)
-    assert lab.plan() == ["upgrade lab-cp-0", "upgrade lab-worker-0", "restart lab-worker-0"]
-    lab.up()
+    upgrades = ["upgrade lab-cp-0", "upgrade lab-worker-0"]
+    assert lab.plan() == [*upgrades, "remove lab-worker-0: /dev/vdb", "restart lab-worker-0"]
+    lab.up("--yes")
     assert lab.plan() == []
     assert json.loads(lab.kubectl("get", "--raw", "/version"))["gitVersion"].startswith(f"v{KUBERNETES}")
     for node in lab.nodes().values():

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+import yaml
+
 from harness import libvirt
 from harness.lab import IMAGE, UPSTREAM, Lab
 from harness.programs import EXAMPLES, K8SLAB, KUBERNETES, run
@@ -10,6 +12,23 @@ from harness.programs import EXAMPLES, K8SLAB, KUBERNETES, run
 
 def requests_so_far() -> int:
     return 0 if UPSTREAM else Path(os.environ["MIRROR_LOG"]).read_text().count('"GET ')
+
+
+def remove_an_add_on_that_changed_the_clusters_own_objects(lab: Lab) -> None:
+    objects = [("Namespace", "default"), ("ConfigMap", "coredns"), ("ConfigMap", "made")]
+    documents = [
+        {"apiVersion": "v1", "kind": kind, "metadata": {"name": name, "labels": {"a": "b"}}} for kind, name in objects
+    ]
+    for document in documents[1:]:
+        document["metadata"]["namespace"] = "kube-system"
+    lab.write(yaml.safe_dump_all(documents), "labels.yaml")
+    lab.edit("addons: [", "addons: [{manifest: labels.yaml}, ")
+    lab.up("--var", "workers=0")
+    listing = ("get", "namespaces,configmaps", "-n", "kube-system", "-l", "a=b", "-o", "name")
+    assert len(lab.kubectl(*listing).split()) == 3
+    lab.edit("{manifest: labels.yaml}, ", "")
+    lab.up("--var", "workers=0", "--yes")
+    assert lab.kubectl(*listing).split() == ["namespace/default", "configmap/coredns"]
 
 
 def test_two_nodes(lab: Lab) -> None:
@@ -52,5 +71,6 @@ def test_two_nodes(lab: Lab) -> None:
     lab.run("kubeconfig", "--output", "kubeconfig")
     assert lab.ready_nodes() == ["lab-cp-0"]
     assert "taints" not in lab.nodes()["lab-cp-0"]["spec"]
+    remove_an_add_on_that_changed_the_clusters_own_objects(lab)
     lab.run("down")
     assert libvirt.everything() == set()
