@@ -48,9 +48,11 @@ def make_volume(cluster: str, name: str, volume: Any) -> None:
         run("qemu-img", "create", "-f", "qcow2", POOL / name, volume["bytes"])
     elif name.endswith(".index.json"):
         shutil.copy(DATA / cluster / "index.json", POOL / name)
-    elif name.endswith(".seed.iso") and cluster == "talos":
+    elif name.endswith(".iso"):
+        # Only the Talos stand-in reads one.
+        content = "user-data" if cluster == "talos" else "volumes.json"
         options = ("--format", "iso9660", "--options", "volume-id=CIDATA")
-        run("bsdtar", "-cf", POOL / name, *options, "-C", DATA / cluster, "user-data")
+        run("bsdtar", "-cf", POOL / name, *options, "-C", DATA / cluster, content)
     elif name.endswith(".log"):
         (POOL / name).touch()
     elif not name.endswith(".memory.img"):
