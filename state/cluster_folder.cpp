@@ -46,6 +46,8 @@ std::optional<ClusterFolder::Record> ClusterFolder::record() const {
       fmt::format("`k8slab up` writes it again for a cluster that exists, and `k8slab down {}` removes it.", cluster_);
   read_stored(path_ / "cluster.json", format_version, remedy, [&](const Json& stored) {
     record = {stored.at("id"), {}, stored.at("sshUser"), stored.at("cluster")};
+    if (stored.at("hosts").empty())
+      throw Damaged((path_ / "cluster.json").string() + " is damaged: it names no host", remedy);
     for (const auto& host : stored.at("hosts")) record->hosts.push_back({host.at("name"), host.at("uri")});
   });
   return record;

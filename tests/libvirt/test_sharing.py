@@ -12,7 +12,8 @@ import pytest
 
 from harness import libvirt
 from harness.lab import Lab
-from harness.programs import K8SLAB
+from harness.programs import K8SLAB, run
+from harness.remote import URIS, remote_hypervisors
 
 
 @pytest.fixture
@@ -91,3 +92,12 @@ def test_folder_of_an_older_namesake_does_no_harm(lab: Lab, other: Lab) -> None:
     assert (libvirt.everything(), libvirt.definitions()) == theirs
     lab.run("down", "--yes")
     assert libvirt.leftovers() == set()
+
+
+def test_remote_subnet_with_a_namesake_here_is_reached_through_the_hypervisor(lab: Lab) -> None:
+    lab.write_small(f"libvirt: {{uri: '{URIS[0]}'}}\nnetworks: [{{cidr: 192.168.122.0/24}}]", "memory: 1GiB")
+    with remote_hypervisors(lab.folder):
+        run("ip", "address", "add", "192.168.122.1/24", "dev", "lan")
+        lab.up_to_boot()
+        assert "ProxyCommand" in lab.run("inventory")
+        lab.run("down")
