@@ -45,12 +45,12 @@ void File::read(const ChunkSink& sink) {
 }
 
 void File::read_data(const std::function<void(Bytes, std::string_view)>& sink) {
-  constexpr off_t block_size = 128 * KiB;
-  static const std::string zeros(block_size, '\0');
-  std::string buffer(block_size, '\0');
-  for (off_t offset = 0; (offset = lseek(descriptor_, offset, SEEK_DATA)) >= 0; offset += block_size) {
+  constexpr off_t span = 128 * KiB;
+  static const std::string zeros(span, '\0');
+  std::string buffer(span, '\0');
+  for (off_t offset = 0; (offset = lseek(descriptor_, offset, SEEK_DATA)) >= 0; offset += span) {
     check_cancelled();
-    offset -= offset % block_size;
+    offset -= offset % span;
     const ssize_t count = pread(descriptor_, buffer.data(), buffer.size(), offset);
     check(count >= 0, "read");
     if (const std::string_view block(buffer.data(), count); !zeros.starts_with(block)) sink(offset, block);

@@ -54,7 +54,8 @@ void upload_volume(const Connection& connection, const std::string& pool, const 
   };
   produce([&](Bytes offset, std::string_view data) {
     for (skip_to(offset); !data.empty();) {
-      const int sent = virStreamSend(transfer.stream(), data.data(), std::min<Bytes>(data.size(), message_size));
+      const auto message = data.substr(0, message_size);
+      const int sent = virStreamSend(transfer.stream(), message.data(), message.size());
       check(sent, transfer.action);
       data.remove_prefix(sent);
       position += sent;
