@@ -26,7 +26,12 @@ virConnectPtr open(const LibvirtUri& uri) {
   virInitialize();
   virSetErrorFunc(nullptr, [](void* /*data*/, virErrorPtr /*error*/) {});
   start_event_loop();
-  if (auto* connection = virConnectOpenAuth(uri.str().c_str(), virConnectAuthPtrDefault, 0)) return connection;
+  if (auto* connection = virConnectOpenAuth(uri.str().c_str(), virConnectAuthPtrDefault, 0)) {
+    // A minute's silence ends the connection. The pings are frequent because libvirt 9's client can leave one thread's
+    // call unsent while another's is under way, until some message wakes it.
+    virConnectSetKeepAlive(connection, 1, 60);
+    return connection;
+  }
 
   Error error = libvirt_error("be reached at " + printable_url(uri.str()));
   const std::string reason = lower(error.message);
@@ -46,6 +51,18 @@ virConnectPtr open(const LibvirtUri& uri) {
 
 Connection::Connection(const std::string& uri)
     : uri_(LibvirtUri::parse(uri)), handle_(open(uri_), virConnectClose), events_(handle_.get()) {}
+
+Connection::Loan Connection::borrow() const {
+  // One is opened at a time, since sshd refuses a crowd of logins.
+  const std::scoped_lock lock(spares_mutex_);
+  if (spares_.empty()) spares_.emplace_back(open(uri_), virConnectClose);
+  Loan loan(spares_.back().release(), [this](virConnectPtr spare) {
+    const std::scoped_lock returning(spares_mutex_);
+    spares_.emplace_back(spare, virConnectClose);
+  });
+  spares_.pop_back();
+  return loan;
+}
 
 Version Connection::version() const {
   unsigned long number = 0;

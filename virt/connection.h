@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <mutex>
 
 #include "cluster/cluster.h"
 #include "virt/events.h"
@@ -21,10 +23,15 @@ struct Platform {
 /// A connection to libvirt, which threads may share.
 class Connection {
  public:
+  /// A further connection, which its holder has alone. It is kept for the next holder afterwards.
+  using Loan = std::unique_ptr<_virConnect, std::function<void(_virConnect*)>>;
+
   explicit Connection(const std::string& uri);
 
   const LibvirtUri& uri() const { return uri_; }
   _virConnect* get() const { return handle_.get(); }
+  /// For streams: libvirt 9's client can hang or drop its socket when one runs beside another thread's call.
+  Loan borrow() const;
 
   const DomainEvents& events() const { return events_; }
   Version version() const;
@@ -36,9 +43,13 @@ class Connection {
   Bytes available_memory() const;
 
  private:
+  using Owned = std::unique_ptr<_virConnect, int (*)(_virConnect*)>;
+
   LibvirtUri uri_;
-  std::unique_ptr<_virConnect, int (*)(_virConnect*)> handle_;
+  Owned handle_;
   DomainEvents events_;
+  mutable std::mutex spares_mutex_;
+  mutable std::vector<Owned> spares_;
 };
 
 /// This machine's own platform, as far as it can be told without libvirt.

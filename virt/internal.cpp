@@ -13,6 +13,8 @@ Error libvirt_error(const std::string& action) {
     error.hint =
         "The hypervisor's kernel needs sch_htb, sch_sfq, sch_ingress and act_police to limit a network. `k8slab fault "
         "heal` undoes the attempt.";
+  } else if (says("keepalive")) {
+    error.hint = "libvirtd has been silent for a minute. Once `virsh list` answers, run the command again to carry on.";
   } else if (says("End of file") || says("socket is closed") || says("Connection reset") || says("Broken pipe")) {
     error.hint = "The connection was lost, as when libvirtd restarts. Run the command again to carry on.";
   }

@@ -292,12 +292,11 @@ void Pool::write(const std::string& volume, std::string_view content) const {
 void Pool::copy(const std::string& source, const std::string& volume, const TransferProgress& progress,
                 const std::function<void(const std::string&)>& accept) const {
   // libvirt's own copy would flatten an overlay.
-  const Connection second(connection_.uri().str());
   const Bytes total = length(source);
   Hasher hasher;
   Bytes done = 0;
   fill(volume, total, [&](const BlockSink& sink) {
-    download_volume(second, name_, source, 0, total, [&](std::string_view chunk) {
+    download_volume(connection_, name_, source, 0, total, [&](std::string_view chunk) {
       hasher.update(chunk);
       if (chunk.find_first_not_of('\0') != std::string_view::npos) sink(done, chunk);
       progress(done += chunk.size(), total);

@@ -13,9 +13,11 @@ constexpr Bytes message_size = 252 * KiB;
 class Transfer {
  public:
   Transfer(const Connection& connection, const std::string& pool, const std::string& name, const std::string& verb)
-      : action(verb + " the volume " + name), stream_(check(virStreamNew(connection.get(), 0), action)) {
+      : action(verb + " the volume " + name),
+        connection_(connection.borrow()),
+        stream_(check(virStreamNew(connection_.get(), 0), action)) {
     const Handle<virStoragePool, virStoragePoolFree> owner(
-        check(virStoragePoolLookupByName(connection.get(), pool.c_str()), action));
+        check(virStoragePoolLookupByName(connection_.get(), pool.c_str()), action));
     volume_.reset(check(virStorageVolLookupByName(owner.get(), name.c_str()), action));
   }
   Transfer(const Transfer&) = delete;
@@ -34,6 +36,7 @@ class Transfer {
   const std::string action;
 
  private:
+  Connection::Loan connection_;
   Handle<virStream, virStreamFree> stream_;
   Handle<virStorageVol, virStorageVolFree> volume_;
   bool finished_ = false;
