@@ -74,8 +74,13 @@ void Provisioner::operator()(const step::UploadPayload& step) const {
 
 void Provisioner::operator()(const step::UploadBase& step) const {
   const Hypervisor& hypervisor = hypervisor_named(hypervisors, step.host);
+  const DiskImage& image = *supplies.image;
+  if (base_volume(image.sha256, image.format) != step.volume) {
+    throw Error("the volume " + step.volume + " is lost, and the file's image is no longer the one that it held",
+                "Name that image in the file, or make the nodes anew with `k8slab down` and `k8slab up`.");
+  }
   const HypervisorLock lock = lock_shared_volumes(hypervisor, *hypervisor.pool, reporter);
-  obtain_base(*hypervisor.pool);
+  upload(*hypervisor.pool, step.volume, image.path);
 }
 
 void Provisioner::operator()(const step::ReplaceVolume& step) const {

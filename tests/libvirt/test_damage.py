@@ -96,6 +96,17 @@ def test_volumes_of_a_stopped_node(lab: Lab, folder: Path) -> None:
                     lab.run("stop", "--timeout", "0s")
 
 
+def test_base_with_a_whole_start_and_damaged_tables_is_uploaded_again(lab: Lab, folder: Path) -> None:
+    lab.run("stop", "--timeout", "0s")
+    base = volume("k8slab-base.*")
+    whole = base.read_bytes()
+    first_table = int.from_bytes(whole[40:48], "big")
+    base.write_bytes(whole[:first_table] + (1 << 40).to_bytes(8, "big") + whole[first_table + 8:])
+    assert f"add volume {base.name}" in lab.plan()
+    lab.fails(*UP)
+    assert base.read_bytes() == whole
+
+
 def test_damaged_shared_volume_backs_no_new_disk(lab: Lab, folder: Path) -> None:
     base, baked = volume("k8slab-base.*"), volume("k8slab-baked.*")
     damage(base, "cut")
