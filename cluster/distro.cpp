@@ -13,7 +13,7 @@ const DistroTraits& traits_of(Distro distro) {
   static const DistroTraits talos{
       .name = "talos",
       .title = "Talos",
-      .management_port = 50000,
+      .management_port = talos_port,
       .customisation_key = "talos.patches",
       .own_cni = "flannel",
       .runs_control_plane_itself = true,

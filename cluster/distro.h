@@ -5,6 +5,8 @@
 
 namespace k8slab {
 
+inline constexpr int talos_port = 50000;
+
 enum class Distro { kubeadm, talos };
 
 /// All that the rest of k8slab needs to know of a distro. How it is brought up is its `Bootstrapper`'s business.

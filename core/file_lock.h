@@ -7,8 +7,8 @@ namespace k8slab {
 /// Excludes other threads and processes. The kernel releases it if the holder dies.
 class FileLock {
  public:
-  /// Waits for the lock; `on_wait` is told the holder's process id, once, if there is one.
-  explicit FileLock(Path path, const std::function<void(const std::string&)>& on_wait = {});
+  /// Waits for the lock.
+  explicit FileLock(Path path);
   FileLock(const FileLock&) = delete;
   FileLock& operator=(const FileLock&) = delete;
   ~FileLock();

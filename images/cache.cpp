@@ -181,6 +181,9 @@ Usage Cache::usage(bool downloads_too) const {
 void Cache::prune(bool downloads_too, const std::function<void()>& on_wait) const {
   hold_->lock(LOCK_EX, on_wait);
   for (const auto& folder : folders(downloads_too)) fs::remove_all(root_ / folder);
+  for (const auto& seal : fs::directory_iterator(place("seals", ""))) {
+    if (seal.path().stem() == "derived") fs::remove(seal);
+  }
 }
 
 }  // namespace k8slab

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bootstrap/notes.h"
 #include "guest/ssh.h"
 #include "state/cluster_lock.h"
 #include "state/instance.h"
@@ -32,7 +33,7 @@ struct ExistingCluster {
   bool has_keys() const;
   void expect_keys() const;
   /// Whether Kubernetes was ever brought up on it.
-  bool is_formed() const { return folder.journal().get("cluster", "formed") == true; }
+  bool is_formed() const { return folder.journal().get(notes::cluster, "formed") == true; }
   Deadlines deadlines(std::optional<Duration> chosen) const;
   /// One attempt, where the distro has SSH.
   SshSession log_in(const Instance& instance, Duration timeout) const;

@@ -1,13 +1,12 @@
 #pragma once
 
 #include "bootstrap/talos/protobuf.h"
+#include "cluster/distro.h"
 #include "core/address.h"
 #include "core/error.h"
 #include "core/http.h"
 
 namespace k8slab {
-
-inline constexpr int talos_port = 50000;
 
 enum class GrpcStatus { unknown = 2, not_found = 5, already_exists = 6, failed_precondition = 9, unimplemented = 12 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "bootstrap/membership.h"
+#include "bootstrap/notes.h"
 #include "bootstrap/talos/machine_config.h"
 #include "core/log.h"
 #include "core/tasks.h"
@@ -98,19 +99,19 @@ void Talos::prepare(const Context& context, const Nodes& nodes) {
 }
 
 void Talos::bootstrap_once(const Context& context, const Nodes& control_planes) const {
-  if (context.journal.get("cluster", "bootstrapped") == true) return;
+  if (context.journal.get(notes::cluster, "bootstrapped") == true) return;
   // Any other node that was asked too would found an etcd of its own, so the choice is noted before the call.
   auto founder = std::ranges::find_if(
-      control_planes, [&](const Node& node) { return context.journal.get("cluster", "founder") == node.name; });
+      control_planes, [&](const Node& node) { return context.journal.get(notes::cluster, "founder") == node.name; });
   if (founder == control_planes.end()) founder = control_planes.begin();
-  context.journal.set("cluster", "founder", founder->name);
+  context.journal.set(notes::cluster, "founder", founder->name);
   context.step(*founder, "bootstrap etcd", [&] {
     wait_through_refusals("Talos to accept", context.deadline(5min), [&]() -> Pending {
       client(context, *founder).bootstrap();
       return {};
     });
   });
-  context.journal.set("cluster", "bootstrapped", true);
+  context.journal.set(notes::cluster, "bootstrapped", true);
 }
 
 void Talos::wait_for_etcd_members(const Context& context, const Nodes& control_planes) const {
