@@ -31,6 +31,15 @@ class Reporter {
   virtual void phase(const std::string& /*name*/, Duration /*took*/, const std::string& /*failure*/) {}
 };
 
+class SilentReporter : public Reporter {
+ public:
+  void begin(const Step& /*step*/) override {}
+  void transferred(const Step& /*step*/, Bytes /*done*/, Bytes /*total*/) override {}
+  void end(const Step& /*step*/, Ending /*ending*/) override {}
+  void note(const std::string& /*message*/) override {}
+  void warn(const std::string& /*message*/) override {}
+};
+
 using TransferProgress = std::function<void(Bytes done, Bytes total)>;
 
 /// Reports the work as a step, and names the subject and the action in its error.

@@ -17,8 +17,9 @@ namespace {
 void claim(const Job& job, Reporter& reporter) {
   resolve(job.file);
   if (!job.snapshot.empty()) {
-    // Throws what would stop `up`, while the present state is still there.
-    plan_up(job.file, {.snapshot = job.snapshot}, reporter);
+    // Throws what would stop `up`, while the present state is still there. The warnings are left to `up`.
+    SilentReporter silent;
+    plan_up(job.file, {.snapshot = job.snapshot}, silent);
     return;
   }
   const Hypervisors hypervisors = connect_to(job.target.hosts);

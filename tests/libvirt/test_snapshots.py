@@ -108,7 +108,8 @@ def test_restore_brings_back_the_snapshots_nodes_and_asks_before_it_removes_othe
     lab.run("snapshot", "restore", "clean", "--yes")
     assert libvirt.everything() == saved and "lab-worker-1" not in virsh("net-dumpxml", "lab-main").split("<dns>")[1]
 
-    lab.fails("run", "--from", "clean", "--timeout", "0s", "--", "true")
+    said = lab.fails("run", "--from", "clean", "--timeout", "0s", "--", "true")
+    assert said.count("a control plane with less than 2 CPUs") == 1, said
     virsh("undefine", "lab-worker-0")
     for name in ("seed.iso", "console.log"):
         virsh("vol-delete", "--pool", "default", f"lab-worker-0.{name}")
