@@ -27,8 +27,8 @@ virConnectPtr open(const LibvirtUri& uri) {
   virSetErrorFunc(nullptr, [](void* /*data*/, virErrorPtr /*error*/) {});
   start_event_loop();
   if (auto* connection = virConnectOpenAuth(uri.str().c_str(), virConnectAuthPtrDefault, 0)) {
-    // A minute's silence ends the connection. The pings are frequent because libvirt 9's client can leave one thread's
-    // call unsent while another's is under way, until some message wakes it.
+    // The pings are frequent because libvirt 9's client can leave one thread's call unsent while another's is under
+    // way, until some message wakes it. A minute's silence ends the connection, though not a call of that client.
     virConnectSetKeepAlive(connection, 1, 60);
     return connection;
   }

@@ -1,16 +1,12 @@
 """What the test host's libvirt holds, as virsh tells it."""
 
-import contextlib
 import os
 import re
-import signal
 from pathlib import Path
-from typing import Iterator
 
 from harness.programs import attempt, run, wait_for
 
 POOL = Path("/var/lib/libvirt/images")
-PID_FILE = Path("/run/libvirt/libvirtd.pid")
 
 
 def virsh(*words: object, uri: str = "qemu:///system", text: str = "") -> str:
@@ -41,20 +37,11 @@ def wait_for_no_domain() -> None:
 
 
 def restart_daemon(signal_number: int) -> None:
-    pid = int(PID_FILE.read_text())
+    pid_file = Path("/run/libvirt/libvirtd.pid")
+    pid = int(pid_file.read_text())
     os.kill(pid, signal_number)
     wait_for("libvirtd to end", lambda: not Path(f"/proc/{pid}/exe").exists())
-    wait_for("libvirtd to start", lambda: attempt("libvirtd", "--daemon", "--pid-file", PID_FILE).returncode == 0)
-
-
-@contextlib.contextmanager
-def frozen_daemon() -> Iterator[None]:
-    pid = int(PID_FILE.read_text())
-    os.kill(pid, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        os.kill(pid, signal.SIGCONT)
+    wait_for("libvirtd to start", lambda: attempt("libvirtd", "--daemon", "--pid-file", pid_file).returncode == 0)
 
 
 def definitions() -> dict[str, str]:

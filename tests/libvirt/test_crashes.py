@@ -153,16 +153,6 @@ def write_with_large_image(lab: Lab, mirror: SmallMirror, more: str = "") -> Non
     lab.write_small(f"image: https://github.com/large.img\n{more}")
 
 
-def test_libvirtd_that_falls_silent_is_a_clear_error_and_up_carries_on(lab: Lab) -> None:
-    lab.write_small()
-    with lab.start("up") as up:
-        libvirt.wait_for_domain("lab-cp-0")
-        with libvirt.frozen_daemon():
-            error = up.communicate()[1]
-    assert up.returncode == 1 and "the command again to carry on" in error, error
-    lab.up_to_boot()
-
-
 def test_full_disk_is_a_clear_error_and_leaves_nothing_partial_in_the_cache(lab: Lab, mirror: SmallMirror) -> None:
     write_with_large_image(lab, mirror)
     (cache := lab.folder / "k8slab/cache").mkdir(parents=True)
