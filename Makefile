@@ -20,7 +20,7 @@ lint: build
 
 # All scenarios, or some by name: make e2e SCENARIO=two_nodes
 e2e: build
-	@scripts/install-packages test mirror e2e
+	@scripts/install-packages test mirror e2e package
 	tests/e2e/run $(SCENARIO)
 
 # Three rounds, or as many as ROUNDS.
