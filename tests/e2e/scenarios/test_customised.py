@@ -154,9 +154,9 @@ def test_customised(lab: Lab) -> None:
     lab.edit("labels: {tier: app}", "taints: ['busy=yes:PreferNoSchedule']")
     lab.edit(f"  - manifest: {Path(__file__).parent}/greetings.yaml\n", "")
     assert lab.plan() == [
+        "change allow rules of main",
         "change labels of cp-0",
         "change taints of cp-0",
-        "change allow rules of main",
         "remove add-on greetings.yaml",
     ]
     assert "--yes" in lab.fails("up")
