@@ -37,7 +37,10 @@ std::string network_config(const Cluster& cluster, const Node& node) {
   for (std::size_t index = 0; index < node.interfaces.size(); ++index) {
     const auto& interface = node.interfaces[index];
     // Only a label: the interface keeps its name, since cloud-init cannot rename one that the initramfs brought up.
-    ethernets["net" + std::to_string(index)] = configure(cluster.network(interface.network), interface, index);
+    Json& config = ethernets["net" + std::to_string(index)] =
+        configure(cluster.network(interface.network), interface, index);
+    // In a clone nothing renews the lease, or gives it again when a cable is put back.
+    if (cluster.can_be_cloned()) config.update({{"critical", true}, {"ignore-carrier", true}});
   }
   return to_yaml({{"version", 2}, {"ethernets", ethernets}});
 }

@@ -102,4 +102,8 @@ Mac derive_mac(const std::string& text, const std::map<Mac, std::string>& used) 
   }
 }
 
+Mac access_mac(Mac first) {
+  return {first.value ^ 0x040000'000000};
+}
+
 }  // namespace k8slab

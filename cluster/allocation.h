@@ -43,4 +43,7 @@ class AddressPlan {
 /// A MAC that depends on the text alone, and is not yet in `used`.
 Mac derive_mac(const std::string& text, const std::map<Mac, std::string>& used);
 
+/// That of the interface which a node gains in a clone, from that of its first.
+Mac access_mac(Mac first);
+
 }  // namespace k8slab

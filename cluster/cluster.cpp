@@ -72,6 +72,10 @@ bool Cluster::has_workers() const {
   return std::ranges::count(nodes, Role::worker, &Node::role) > 0;
 }
 
+bool Cluster::can_be_cloned() const {
+  return traits().has_ssh && std::ranges::none_of(networks, &Network::is_shared);
+}
+
 Ip Cluster::api_address() const {
   return kubernetes.vip.value_or(first_control_plane().address());
 }

@@ -69,6 +69,8 @@ struct Network {
   std::optional<std::vector<AllowRule>> allow;
 
   bool has_dhcp() const { return mode != NetworkMode::bridge; }
+  /// It has members that are not the cluster's.
+  bool is_shared() const { return mode == NetworkMode::bridge || mode == NetworkMode::existing; }
   /// Without a default route, a packet for a Service is refused before it can be translated.
   bool offers_default_route() const { return has_dhcp() && mode != NetworkMode::isolated; }
   std::vector<Ip> name_servers() const { return dns.empty() ? std::vector{gateway} : dns; }
@@ -225,6 +227,8 @@ struct Cluster {
   std::vector<Node> nodes_with(Role role) const;
   std::vector<Node> kubernetes_nodes() const;
   bool has_workers() const;
+  /// Its nodes can be told their new surroundings, and share no network with others.
+  bool can_be_cloned() const;
   /// Where clients reach the Kubernetes API: the VIP, or the only control plane.
   Ip api_address() const;
   std::string api_url() const;

@@ -106,7 +106,8 @@ Mark node_mark(const Cluster& cluster, const Node& node, const Platform& platfor
   mark.facts = {{"disks.names", disk_names(node.disks)},
                 {"domain", node.domain},
                 {"address", node.address().str()},
-                {"api", cluster.api_address().str()}};
+                {"api", cluster.api_address().str()},
+                {cloneable_fact, cluster.can_be_cloned() ? "true" : ""}};
   for (auto facts : {cluster_facts(cluster, pool), identity_facts(node), first_boot_facts(cluster, node),
                      hardware_facts(cluster, node, platform), release_facts(cluster)}) {
     mark.facts.merge(facts);

@@ -134,7 +134,7 @@ void Provisioner::operator()(const step::Refit& step) const {
   // The definition comes last, since it is what tells the next run that this is done.
   define_node(node, [&](Mark& mark, const std::optional<Mark>& present) {
     if (!present) return;
-    mark.facts[outside_etcd_fact] = present->fact(outside_etcd_fact);
+    for (const char* name : {outside_etcd_fact, cloneable_fact}) mark.facts[name] = present->fact(name);
     // Only an upgrade may record a new release.
     for (const auto& [name, value] : release_facts(cluster)) mark.facts[name] = present->fact(name);
   });

@@ -97,6 +97,8 @@ std::string machine_xml(const Cluster& cluster, const Node& node, const NodeVolu
   auto domain = add(document, "domain", {{"type", platform.kvm ? "kvm" : "qemu"}});
   add_text(domain, "name", node.domain);
   if (mark) write_mark(domain, *mark);
+  // Each restore gets a new one, on which the guest reseeds its random generator.
+  if (platform.arch == "amd64") add(domain, "genid");
   add_text(domain, "memory", std::to_string(node.memory / MiB), {{"unit", "MiB"}});
   add_text(domain, "vcpu", std::to_string(node.cpus));
   add_os(domain, node.vm, platform);

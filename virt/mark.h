@@ -35,6 +35,9 @@ struct Mark {
   bool operator==(const Mark&) const = default;
 };
 
+/// Set on a node that was given, at its first boot, what it needs to be part of a clone.
+inline constexpr const char* cloneable_fact = "cloneable";
+
 /// The mark in the XML of a domain or a network.
 std::optional<Mark> mark_in(const std::string& xml);
 
