@@ -45,7 +45,7 @@ if(BUILD_TESTING)
 endif()
 
 foreach(folder core cluster kube guest virt images cloudinit addons playbooks bootstrap
-               state nodes snapshots plan up operations cli)
+               state nodes snapshots clones plan up operations cli)
   add_subdirectory(${folder})
 endforeach()
 

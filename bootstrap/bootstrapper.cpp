@@ -18,6 +18,10 @@ TlsCredentials obtain_admin(Secrets& secrets, const Identity& authority) {
   return {authority.certificate, admin.certificate, admin.key};
 }
 
+TlsCredentials stored_admin(const Secrets& secrets) {
+  return {secrets.at("ca.crt"), secrets.at("admin.crt"), secrets.at("admin.key")};
+}
+
 std::string kubeconfig_of(const Cluster& cluster, const TlsCredentials& admin) {
   return to_yaml(make_kubeconfig(context_name(cluster.name), cluster.api_url(), admin));
 }

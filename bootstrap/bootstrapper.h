@@ -50,6 +50,7 @@ std::unique_ptr<Bootstrapper> make_bootstrapper(const Cluster& cluster, Secrets&
 
 /// The Kubernetes CA, and a certificate from it that may do anything.
 TlsCredentials obtain_admin(Secrets& secrets, const Identity& authority);
+TlsCredentials stored_admin(const Secrets& secrets);
 
 std::string kubeconfig_of(const Cluster& cluster, const TlsCredentials& admin);
 

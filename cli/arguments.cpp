@@ -64,7 +64,10 @@ class Arguments {
     const CLI::App* chosen = deepest_parsed();
     if (!commands_.contains(chosen)) throw UsageError("name a command", trim(chosen->help()));
     options_.verb = chosen->get_name();
-    if (options_.cluster.empty() && options_.name.empty()) options_.name = environment("K8SLAB_CLUSTER").value_or("");
+    // Within a `k8slab run`, a clone or an import is another cluster than the job's own.
+    const bool names_a_new_one = contains(options_.snapshot, "/") || commands_.at(chosen) == snapshot_import_command;
+    if (options_.cluster.empty() && options_.name.empty() && !names_a_new_one)
+      options_.name = environment("K8SLAB_CLUSTER").value_or("");
     return std::pair(commands_.at(chosen), options_);
   }
 
@@ -160,7 +163,9 @@ class Arguments {
   }
 
   CLI::App* bringing_up(CLI::App* app) {
-    app->add_option("--from", options_.snapshot, "Start from this snapshot of the cluster")->type_name("SNAPSHOT");
+    app->add_option("--from", options_.snapshot,
+                    "Start from this snapshot of the cluster, or as a clone of CLUSTER/SNAPSHOT")
+        ->type_name("SNAPSHOT");
     return with_junit(with_timeout(on_file(app)));
   }
 
@@ -243,7 +248,7 @@ class Arguments {
   }
 
   void add_snapshot_commands() {
-    group("snapshot", "Save the whole cluster, memory and all, and return to it");
+    group("snapshot", "Save the whole cluster, memory and all, to return to it or clone it");
     const auto named = [this](CLI::App* app) {
       app->add_option("NAME", options_.snapshot, "The snapshot's name")->required();
       return on_cluster(app);
@@ -255,6 +260,19 @@ class Arguments {
                                    snapshot_restore_command, "clean")))));
     on_cluster(command("snapshot list", "List the cluster's snapshots", snapshot_list_command));
     named(command("snapshot delete", "Remove a snapshot", snapshot_delete_command));
+    named(command("snapshot export", "Write a snapshot and its images to one file, which holds the cluster's keys",
+                  snapshot_export_command, "clean -o clean.k8slab"))
+        ->add_option("-o,--output", options_.output, "The file; NAME.k8slab by default")
+        ->type_name("FILE");
+    auto* import = command("snapshot import", "Read an exported snapshot, so that it can be cloned here",
+                           snapshot_import_command, "clean.k8slab");
+    import->add_option("FILE", options_.archive, "What `snapshot export` wrote")
+        ->required()
+        ->check(CLI::Validator(CLI::ExistingFile).description(""));
+    import->add_option("--name", options_.name, "Keep it under this cluster's name instead of its own")
+        ->type_name("NAME");
+    import->add_option("--pool", options_.pool, "The pool for it and its clones; default by default")
+        ->type_name("POOL");
   }
 
   void add_ci_commands() {

@@ -39,6 +39,7 @@ struct Options {
   bool full = false;
   std::string archive;
   std::string arch;
+  std::string pool;
   /// The subcommand's name, where several share one function.
   std::string verb;
   Strings nodes;
@@ -84,6 +85,8 @@ int inventory_command(const Options& options, Reporter& reporter);
 int playbook_command(const Options& options, Reporter& reporter);
 int snapshot_save_command(const Options& options, Reporter& reporter);
 int snapshot_restore_command(const Options& options, Reporter& reporter);
+int snapshot_export_command(const Options& options, Reporter& reporter);
+int snapshot_import_command(const Options& options, Reporter& reporter);
 int snapshot_list_command(const Options& options, Reporter& reporter);
 int snapshot_delete_command(const Options& options, Reporter& reporter);
 int images_list_command(const Options& options, Reporter& reporter);

@@ -15,7 +15,10 @@ Json summarise(const Target& target, Reporter& reporter) {
     Hypervisors hypervisors = connect_to(target.hosts);
     const auto instances = instances_of(hypervisors, target.name);
     const std::size_t running = std::ranges::count(instances, Power::running, &Instance::power);
-    summary["state"] = instances.empty()             ? "no machines"
+    const auto marks = marks_of(hypervisors, target.name);
+    const bool is_imported = !marks.empty() && marks.front().facts.contains(imported_fact);
+    summary["state"] = is_imported                   ? "imported"
+                       : instances.empty()           ? "no machines"
                        : running == instances.size() ? "running"
                        : running == 0                ? "stopped"
                                                      : "partly running";

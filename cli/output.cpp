@@ -37,11 +37,11 @@ std::string table(const std::vector<Strings>& rows) {
   return join(lines, "\n");
 }
 
-void print_nodes(const Cluster& cluster) {
+void print_nodes(const Json& cluster) {
   std::vector<Strings> rows{{"NODE", "ROLE", "ADDRESS", "CPUS", "MEMORY", "DISK"}};
-  for (const auto& node : cluster.nodes) {
-    rows.push_back({node.name, to_string(node.role), node.address().str(), std::to_string(node.cpus),
-                    format_size(node.memory), format_size(node.disk)});
+  for (const auto& node : cluster.at("nodes")) {
+    rows.push_back({node.at("name"), node.at("role"), node.at("address"), node.at("cpus").dump(),
+                    format_size(node.at("memoryBytes")), format_size(node.at("diskBytes"))});
   }
   print(table(rows));
 }

@@ -11,7 +11,8 @@ void print_json(const Json& result);
 /// Prints `json` if it is asked for, and else the text.
 void print_result(bool as_json, const Json& json, const std::string& text);
 std::string table(const std::vector<Strings>& rows);
-void print_nodes(const Cluster& cluster);
+/// Takes what `describe` gives.
+void print_nodes(const Json& cluster);
 void print_error(const Error& error);
 
 enum class Colour { red = 31, green = 32, yellow = 33, blue = 36 };

@@ -1,4 +1,5 @@
 #include "cli/selection.h"
+#include "core/digest.h"
 #include "core/process.h"
 #include "operations/job.h"
 #include "operations/logs.h"
@@ -12,12 +13,17 @@ int run_command(const Options& options, Reporter& reporter) {
   const std::string& program = options.rest.front();
   if (!can_run(program))
     throw UsageError("there is no program " + program + " to run", "For a shell's line, use: -- sh -c '...'");
-  const ClusterFile file = select_file_or_default(options, reporter);
-  const Target target = target_of(file, options);
-  return run_job({file, target, options.snapshot.empty() ? "" : snapshot_name(options.snapshot),
-                  options.output.empty() ? default_logs_file(target.name) : options.output, options.keep_on_failure,
-                  options.timeout},
-                 reporter,
+  Job job{.keep_on_failure = options.keep_on_failure, .timeout = options.timeout, .clone = select_clone(options)};
+  if (job.clone) {
+    if (job.clone->name.empty()) job.clone->name = job.clone->source.name.substr(0, 20) + "-" + random_digits(6);
+    job.target = {job.clone->name, job.clone->source.hosts};
+  } else {
+    job.file = select_file_or_default(options, reporter);
+    job.target = target_of(job.file, options);
+    if (!options.snapshot.empty()) job.snapshot = snapshot_name(options.snapshot);
+  }
+  job.logs = options.output.empty() ? default_logs_file(job.target.name) : options.output;
+  return run_job(job, reporter,
                  [&](const ExistingCluster& cluster) { return run_against(cluster, options.rest, reporter); });
 }
 

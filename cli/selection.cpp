@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "cluster/field.h"
+
 namespace k8slab {
 namespace {
 
@@ -94,6 +96,32 @@ Target select_cluster(const Options& options) {
   Strings names;
   for (const auto& target : targets) names.push_back(target.name);
   throw UsageError("there are several clusters: " + join(names, ", "), "Name one; `--help` shows where.");
+}
+
+std::optional<CloneRequest> select_clone(const Options& options) {
+  const auto slash = options.snapshot.find('/');
+  if (slash == std::string::npos) return std::nullopt;
+  const std::string source = lower(options.snapshot.substr(0, slash));
+  CloneRequest request{.snapshot = snapshot_name(options.snapshot.substr(slash + 1)), .name = lower(options.name)};
+  if (!is_dns_label(source)) throw UsageError("--from: expected SNAPSHOT or CLUSTER/SNAPSHOT, such as lab/clean");
+  if (!request.name.empty() && !is_dns_label(request.name))
+    throw UsageError(fmt::format("--name: expected letters, digits and inner hyphens, got \"{}\"", options.name));
+  if (request.name == source) {
+    throw UsageError("a clone needs another name than " + source,
+                     fmt::format("To return {} itself to the snapshot, use --from {}.", source, request.snapshot));
+  }
+  std::vector<Host> hosts{default_host(options.uri)};
+  if (has_file(options)) {
+    Options unnamed = options;
+    unnamed.name.clear();
+    const ClusterFile file = select_file(unnamed);
+    if (const Cluster named = identify(file); !options.cluster.empty() || named.name == source) {
+      request.file = file;
+      hosts = named.hosts;
+    }
+  }
+  request.source = located({source, hosts}, options);
+  return request;
 }
 
 std::vector<Target> all_clusters(const Options& options) {

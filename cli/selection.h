@@ -2,7 +2,7 @@
 
 #include "cli/commands.h"
 #include "cluster/cluster_file.h"
-#include "state/existing_cluster.h"
+#include "operations/cloning.h"
 
 // Which file or cluster a command line means.
 
@@ -21,6 +21,10 @@ Target target_of(const ClusterFile& file, const Options& options);
 
 /// The cluster named; else that of the node named; else cluster.yaml's; else the only one.
 Target select_cluster(const Options& options);
+
+/// Nothing unless --from is CLUSTER/SNAPSHOT. Its file is the one named, or a cluster.yaml that is that cluster's. Its
+/// name is empty without --name.
+std::optional<CloneRequest> select_clone(const Options& options);
 
 /// Every cluster on the chosen hypervisor and, without --connect, those that have a folder here.
 std::vector<Target> all_clusters(const Options& options);

@@ -3,6 +3,7 @@
 #include "cli/output.h"
 #include "cli/question.h"
 #include "cli/selection.h"
+#include "clones/travel.h"
 #include "snapshots/save.h"
 
 namespace k8slab {
@@ -37,9 +38,36 @@ int snapshot_delete_command(const Options& options, Reporter& reporter) {
                          [&](const auto& target, const auto& name) { delete_snapshot(target, name, reporter); });
 }
 
+int snapshot_export_command(const Options& options, Reporter& reporter) {
+  const auto start = Clock::now();
+  const std::string name = snapshot_name(options.snapshot);
+  const Target target = select_cluster(options);
+  const Path file = options.output.empty() ? name + ".k8slab" : options.output;
+  export_snapshot(target, name, file, reporter);
+  const Bytes size = std::filesystem::is_regular_file(file) ? std::filesystem::file_size(file) : 0;
+  print_result(
+      options.json,
+      {{"name", target.name}, {"snapshot", name}, {"file", file}, {"bytes", size}, {"seconds", seconds(since(start))}},
+      fmt::format("exported {}/{} to {}: {} in {}\nIt holds the cluster's keys, so keep it as you would those.",
+                  target.name, name, file.string(), format_size(size), format_duration(since(start))));
+  return 0;
+}
+
+int snapshot_import_command(const Options& options, Reporter& reporter) {
+  const auto start = Clock::now();
+  Host host = default_host(options.uri);
+  if (!options.pool.empty()) host.pool = options.pool;
+  const auto [cluster, name, was_there] = import_snapshot(host, options.archive, lower(options.name), reporter);
+  print_result(options.json, {{"name", cluster}, {"snapshot", name}, {"seconds", seconds(since(start))}},
+               fmt::format("{0}/{1} {2}\nTo clone it: k8slab up --from {0}/{1} --name NAME", cluster, name,
+                           was_there ? "is here already" : "was imported in " + format_duration(since(start))));
+  return 0;
+}
+
 int snapshot_list_command(const Options& options, Reporter& reporter) {
-  ExistingCluster cluster(select_cluster(options));
-  const SnapshotStore store(cluster);
+  const Target target = select_cluster(options);
+  Hypervisors hypervisors = connect_to(target.hosts);
+  const SnapshotStore store(hypervisors, ClusterFolder(target.name));
   Json list = Json::array();
   std::vector<Strings> rows{{"SNAPSHOT", "SAVED", "NODES", "SIZE", "STATE"}};
   for (const auto& name : store.names()) {
@@ -60,8 +88,7 @@ int snapshot_list_command(const Options& options, Reporter& reporter) {
     rows.push_back({name, snapshot.saved, std::to_string(snapshot.machines.size()), format_size(size), state});
   }
   print_result(options.json, list,
-               list.empty() ? cluster.folder.cluster() + " has no snapshots; `k8slab snapshot save NAME` makes one"
-                            : table(rows));
+               list.empty() ? target.name + " has no snapshots; `k8slab snapshot save NAME` makes one" : table(rows));
   return 0;
 }
 

@@ -46,10 +46,12 @@ int status_command(const Options& options, Reporter& reporter) {
   }
   if (!any_fault) rows.front().back().clear();
   const std::string expires = Lifetime::of(cluster.hypervisors, cluster.folder.cluster()).expires;
+  const std::string source = cluster.fact(clone_of_fact);
   if (options.json) {
     print_json({{"name", cluster.folder.cluster()},
                 {"distro", cluster.fact("distro")},
                 {"kubernetes", {{"version", cluster.fact("kubernetes.version")}, {"endpoint", endpoint}}},
+                {"cloneOf", source.empty() ? Json() : Json(source)},
                 {"expires", expires.empty() ? Json() : Json(expires)},
                 {"nodes", nodes}});
     return 0;
@@ -57,6 +59,8 @@ int status_command(const Options& options, Reporter& reporter) {
   print(fmt::format("{}: Kubernetes {} ({}) at {}\n", cluster.folder.cluster(), cluster.fact("kubernetes.version"),
                     cluster.fact("distro"), endpoint));
   print(table(rows));
+  if (!source.empty())
+    print("\nIt is a clone of " + source + ". Its nodes know each other by the original's addresses.");
   if (!expires.empty()) print("\nIt expires at " + expires + ", and `k8slab gc` then removes it.");
   if (!cluster.has_keys())
     print("\nThe cluster's keys are not in " + cluster.folder.path().string() + ", so its API cannot be asked.");

@@ -21,15 +21,17 @@ Json to_json(const std::vector<Change>& changes) {
 }
 
 void print_summary(const UpResult& result, Duration took) {
-  const Cluster& cluster = result.cluster;
-  const bool ready = cluster.kubernetes.cni.name != "none";
-  print(fmt::format("{} is {}: Kubernetes {} on {}, {}{}\n", cluster.name, ready ? "Ready" : "up",
-                    cluster.kubernetes.version.str(), printable_url(cluster.image_name),
+  const Json& cluster = result.cluster;
+  const std::string name = cluster.at("name");
+  const bool ready = text_at(cluster, "/kubernetes/cni") != "none";
+  print(fmt::format("{} is {}: Kubernetes {} on {}, {}{}{}\n", name, ready ? "Ready" : "up",
+                    text_at(cluster, "/kubernetes/version"), text_at(cluster, "/image"),
+                    cluster.contains("cloneOf") ? "a clone of " + text_at(cluster, "/cloneOf") + ", " : "",
                     result.changes.empty() ? "with nothing to change, in " : "in ", format_duration(took)));
   print_nodes(cluster);
   if (!result.changes.empty()) {
     std::vector<Strings> rows{{"PHASE", "TIME"}};
-    for (const auto& timing : result.phases.timings()) rows.push_back({timing.name, format_duration(timing.took)});
+    for (const auto& timing : result.phases) rows.push_back({timing.name, format_duration(timing.took)});
     print("");
     print(table(rows));
   }
@@ -37,33 +39,41 @@ void print_summary(const UpResult& result, Duration took) {
     print(
         fmt::format("\nThe nodes are behind the hypervisor. To reach the API:\n  k8slab forward -c {0} &\n"
                     "  k8slab kubeconfig {0} --server https://127.0.0.1:{1} --merge",
-                    cluster.name, api_port));
+                    name, api_port));
     return;
   }
   print(
       fmt::format("\nTo use it:\n  export KUBECONFIG={}\n  kubectl get nodes\nOr add it to your own kubeconfig: k8slab "
                   "kubeconfig {} --merge",
-                  shell_quote(ClusterFolder(cluster.name).kubeconfig().string()), cluster.name));
+                  shell_quote(ClusterFolder(name).kubeconfig().string()), name));
 }
 
 }  // namespace
 
 int up_command(const Options& options, Reporter& reporter) {
   const auto start = Clock::now();
+  const auto clone = select_clone(options);
+  if (clone && clone->name.empty()) {
+    throw UsageError("a clone needs a name", fmt::format("Add --name NAME. To return {} itself to the snapshot, use "
+                                                         "--from {}.",
+                                                         clone->source.name, clone->snapshot));
+  }
+  if (clone && (options.lock || !options.rebuild.empty()))
+    throw UsageError("--lock and --rebuild are not for a clone, which has the nodes of its snapshot");
+  const UpOptions wanted{options.timeout, options.rebuild, options.lock,
+                         clone || options.snapshot.empty() ? "" : snapshot_name(options.snapshot),
+                         ask_unless_told(options)};
   const UpResult result =
-      up(select_file_or_default(options, reporter),
-         {options.timeout, options.rebuild, options.lock,
-          options.snapshot.empty() ? "" : snapshot_name(options.snapshot), ask_unless_told(options)},
-         reporter);
+      clone ? up_as_clone(*clone, wanted, reporter) : up(select_file_or_default(options, reporter), wanted, reporter);
   if (!options.json) {
     print_summary(result, since(start));
     return 0;
   }
-  Json json = describe(result.cluster);
-  json.update({{"kubeconfig", ClusterFolder(result.cluster.name).kubeconfig()},
+  Json json = result.cluster;
+  json.update({{"kubeconfig", ClusterFolder(text_at(json, "/name")).kubeconfig()},
                {"changes", to_json(result.changes)},
                {"seconds", seconds(since(start))}});
-  for (const auto& timing : result.phases.timings())
+  for (const auto& timing : result.phases)
     json["phases"].push_back({{"name", timing.name}, {"seconds", seconds(timing.took)}});
   print_json(json);
   return 0;
@@ -75,9 +85,9 @@ int plan_command(const Options& options, Reporter& reporter) {
   for (const auto& change : result.changes)
     rows.push_back({change.action, change.subject, change.detail + (change.destroys_data ? " (destroys data)" : "")});
   if (options.json) {
-    print_json({{"name", result.cluster.name}, {"changes", to_json(result.changes)}});
+    print_json({{"name", result.cluster.at("name")}, {"changes", to_json(result.changes)}});
   } else if (rows.empty()) {
-    print(result.cluster.name + " matches its file; there is nothing to change");
+    print(text_at(result.cluster, "/name") + " matches its file; there is nothing to change");
   } else {
     print(table(rows));
   }

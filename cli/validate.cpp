@@ -17,7 +17,7 @@ int validate_command(const Options& options, Reporter& reporter) {
   }
   print(fmt::format("{} is valid: the cluster {}, Kubernetes {} on {}\n", file.path.string(), cluster.name,
                     cluster.kubernetes.version.str(), printable_url(cluster.image_name)));
-  print_nodes(cluster);
+  print_nodes(describe(cluster));
   if (std::ranges::any_of(cluster.networks, &Network::subnet_is_open))
     print("\nWith no cidr in the file, `up` may choose other addresses to suit the host.");
   return 0;

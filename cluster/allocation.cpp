@@ -43,6 +43,10 @@ Cidr free_subnet(const std::string& name, const std::vector<Cidr>& used) {
   throw Error("no /24 is free in 10.77.0.0/16, 172.29.0.0/16 or 192.168.0.0/16", "Give the network a cidr.");
 }
 
+std::string generated_bridge(const std::string& libvirt_name) {
+  return "k8slab" + sha256(libvirt_name).substr(0, 8);
+}
+
 AddressPlan::AddressPlan(const Network& network) : subnet_(network.cidr) {
   reserve({subnet_.base, subnet_.base}, "the subnet itself");
   reserve({subnet_.last(), subnet_.last()}, "the subnet's broadcasts");

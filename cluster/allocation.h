@@ -14,6 +14,9 @@ std::vector<Cidr> subnets_of(const Cluster& cluster);
 /// A private /24 that overlaps none of `used`. The search starts at a place that depends on the name alone.
 Cidr free_subnet(const std::string& name, const std::vector<Cidr>& used);
 
+/// The name of a network's bridge, where the file gives none.
+std::string generated_bridge(const std::string& libvirt_name);
+
 /// Hands out the addresses of one network.
 class AddressPlan {
  public:

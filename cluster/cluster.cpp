@@ -20,6 +20,7 @@ Json describe(const Node& node) {
   Json json{{"name", node.name},      {"domain", node.domain},      {"role", to_string(node.role)},
             {"cpus", node.cpus},      {"memoryBytes", node.memory}, {"diskBytes", node.disk},
             {"disks", Json::array()}, {"labels", node.labels}};
+  json["address"] = node.address().str();
   for (const auto& disk : node.disks)
     json["disks"].push_back({{"sizeBytes", disk.size}, {"mount", disk.mount}, {"name", disk.name}});
   for (const auto& interface : node.interfaces) {

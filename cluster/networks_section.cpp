@@ -4,7 +4,6 @@
 
 #include "cluster/allocation.h"
 #include "cluster/sections.h"
-#include "core/digest.h"
 
 namespace k8slab {
 namespace {
@@ -37,8 +36,7 @@ std::string read_bridge(const Field& field, const std::string& libvirt_name) {
                        lower(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._-") == std::string::npos;
     return valid ? std::optional(name) : std::nullopt;
   };
-  return field.parsed(parse, "an interface name of at most 15 characters")
-      .value_or("k8slab" + sha256(libvirt_name).substr(0, 8));
+  return field.parsed(parse, "an interface name of at most 15 characters").value_or(generated_bridge(libvirt_name));
 }
 
 std::string read_domain(const Field& field) {

@@ -5,6 +5,8 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include <thread>
+
 #include "core/error.h"
 #include "core/handle.h"
 #include "core/tasks.h"
@@ -99,6 +101,16 @@ ArchiveWriter ArchiveWriter::tar_gz(const Path& path) {
   return writer;
 }
 
+ArchiveWriter ArchiveWriter::tar_zstd(const Path& path, int descriptor) {
+  ArchiveWriter writer(path);
+  archive_write_set_format_pax_restricted(writer.archive_.get());
+  writer.check(archive_write_add_filter_zstd(writer.archive_.get()) == ARCHIVE_OK);
+  archive_write_set_filter_option(writer.archive_.get(), "zstd", "threads",
+                                  std::to_string(std::thread::hardware_concurrency()).c_str());
+  writer.check(archive_write_open_fd(writer.archive_.get(), descriptor) == ARCHIVE_OK);
+  return writer;
+}
+
 ArchiveWriter ArchiveWriter::iso(const Path& path, const std::string& label) {
   ArchiveWriter writer(path);
   archive_write_set_format_iso9660(writer.archive_.get());
@@ -130,8 +142,13 @@ void ArchiveWriter::add_text(const std::string& name, std::string_view content) 
 }
 
 void ArchiveWriter::add_file(const std::string& name, const Path& source) {
-  begin_entry(name, std::filesystem::file_size(source));
-  File(source, O_RDONLY).read([this](std::string_view chunk) { write(chunk); });
+  add_stream(name, std::filesystem::file_size(source), [&](const auto& sink) { File(source, O_RDONLY).read(sink); });
+}
+
+void ArchiveWriter::add_stream(const std::string& name, Bytes size,
+                               const std::function<void(const ChunkSink&)>& produce) {
+  begin_entry(name, size);
+  produce([this](std::string_view chunk) { write(chunk); });
 }
 
 void ArchiveWriter::finish() {

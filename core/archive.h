@@ -38,10 +38,14 @@ class ArchiveWriter {
   static ArchiveWriter tar(const Path& path);
   /// For people, so its files bear the present time.
   static ArchiveWriter tar_gz(const Path& path);
+  /// Writes to the descriptor; `path` is for messages.
+  static ArchiveWriter tar_zstd(const Path& path, int descriptor);
   static ArchiveWriter iso(const Path& path, const std::string& label);
 
   void add_text(const std::string& name, std::string_view content);
   void add_file(const std::string& name, const Path& source);
+  /// `produce` must pass on exactly `size` bytes.
+  void add_stream(const std::string& name, Bytes size, const std::function<void(const ChunkSink&)>& produce);
   void finish();
 
  private:

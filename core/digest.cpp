@@ -54,4 +54,14 @@ bool is_sha256(const std::string& text) {
   return text.size() == 64 && text.find_first_not_of("0123456789abcdef") == std::string::npos;
 }
 
+std::string random_digits(std::size_t count) {
+  return sha256(random_bytes(32)).substr(0, count);
+}
+
+std::string random_uuid() {
+  std::string uuid = random_digits(32);
+  for (const std::size_t place : {20, 16, 12, 8}) uuid.insert(place, "-");
+  return uuid;
+}
+
 }  // namespace k8slab

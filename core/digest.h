@@ -31,5 +31,8 @@ std::uint64_t stable_hash(std::string_view text);
 
 std::string base64(std::string_view data);
 std::string random_bytes(std::size_t count);
+/// Hexadecimal digits; at most 64.
+std::string random_digits(std::size_t count);
+std::string random_uuid();
 
 }  // namespace k8slab

@@ -11,6 +11,7 @@
 
 #include "core/digest.h"
 #include "core/error.h"
+#include "core/log.h"
 #include "core/tasks.h"
 #include "core/text.h"
 
@@ -110,7 +111,7 @@ void replace_file(const Path& path, const std::function<void(const Path&)>& make
   if (fs::exists(path) && !fs::is_regular_file(path)) return make(path);
   const Path target = fs::weakly_canonical(fs::absolute(path));
   fs::create_directories(target.parent_path());
-  const Path draft = target.parent_path() / (".k8slab-" + sha256(random_bytes(8)).substr(0, 12));
+  const Path draft = target.parent_path() / (".k8slab-" + random_digits(12));
   try {
     File file(draft, O_WRONLY | O_CREAT | O_EXCL);
     make(draft);
@@ -120,6 +121,24 @@ void replace_file(const Path& path, const std::function<void(const Path&)>& make
     unlink(draft.c_str());
     throw;
   }
+}
+
+void replace_large_file(const Path& path, const std::function<void(int)>& make) {
+  const Path target = fs::weakly_canonical(fs::absolute(path));
+  std::optional<File> nameless;
+  try {
+    if (!fs::exists(path) || fs::is_regular_file(path)) nameless.emplace(target.parent_path(), O_WRONLY | O_TMPFILE);
+  } catch (const Error& error) {
+    // NFS has no such files.
+    log_debug(error.message);
+  }
+  if (!nameless) return replace_file(path, [&](const Path& draft) { make(File(draft, O_WRONLY).descriptor()); });
+  make(nameless->descriptor());
+  nameless->sync();
+  fs::remove(target);
+  const std::string source = "/proc/self/fd/" + std::to_string(nameless->descriptor());
+  if (linkat(AT_FDCWD, source.c_str(), AT_FDCWD, target.c_str(), AT_SYMLINK_FOLLOW) != 0)
+    throw Error(fmt::format("cannot write {}: {}", path.string(), std::strerror(errno)));
 }
 
 void write_file(const Path& path, std::string_view content) {

@@ -50,6 +50,9 @@ void write_file(const Path& path, std::string_view content);
 /// Has `make` write a draft beside the file, which then replaces the file in one step.
 void replace_file(const Path& path, const std::function<void(const Path& draft)>& make);
 
+/// The same for a large file. Its draft has no name, so that a killed process leaves nothing.
+void replace_large_file(const Path& path, const std::function<void(int descriptor)>& make);
+
 /// What the file takes on its disk, holes left out.
 Bytes allocated_size(const Path& file);
 

@@ -36,11 +36,10 @@ void heal_and_start(const Instance& instance) {
   start_domain(instance.connection(), instance.domain);
 }
 
-void start_and_wait(ExistingCluster& cluster, Deadlines deadline, bool restarted, Reporter& reporter,
+void start_and_wait(ExistingCluster& cluster, Deadlines deadline, bool restarted, Phases& phases, Reporter& reporter,
                     const std::function<void()>& start_them) {
   const KubeClient api = cluster.api(deadline(1min));
   Journal journal = cluster.folder.journal();
-  Phases phases(reporter);
   const Context context = make_context(cluster.instances, api, reporter, phases, journal, deadline);
   start_them();
   phases.run("ready", [&] {
@@ -76,8 +75,9 @@ void start(const Target& target, std::optional<Duration> timeout, Reporter& repo
   cluster.expect_keys();
   if (!cluster.is_formed()) throw Error(target.name + " was never brought all the way up", "`k8slab up` finishes it.");
   start_pools_and_networks(cluster);
+  Phases phases(reporter);
   // Nodes that libvirt started by itself may be just as freshly booted.
-  start_and_wait(cluster, cluster.deadlines(timeout), true, reporter, [&] {
+  start_and_wait(cluster, cluster.deadlines(timeout), true, phases, reporter, [&] {
     run_step(reporter, target.name, "start the machines",
              [&] { for_each_parallel(cluster.instances, heal_and_start, 8); });
   });

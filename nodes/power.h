@@ -18,7 +18,7 @@ void heal_and_start(const Instance& instance);
 
 /// Calls `start_them`, and returns when the cluster is Ready. With `restarted`, the nodes must first show that their
 /// status is not the one from before.
-void start_and_wait(ExistingCluster& cluster, Deadlines deadline, bool restarted, Reporter& reporter,
+void start_and_wait(ExistingCluster& cluster, Deadlines deadline, bool restarted, Phases& phases, Reporter& reporter,
                     const std::function<void()>& start_them);
 
 }  // namespace k8slab

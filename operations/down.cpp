@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/tasks.h"
+#include "state/layers.h"
 #include "state/shared_volumes.h"
 #include "state/user_configs.h"
 #include "virt/filters.h"
@@ -55,6 +56,7 @@ void remove_volumes(const Hypervisor& hypervisor, const Mark& mark, Removed& rem
       if (was_there) removed.volumes.push_back(volume);
     });
   }
+  remove_unused_layers(hypervisor.connection, pool);
   remove_unfinished_volumes(hypervisor, pool);
 }
 
@@ -150,6 +152,7 @@ Removed down_to_snapshots(const Target& target, Reporter& reporter) {
   for (const auto& name : store.unfinished()) store.remove(name);
   Removed removed{.volumes = discard_machines(cluster)};
   for (const auto& hypervisor : cluster.hypervisors) {
+    if (hypervisor.pool) remove_unused_layers(hypervisor.connection, *hypervisor.pool);
     for (const auto& network : hypervisor.networks) {
       if (belongs_to(network.mark, target.name)) stop_network(hypervisor.connection, network.name);
     }

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "clones/clone.h"
 #include "operations/down.h"
+#include "state/layers.h"
 #include "state/lifetime.h"
 #include "state/shared_volumes.h"
 #include "virt/volume_names.h"
@@ -31,6 +33,7 @@ std::string reason_to_remove(Hypervisors& hypervisors, const std::string& cluste
   const Lifetime lifetime = Lifetime::of(hypervisors, cluster);
   if (lifetime.has_expired()) return "it expired at " + lifetime.expires;
   if (lifetime.runner == host_lock_scope()) return "the `k8slab run` that made it was killed";
+  if (is_unfinished_clone(marks_of(hypervisors, cluster))) return "it is a clone that was left half made";
   const bool is_empty =
       instances_of(hypervisors, cluster).empty() &&
       std::ranges::none_of(hypervisors, [&](const Hypervisor& hypervisor) { return has_data(hypervisor, cluster); });
@@ -41,19 +44,20 @@ std::vector<Garbage> collect_snapshots(const Target& target, Hypervisors& hyperv
                                        Reporter& reporter) {
   const ClusterFolder folder(target.name);
   const auto record = folder.readable_record();
-  if (!record || record->hosts.size() > hypervisors.size() || instances_of(hypervisors, target.name).empty()) return {};
-  ExistingCluster cluster(target);
+  if ((record && record->hosts.size() > hypervisors.size()) || marks_of(hypervisors, target.name).empty()) return {};
+  find_pools(hypervisors, target.name);
   const auto is_stopped = [](const Hypervisor& it) { return it.pool && !it.pool->is_active(); };
-  if (std::ranges::any_of(cluster.hypervisors, is_stopped)) return {};
-  const SnapshotStore store(cluster);
+  if (std::ranges::any_of(hypervisors, is_stopped)) return {};
+  const SnapshotStore store(hypervisors, folder);
   if (store.unfinished().empty()) return {};
   // It may only be in the making.
   const ClusterLock lock(folder, hypervisors, reporter);
   std::vector<Garbage> found;
   for (const auto& name : store.unfinished()) {
     if (!dry_run) store.remove(name);
-    found.push_back({"snapshot", target.name + "/" + name, "it was left half saved or half deleted"});
+    found.push_back({"snapshot", target.name + "/" + name, "it was left half made or half deleted"});
   }
+  if (!dry_run) store.remove_holder_if_empty();
   return found;
 }
 
@@ -84,8 +88,11 @@ std::vector<Garbage> collect_cluster(const Target& target, bool dry_run, Reporte
 std::vector<Garbage> collect_volumes(const Hypervisor& hypervisor, bool dry_run) {
   if (!dry_run) remove_dead_locks(hypervisor.connection, true);
   std::vector<Garbage> found;
-  for (const auto& pool : list_pools(hypervisor.connection)) {
-    for (const auto& name : remove_unfinished_volumes(hypervisor, Pool(hypervisor.connection, pool), dry_run))
+  for (const auto& pool_name : list_pools(hypervisor.connection)) {
+    const Pool pool(hypervisor.connection, pool_name);
+    for (const auto& layer : remove_unused_layers(hypervisor.connection, pool, dry_run))
+      found.push_back({"volume", layer.name, "no disk or snapshot needs it"});
+    for (const auto& name : remove_unfinished_volumes(hypervisor, pool, dry_run))
       found.push_back({"volume", name, "it was left half made"});
   }
   return found;

@@ -15,7 +15,7 @@ struct Garbage {
 /// snapshots.
 std::vector<Garbage> collect_cluster(const Target& target, bool dry_run, Reporter& reporter);
 
-/// Removes the locks and the half-made shared volumes that killed commands left.
+/// Removes the locks, the layers and the half-made shared volumes that killed commands left.
 std::vector<Garbage> collect_volumes(const Hypervisor& hypervisor, bool dry_run);
 
 }  // namespace k8slab

@@ -15,7 +15,7 @@ namespace {
 
 /// The cluster is to be taken down, so it must not be one that somebody means to keep.
 void claim(const Job& job, Reporter& reporter) {
-  resolve(job.file);
+  if (!job.clone) resolve(job.file);
   if (!job.snapshot.empty()) {
     // Throws what would stop `up`, while the present state is still there. The warnings are left to `up`.
     SilentReporter silent;
@@ -34,12 +34,11 @@ void claim(const Job& job, Reporter& reporter) {
 
 void bring_up(const Job& job, Reporter& reporter) {
   // Whatever the file changes, the snapshot keeps the data.
-  up(job.file,
-     {.timeout = job.timeout,
-      .snapshot = job.snapshot,
-      .confirm = [](const auto&) {},
-      .runner = job.snapshot.empty() ? host_lock_scope() : ""},
-     reporter);
+  const UpOptions options{.timeout = job.timeout,
+                          .snapshot = job.snapshot,
+                          .confirm = [](const auto&) {},
+                          .runner = job.snapshot.empty() ? host_lock_scope() : ""};
+  job.clone ? up_as_clone(*job.clone, options, reporter) : up(job.file, options, reporter);
 }
 
 void save_logs(const Job& job, Reporter& reporter) {
@@ -89,7 +88,8 @@ void clean_up_after_failure(const Job& job, bool interrupted, Reporter& reporter
 int run_against(const ExistingCluster& cluster, const Strings& command, Reporter& reporter) {
   StringMap variables{{"KUBECONFIG", cluster.folder.kubeconfig()}, {"K8SLAB_CLUSTER", cluster.folder.cluster()}};
   if (!cluster.traits().has_ssh) variables["TALOSCONFIG"] = cluster.folder.path() / "talosconfig";
-  if (Router& router = cluster.instances.front().hypervisor->router; !router.jump_for(cluster.api_address()).empty()) {
+  if (cluster.is_tunnelled()) {
+    Router& router = cluster.instances.front().hypervisor->router;
     variables["KUBECONFIG"] += ".tunnel";
     write_file(variables["KUBECONFIG"], with_server(read_file(cluster.folder.kubeconfig()),
                                                     router.reach(cluster.api_address(), api_port).https_url()));

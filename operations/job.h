@@ -1,7 +1,6 @@
 #pragma once
 
-#include "state/existing_cluster.h"
-#include "up/up.h"
+#include "operations/cloning.h"
 
 namespace k8slab {
 
@@ -14,6 +13,8 @@ struct Job {
   Path logs;
   bool keep_on_failure = false;
   std::optional<Duration> timeout;
+  /// If set, the cluster is this clone, and `file` plays no part.
+  std::optional<CloneRequest> clone;
 };
 
 /// Returns the work's exit code.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "state/layers.h"
 #include "state/shared_volumes.h"
 #include "virt/volume_names.h"
 
@@ -43,6 +44,8 @@ std::vector<SharedVolume> prune_shared_volumes(const Hypervisor& hypervisor, boo
   for (const auto& name : list_pools(hypervisor.connection)) {
     const Pool pool(hypervisor.connection, name);
     const HypervisorLock lock = lock_shared_volumes(hypervisor, pool, reporter);
+    for (const auto& layer : remove_unused_layers(hypervisor.connection, pool, dry_run))
+      pruned.push_back({name, layer.name, layer.allocation});
     // "baked" sorts before "base", so a base is judged after the volumes that were baked on it.
     for (const auto& volume : list_shared_volumes(hypervisor)) {
       const auto is_gone = [&](const std::string& user) {

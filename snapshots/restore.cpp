@@ -1,7 +1,5 @@
 #include "snapshots/restore.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <atomic>
 
@@ -9,6 +7,8 @@
 #include "nodes/faults.h"
 #include "nodes/power.h"
 #include "snapshots/clocks.h"
+#include "snapshots/saved_machine.h"
+#include "state/layers.h"
 #include "state/lifetime.h"
 #include "virt/filters.h"
 #include "virt/saved_memory.h"
@@ -23,12 +23,8 @@ Restore::Restore(ExistingCluster& cluster, const std::string& name)
   cluster.folder.secrets();
   cluster.folder.journal();
   for (const auto& [domain, machine] : snapshot_.machines) instances_.push_back(place(domain, machine));
-  if (instances_.empty())
-    throw Damaged("the snapshot " + name + " is damaged: it lists no node", advice_to_delete(name));
-  for (const auto& instance : instances_) {
-    check_volumes(instance);
-    check_what_it_uses(instance);
-  }
+  check_volumes();
+  for (const auto& instance : instances_) check_what_it_uses(instance);
   check_room();
 }
 
@@ -73,26 +69,6 @@ void Restore::define_machines() {
   }
 }
 
-bool Restore::restore_machine(const Instance& instance, Reporter& reporter) const {
-  const std::string& name = instance.guest.name;
-  for (const auto& disk : snapshot_.machines.at(instance.domain).disks) {
-    const std::string copy = store_.volume(snapshot_.name, disk);
-    run_transfer(reporter, name, "restore " + disk, [&](const auto& progress) {
-      instance.pool().copy(copy, disk, progress, [&](const std::string& digest) { check_digest(copy, digest); });
-    });
-  }
-  try {
-    run_step(reporter, name, "restore its memory", [&] {
-      restore_memory(instance.connection(), instance.domain,
-                     instance.pool().folder() / store_.memory_volume(snapshot_.name, instance.domain));
-    });
-    return true;
-  } catch (const Error& error) {
-    reporter.warn(fmt::format("{} boots from the snapshot's disks, as after a loss of power: {}", name, error.message));
-    return false;
-  }
-}
-
 void Restore::run(std::optional<Duration> timeout, Reporter& reporter) {
   const Lifetime lifetime = Lifetime::of(cluster_.hypervisors, cluster_.folder.cluster());
   std::atomic<bool> is_any_booted = false;
@@ -105,9 +81,14 @@ void Restore::run(std::optional<Duration> timeout, Reporter& reporter) {
     for (const auto& [section, notes] : snapshot_.journal.items()) journal.replace(section, notes);
     define_machines();
     const auto restore = [&](const Instance& instance) {
-      if (!restore_machine(instance, reporter)) is_any_booted = true;
+      const SavedMachine saved{store_, snapshot_, instance.domain};
+      saved.give_disks(instance, reporter);
+      if (!saved.give_memory(instance, snapshot_.machines.at(instance.domain).running, reporter)) is_any_booted = true;
     };
     for_each_parallel(instances_, restore, 4);
+    for (const auto& hypervisor : cluster_.hypervisors) {
+      if (hypervisor.pool) remove_unused_layers(hypervisor.connection, *hypervisor.pool);
+    }
     cluster_.look();
     lifetime.apply(cluster_.hypervisors, cluster_.folder.cluster());
   });
@@ -121,7 +102,7 @@ void Restore::run(std::optional<Duration> timeout, Reporter& reporter) {
     return reporter.note("Kubernetes was not up yet at that time; `k8slab up` carries on from there");
   }
   const Deadlines deadline = cluster_.deadlines(timeout);
-  start_and_wait(cluster_, deadline, is_any_booted, reporter, [&] {
+  start_and_wait(cluster_, deadline, is_any_booted, phases, reporter, [&] {
     resume();
     phases.run("clocks", [&] { correct_clocks(cluster_, deadline, reporter); });
   });

@@ -26,14 +26,11 @@ class Restore {
  private:
   Instance place(const std::string& domain, const Snapshot::Machine& machine) const;
   Instances outsiders() const;
-  void check_volumes(const Instance& instance) const;
+  void check_volumes() const;
   void check_what_it_uses(const Instance& instance) const;
   void check_room() const;
-  void check_digest(const std::string& copy, const std::string& found) const;
   void check_digests(Reporter& reporter) const;
   void define_machines();
-  /// Returns whether its memory came back.
-  bool restore_machine(const Instance& instance, Reporter& reporter) const;
 
   ExistingCluster& cluster_;
   SnapshotStore store_;

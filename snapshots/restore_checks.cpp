@@ -4,6 +4,7 @@
 
 #include "core/tasks.h"
 #include "snapshots/restore.h"
+#include "snapshots/volume_checks.h"
 #include "virt/filters.h"
 #include "virt/volume_checks.h"
 #include "virt/volume_names.h"
@@ -24,27 +25,10 @@ Instance Restore::place(const std::string& domain, const Snapshot::Machine& mach
   throw Damaged(fmt::format("the snapshot {} has lost its volume {}", name, memory), advice_to_delete(name));
 }
 
-void Restore::check_volumes(const Instance& instance) const {
-  const std::string& name = snapshot_.name;
-  const Pool& pool = instance.pool();
-  const std::string memory = store_.memory_volume(name, instance.domain);
-  Strings needed{memory};
-  for (const auto& disk : snapshot_.machines.at(instance.domain).disks) needed.push_back(store_.volume(name, disk));
-  std::ranges::move(backing_chain(pool, store_.volume(name, root_volume(instance.domain))), std::back_inserter(needed));
-
-  for (const auto& volume : needed) {
-    const std::string advice =
-        is_base_volume(volume) ? "Nothing was changed. `k8slab up` uploads it again." : advice_to_delete(name);
-    if (!pool.has_whole(volume))
-      throw Damaged(fmt::format("the snapshot {} has lost its volume {}", name, volume), advice);
-    const auto seal = snapshot_.seals.find(volume);
-    const bool is_sealed = seal != snapshot_.seals.end();
-    const bool has_digest = is_sealed && !seal->second.sha256.empty();
-    if ((is_sealed && pool.length(volume) != seal->second.length) ||
-        (!has_digest && is_disk(volume) && !is_intact(pool, volume)) ||
-        (volume == memory && pool.read(memory, 0, 16) != "LibvirtQemudSave"))
-      throw Damaged(fmt::format("the snapshot {} needs the volume {}, which is damaged", name, volume), advice);
-  }
+void Restore::check_volumes() const {
+  std::map<const Pool*, Strings> domains;
+  for (const auto& instance : instances_) domains[&instance.pool()].push_back(instance.domain);
+  for (const auto& [pool, names] : domains) check_saved_volumes(store_, snapshot_, *pool, names);
 }
 
 void Restore::check_what_it_uses(const Instance& instance) const {
@@ -96,12 +80,6 @@ void Restore::check_room() const {
   }
 }
 
-void Restore::check_digest(const std::string& copy, const std::string& found) const {
-  if (!snapshot_.seals.contains(copy) || snapshot_.seals.at(copy).sha256 == found) return;
-  throw Damaged(fmt::format("the snapshot {} is damaged: {} does not have its checksum", snapshot_.name, copy),
-                advice_to_delete(snapshot_.name));
-}
-
 void Restore::check_digests(Reporter& reporter) const {
   // After `down --keep-snapshots` there is nothing to lose, and the copying itself checks them.
   const auto has_disk = [](const Instance& instance) { return instance.pool().has(root_volume(instance.domain)); };
@@ -110,7 +88,7 @@ void Restore::check_digests(Reporter& reporter) const {
     run_step(reporter, instance.guest.name, "check its saved disks", [&] {
       for (const auto& disk : snapshot_.machines.at(instance.domain).disks) {
         const std::string copy = store_.volume(snapshot_.name, disk);
-        check_digest(copy, instance.pool().digest(copy));
+        check_saved_digest(snapshot_, copy, instance.pool().digest(copy));
       }
     });
   };

@@ -1,9 +1,13 @@
 #include "snapshots/save.h"
 
 #include "bootstrap/notes.h"
+#include "core/digest.h"
 #include "core/tasks.h"
 #include "nodes/faults.h"
 #include "snapshots/store.h"
+#include "snapshots/volume_checks.h"
+#include "state/layers.h"
+#include "virt/disk_copy.h"
 #include "virt/filters.h"
 #include "virt/saved_memory.h"
 #include "virt/volume_checks.h"
@@ -37,25 +41,59 @@ void check_can_be_saved(const Instance& instance) {
   }
 }
 
-/// The node is paused. Returns what its volumes must be like when they are restored.
-std::map<std::string, Snapshot::Seal> save_machine(const Instance& instance, const SnapshotStore& store,
-                                                   const std::string& name, Reporter& reporter) {
+/// Has QEMU copy the disk's own data to a new layer, which `overlay` keeps from being removed.
+void freeze_disk(const Instance& instance, const std::string& disk, const std::string& overlay,
+                 const TransferProgress& progress) {
   const Pool& pool = instance.pool();
-  std::map<std::string, Snapshot::Seal> seals;
-  run_step(reporter, instance.guest.name, "save its memory", [&] {
-    save_memory(instance.connection(), instance.domain, pool.folder() / store.memory_volume(name, instance.domain));
-  });
-  for (const auto& disk : volumes_to_copy(instance)) {
-    const std::string copy = store.volume(name, disk);
-    run_transfer(reporter, instance.guest.name, "save " + disk, [&](const auto& progress) {
-      pool.copy(disk, copy, progress, [&](const std::string& digest) { seals[copy].sha256 = digest; });
-      seals[copy].length = pool.length(copy);
+  const std::string layer = layer_volume(random_bytes(16));
+  const Bytes size = pool.capacity(disk);
+  const std::string beneath = pool.backing_of(disk);
+  {
+    const HypervisorLock lock = lock_layers(instance.connection(), pool);
+    pool.create_disk(layer, size,
+                     beneath.empty() ? std::nullopt : std::optional(Pool::Backing{beneath, format_of(beneath)}));
+    pool.create_disk(overlay, size, Pool::Backing{layer, "qcow2"});
+  }
+  copy_own_data(instance.connection(), instance.domain, pool.folder() / disk, pool.folder() / layer, progress);
+}
+
+/// The node is paused. Returns the XML that its memory fits.
+std::string save_machine(const Instance& instance, const SnapshotStore& store, const std::string& name,
+                         Reporter& reporter) {
+  const Pool& pool = instance.pool();
+  cancel_copies(instance.connection(), instance.domain);
+  // The disks go first: once it has saved the memory, QEMU lets go of them until the guest runs again.
+  for (const auto& volume : volumes_to_copy(instance)) {
+    const std::string copy = store.volume(name, volume);
+    run_transfer(reporter, instance.guest.name, "save " + volume, [&](const auto& progress) {
+      is_disk(volume) ? freeze_disk(instance, volume, copy, progress) : pool.write(copy, pool.read(volume));
     });
     if (!is_intact(pool, copy))
-      throw Damaged("the volume " + disk + " is damaged",
+      throw Damaged("the volume " + volume + " is damaged",
                     "`k8slab up --rebuild " + instance.guest.name + "` makes the node anew.");
   }
-  return seals;
+  std::string xml;
+  run_step(reporter, instance.guest.name, "save its memory", [&] {
+    xml =
+        save_memory(instance.connection(), instance.domain, pool.folder() / store.memory_volume(name, instance.domain));
+  });
+  return xml;
+}
+
+std::optional<Snapshot::Heritage> heritage_of(const ExistingCluster& cluster) {
+  const Hypervisor& hypervisor = *cluster.instances.front().hypervisor;
+  Snapshot::Heritage heritage{.arch = hypervisor.connection.platform().arch,
+                              .cpu_signature = hypervisor.connection.cpu_signature()};
+  try {
+    heritage.secrets = cluster.folder.secrets();
+    heritage.cluster = cluster.folder.expect_record().cluster;
+  } catch (const Damaged&) {
+    return std::nullopt;
+  }
+  for (const auto& network : hypervisor.networks) {
+    if (belongs_to(network.mark, cluster.folder.cluster())) heritage.networks[network.name] = network.mark->facts;
+  }
+  return heritage;
 }
 
 /// The nodes are paused.
@@ -71,29 +109,11 @@ Snapshot save_machines(const ExistingCluster& cluster, const SnapshotStore& stor
     snapshot.machines[instance.domain] = {domain_definition(instance.connection(), instance.domain, true),
                                           volumes_to_copy(instance), filters};
   }
-  std::mutex mutex;
   const auto save = [&](const Instance& instance) {
-    auto seals = save_machine(instance, store, name, reporter);
-    const std::scoped_lock lock(mutex);
-    snapshot.seals.merge(seals);
+    snapshot.machines.at(instance.domain).running = save_machine(instance, store, name, reporter);
   };
   for_each_parallel(cluster.instances, save, 4);
   return snapshot;
-}
-
-/// Of the volumes that do not pass through this machine, only the lengths are known.
-void note_lengths(const ExistingCluster& cluster, const SnapshotStore& store, Snapshot& snapshot) {
-  // libvirt writes the memory without telling the pool.
-  for (const auto& hypervisor : cluster.hypervisors) {
-    if (hypervisor.pool) hypervisor.pool->refresh();
-  }
-  for (const auto& instance : cluster.instances) {
-    Strings volumes = backing_chain(instance.pool(), root_volume(instance.domain));
-    // Each host bakes for itself, so the length of a baked volume differs between them.
-    std::erase_if(volumes, [](const auto& volume) { return !is_base_volume(volume); });
-    volumes.push_back(store.memory_volume(snapshot.name, instance.domain));
-    for (const auto& volume : volumes) snapshot.seals[volume] = {instance.pool().length(volume)};
-  }
 }
 
 }  // namespace
@@ -116,7 +136,8 @@ void save_snapshot(const Target& target, const std::string& name, Reporter& repo
       for_each_domain(cluster, pause_domain);
       Snapshot snapshot = save_machines(cluster, store, name, reporter);
       for_each_domain(cluster, start_domain);
-      note_lengths(cluster, store, snapshot);
+      for (const auto& instance : cluster.instances) seal_volumes(store, snapshot, instance.pool(), instance.domain);
+      snapshot.heritage = heritage_of(cluster);
       store.write(snapshot);
     } catch (...) {
       run_to_the_end([&] {
@@ -131,10 +152,14 @@ void save_snapshot(const Target& target, const std::string& name, Reporter& repo
 }
 
 void delete_snapshot(const Target& target, const std::string& name, Reporter& reporter) {
-  ExistingCluster cluster(target, reporter);
-  const SnapshotStore store(cluster);
+  const ClusterFolder folder(target.name);
+  Hypervisors hypervisors = connect_to(target.hosts);
+  const ClusterLock lock(folder, hypervisors, reporter);
+  const SnapshotStore store(hypervisors, folder);
+  store.expect_own();
   store.expect(name);
   store.remove(name);
+  store.remove_holder_if_empty();
 }
 
 }  // namespace k8slab

@@ -1,40 +1,19 @@
 #pragma once
 
+#include "snapshots/snapshot.h"
 #include "state/existing_cluster.h"
 
 namespace k8slab {
 
-/// What a snapshot holds besides memory and disks.
-struct Snapshot {
-  struct Machine {
-    std::string definition;
-    /// The volumes that were copied.
-    Strings disks;
-    std::set<std::string> filters;
-  };
-
-  /// What a volume must be like. The digest is empty for one that does not pass through this machine.
-  struct Seal {
-    Bytes length = 0;
-    std::string sha256;
-  };
-
-  std::string name;
-  std::string saved;
-  /// By domain.
-  std::map<std::string, Machine> machines;
-  /// The journal's sections about the guests.
-  Json journal;
-  /// The snapshot's own volumes and those that back them. An index need not have these, nor the next.
-  std::map<std::string, Seal> seals;
-  StringMap filter_definitions;
-};
-
 /// A cluster's snapshots, as volumes beside each node's own. One is finished from the moment that its index is written.
 class SnapshotStore {
  public:
-  explicit SnapshotStore(ExistingCluster& cluster);
+  /// Throws if libvirt has nothing of the cluster. It need have no nodes, as after an import.
+  SnapshotStore(Hypervisors& hypervisors, ClusterFolder folder);
+  explicit SnapshotStore(ExistingCluster& cluster) : SnapshotStore(cluster.hypervisors, cluster.folder) {}
 
+  /// The first that has anything of the cluster. It holds the indexes.
+  Hypervisor& first_hypervisor() const;
   /// Where the snapshot keeps its copy of a disk.
   std::string volume(const std::string& snapshot, const std::string& disk) const;
   std::string memory_volume(const std::string& snapshot, const std::string& domain) const;
@@ -44,26 +23,29 @@ class SnapshotStore {
   bool is_finished(const std::string& name) const;
   /// Throws an error that lists the snapshots that there are.
   void expect(const std::string& name) const;
+  /// Throws if the folder is that of a namesake. Imported snapshots have no folder.
+  void expect_own() const;
   /// Throws `Damaged` if it is unfinished, or its index is unreadable.
   Snapshot read(const std::string& name) const;
   void write(const Snapshot& snapshot) const;
+  /// With its layers, which it may share.
   Bytes size_of(const std::string& name) const;
-  /// Removes the index first, and then whatever else there is of it.
+  /// Removes the index first, and then whatever else there is of it. A layer stays while a disk needs it.
   void remove(const std::string& name) const;
+  /// The last imported snapshot takes with it the network that held the mark.
+  void remove_holder_if_empty() const;
   /// What killed saves and deletions have left. Empty without the cluster's folder, as only that lists all its hosts.
   Strings unfinished() const;
 
  private:
   std::vector<const Pool*> pools() const;
 
-  const ExistingCluster& cluster_;
+  bool is_imported() const { return mark_.facts.contains(imported_fact); }
+
+  Hypervisors& hypervisors_;
+  ClusterFolder folder_;
+  Mark mark_;
   std::string prefix_;
 };
-
-/// In lower case. Throws if it could not be part of a volume's name.
-std::string snapshot_name(const std::string& given);
-
-/// What to do about a damaged snapshot.
-std::string advice_to_delete(const std::string& snapshot);
 
 }  // namespace k8slab

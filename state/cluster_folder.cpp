@@ -111,15 +111,20 @@ std::string ClusterFolder::client_file(const std::string& name,
 
 void ClusterFolder::save(const std::string& id, const Cluster& cluster, const Secrets& secrets,
                          const Bootstrapper& bootstrapper) const {
+  Documents client_files = bootstrapper.client_files();
+  client_files[kubeconfig().filename()] = kubeconfig_of(cluster, bootstrapper.admin());
+  save({id, cluster.hosts, cluster.ssh_user, describe(cluster)}, secrets, client_files);
+}
+
+void ClusterFolder::save(const Record& record, const Secrets& secrets, const Documents& client_files) const {
   make_private_folder(path_);
   write_stored(path_ / "secrets.json", format_version,
-               {{"id", id}, {"secrets", secrets.values}, {"sha256", digest_of(secrets)}});
-  for (const auto& [name, content] : bootstrapper.client_files()) write_file(path_ / name, content);
-  write_file(kubeconfig(), kubeconfig_of(cluster, bootstrapper.admin()));
+               {{"id", record.id}, {"secrets", secrets.values}, {"sha256", digest_of(secrets)}});
+  for (const auto& [name, content] : client_files) write_file(path_ / name, content);
   Json hosts;
-  for (const auto& host : cluster.hosts) hosts.push_back({{"name", host.name}, {"uri", host.uri}});
+  for (const auto& host : record.hosts) hosts.push_back({{"name", host.name}, {"uri", host.uri}});
   write_stored(path_ / "cluster.json", format_version,
-               {{"id", id}, {"hosts", hosts}, {"sshUser", cluster.ssh_user}, {"cluster", describe(cluster)}});
+               {{"id", record.id}, {"hosts", hosts}, {"sshUser", record.ssh_user}, {"cluster", record.cluster}});
 }
 
 void ClusterFolder::remove() const {

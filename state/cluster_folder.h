@@ -41,6 +41,7 @@ class ClusterFolder {
 
   void save(const std::string& id, const Cluster& cluster, const Secrets& secrets,
             const Bootstrapper& bootstrapper) const;
+  void save(const Record& record, const Secrets& secrets, const Documents& client_files) const;
   void remove() const;
 
  private:

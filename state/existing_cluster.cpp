@@ -27,14 +27,9 @@ void ExistingCluster::look() {
 
 void ExistingCluster::find_instances() {
   instances = instances_of(hypervisors, folder.cluster());
-  if (instances.empty()) {
-    throw Error(fmt::format("{} has no cluster named {}", hypervisors.front().host.uri, folder.cluster()),
-                "`k8slab list` shows the clusters, and `k8slab up` makes one.");
-  }
-  for (auto& hypervisor : hypervisors) {
-    const auto marks = hypervisor.marks_of(folder.cluster());
-    if (!hypervisor.pool && !marks.empty()) hypervisor.pool.emplace(hypervisor.connection, marks.front().pool);
-  }
+  refuse_imported(marks_of(hypervisors, folder.cluster()));
+  if (instances.empty()) throw no_such_cluster(hypervisors, folder.cluster());
+  find_pools(hypervisors, folder.cluster());
 }
 
 const Instance& ExistingCluster::instance(const std::string& name) const {
@@ -61,13 +56,16 @@ Ip ExistingCluster::api_address() const {
   return Ip::parse(fact("api")).value_or(Ip());
 }
 
+bool ExistingCluster::is_tunnelled() const {
+  return !instances.front().hypervisor->router.jump_for(api_address()).empty();
+}
+
 KubeClient ExistingCluster::api(Duration patience) const {
   expect_keys();
   const Secrets secrets = folder.secrets();
-  return {api_endpoint(api_address()).https_url(),
-          instances.front().hypervisor->router.reach(api_address(), api_port),
-          {secrets.at("ca.crt"), secrets.at("admin.crt"), secrets.at("admin.key")},
-          patience};
+  // A clone's certificate has the address of the original.
+  return {api_endpoint(Ip::parse(fact(inner_api_fact)).value_or(api_address())).https_url(),
+          instances.front().hypervisor->router.reach(api_address(), api_port), stored_admin(secrets), patience};
 }
 
 Deadlines ExistingCluster::deadlines(std::optional<Duration> chosen) const {
@@ -94,6 +92,20 @@ std::map<std::string, bool> readiness_of(const ExistingCluster& cluster) {
     log_debug(error.message);
   }
   return ready;
+}
+
+Error no_such_cluster(const Hypervisors& hypervisors, const std::string& name) {
+  return Error(fmt::format("{} has no cluster named {}", hypervisors.front().host.uri, name),
+               "`k8slab list` shows the clusters, and `k8slab up` makes one.");
+}
+
+void refuse_imported(const std::vector<Mark>& marks) {
+  if (marks.empty() || !marks.front().facts.contains(imported_fact)) return;
+  const std::string& name = marks.front().cluster;
+  throw Error(name + " has only imported snapshots here, and no machines",
+              fmt::format("`k8slab up --from {0}/SNAPSHOT --name NAME` makes a clone of one, and `k8slab down {0}` "
+                          "removes them.",
+                          name));
 }
 
 std::set<std::string> clusters_on(const Hypervisor& hypervisor) {

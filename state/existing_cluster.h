@@ -28,6 +28,8 @@ struct ExistingCluster {
   /// Needs the cluster's keys.
   KubeClient api(Duration patience) const;
   Ip api_address() const;
+  /// The API is reached only through the hypervisor.
+  bool is_tunnelled() const;
   std::string fact(const std::string& name) const { return instances.front().mark.fact(name); }
   const DistroTraits& traits() const { return traits_of(distro_named(fact("distro"))); }
   bool has_keys() const;
@@ -50,6 +52,11 @@ struct ExistingCluster {
 
 /// Whether each node is Ready, by name. Empty if the API cannot be asked.
 std::map<std::string, bool> readiness_of(const ExistingCluster& cluster);
+
+Error no_such_cluster(const Hypervisors& hypervisors, const std::string& name);
+
+/// Throws if these marks of a cluster stand only for imported snapshots.
+void refuse_imported(const std::vector<Mark>& marks);
 
 /// The clusters that have anything on the hypervisor.
 std::set<std::string> clusters_on(const Hypervisor& hypervisor);

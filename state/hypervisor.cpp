@@ -75,6 +75,24 @@ Hypervisor& hypervisor_named(Hypervisors& hypervisors, const std::string& host) 
   return *std::ranges::find_if(hypervisors, [&](const Hypervisor& hypervisor) { return hypervisor.host.name == host; });
 }
 
+void find_pools(Hypervisors& hypervisors, const std::string& cluster) {
+  for (auto& hypervisor : hypervisors) {
+    const auto marks = hypervisor.marks_of(cluster);
+    if (!hypervisor.pool && !marks.empty()) hypervisor.pool.emplace(hypervisor.connection, marks.front().pool);
+  }
+}
+
+std::vector<Route> routes_of(const Hypervisor& hypervisor) {
+  return hypervisor.connection.uri().is_local() ? local_routes() : std::vector<Route>();
+}
+
+std::vector<Cidr> subnets_on(const Hypervisor& hypervisor) {
+  std::vector<Cidr> used;
+  for (const auto& route : routes_of(hypervisor)) used.push_back(route.destination);
+  for (const auto& info : hypervisor.networks) std::ranges::copy(info.subnets, std::back_inserter(used));
+  return used;
+}
+
 HypervisorLock lock_addresses(const Hypervisors& hypervisors) {
   return {connections_of(hypervisors), "the free addresses"};
 }

@@ -38,6 +38,14 @@ Hypervisors connect_to(const std::vector<Host>& hosts);
 std::vector<Mark> marks_of(const Hypervisors& hypervisors, const std::string& cluster);
 Hypervisor& hypervisor_named(Hypervisors& hypervisors, const std::string& host);
 
+/// Gives each hypervisor that has none the pool that the cluster's marks name there.
+void find_pools(Hypervisors& hypervisors, const std::string& cluster);
+
+/// The hypervisor's routes, where it is this machine; libvirt does not tell those of another.
+std::vector<Route> routes_of(const Hypervisor& hypervisor);
+/// Those of its networks and its routes.
+std::vector<Cidr> subnets_on(const Hypervisor& hypervisor);
+
 /// Hold it from choosing subnets and addresses until a cluster's networks and domains are defined.
 HypervisorLock lock_addresses(const Hypervisors& hypervisors);
 Connections connections_of(const Hypervisors& hypervisors);

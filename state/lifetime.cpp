@@ -12,6 +12,15 @@ Lifetime Lifetime::of(const Hypervisors& hypervisors, const std::string& cluster
   return {agreed("expires"), agreed("runner")};
 }
 
+Lifetime Lifetime::renewed(std::optional<Duration> ttl, const Hypervisors& hypervisors, const std::string& cluster) {
+  const bool is_in_a_run = !HostLock(runner_lock(cluster), std::try_to_lock).is_held();
+  return starting_now(ttl, is_in_a_run ? of(hypervisors, cluster).runner : "");
+}
+
+Lifetime Lifetime::starting_now(std::optional<Duration> ttl, std::string runner) {
+  return {ttl ? format_time(std::time(nullptr) + ttl->count() / 1000) : "", std::move(runner)};
+}
+
 Mark Lifetime::written_into(Mark mark) const {
   for (const auto& [name, value] : StringMap{{"expires", expires}, {"runner", runner}}) {
     mark.facts[name] = value;

@@ -14,6 +14,10 @@ struct Lifetime {
   /// Where a command was cut short and the marks differ, the one that keeps the cluster longest.
   static Lifetime of(const Hypervisors& hypervisors, const std::string& cluster);
 
+  /// From now on. The command of a `k8slab run` may itself call `up`, so a cluster that one has keeps its runner.
+  static Lifetime renewed(std::optional<Duration> ttl, const Hypervisors& hypervisors, const std::string& cluster);
+  static Lifetime starting_now(std::optional<Duration> ttl, std::string runner);
+
   Mark written_into(Mark mark) const;
   /// Rewrites those of the cluster's marks that say otherwise.
   void apply(const Hypervisors& hypervisors, const std::string& cluster) const;

@@ -1,1 +1,1 @@
-k8slab_module(up USES addons plan snapshots)
+k8slab_module(up USES addons clones plan)

@@ -72,7 +72,7 @@ void Rollout::operator()(const step::RunPlaybook& step) const {
   context.reporter.note("running " + work.key);
   context.phases.run("playbooks", [&] {
     for (auto& hypervisor : provisioner.hypervisors) hypervisor.look();
-    const Json inventory = inventory_of(provisioner.folder, instances_of(provisioner.hypervisors, cluster.name));
+    const Json inventory = inventory_of(provisioner.folder, provisioner.instances());
     if (const int code = run_playbook(work.playbook, inventory, provisioner.folder.kubeconfig(), {}, STDERR_FILENO);
         code != 0) {
       throw Error(fmt::format("{}: ansible-playbook exited with code {}", work.key, code),

@@ -6,6 +6,7 @@
 #include "nodes/faults.h"
 #include "plan/disks.h"
 #include "plan/marks.h"
+#include "state/layers.h"
 #include "state/user_configs.h"
 #include "up/provisioner.h"
 #include "virt/domain_xml.h"
@@ -21,7 +22,7 @@ void Provisioner::run(const HostStep& step) const {
 }
 
 Instance Provisioner::instance(const std::string& guest) const {
-  for (auto& instance : instances_of(hypervisors, cluster.name)) {
+  for (auto& instance : instances()) {
     const auto info =
         instance.guest.name == guest ? describe_domain(instance.connection(), instance.domain) : std::nullopt;
     if (info && info->mark) return {instance.guest, instance.domain, instance.hypervisor, info->power, *info->mark};
@@ -48,7 +49,7 @@ void Provisioner::operator()(const step::Heal& step) const {
 }
 
 void Provisioner::operator()(const step::SetLifetime& /*step*/) const {
-  lifetime.apply(hypervisors, cluster.name);
+  lifetime.apply(hypervisors, folder.cluster());
 }
 
 void Provisioner::operator()(const step::DefineNetwork& step) const {
@@ -137,6 +138,7 @@ void Provisioner::operator()(const step::Tidy& /*step*/) const {
     for (const auto& volume : hypervisor.volumes_of(cluster.name)) {
       if (!wanted.volumes.contains(volume) && !(is_disk(volume) && pool.has_whole(volume))) pool.remove(volume);
     }
+    remove_unused_layers(hypervisor.connection, pool);
     for (const auto& mark : hypervisor.marks_of(cluster.name)) {
       for (const auto& filter : mark.filters) {
         if (!wanted.filters.contains(filter)) remove_filter(hypervisor.connection, filter);

@@ -51,7 +51,7 @@ void Rollout::wait_for_lease(const Node& node) const {
 }
 
 void Rollout::operator()(const step::Boot& step) const {
-  Instances instances = instances_of(provisioner.hypervisors, cluster.name);
+  Instances instances = provisioner.instances();
   std::erase_if(instances, [&](const Instance& it) { return std::ranges::count(step.nodes, it.guest.name) == 0; });
   context.phases.run("boot", [&] {
     const auto start = [&](const Instance& it) {

@@ -5,12 +5,19 @@
 #include <algorithm>
 
 #include "bootstrap/ssh/keys.h"
+#include "state/existing_cluster.h"
 
 namespace k8slab {
 
 std::optional<std::string> existing_id(const Cluster& cluster, const Hypervisors& hypervisors,
                                        const ClusterFolder& folder) {
   const auto marks = marks_of(hypervisors, cluster.name);
+  refuse_imported(marks);
+  if (!marks.empty() && marks.front().is_of_a_clone()) {
+    throw Error(
+        fmt::format("a clone named {} exists, but its keys are not in {}", cluster.name, folder.path().string()),
+        "Run this file as another cluster with --name.");
+  }
   const auto id = marks.empty() ? std::nullopt : std::optional(marks.front().id);
   if (id && folder.id() != *id) {
     folder.record();

@@ -33,7 +33,7 @@ void observe_volumes(const Hypervisor& hypervisor, const std::string& cluster, O
       if (is_off && volume.ends_with(".iso") && !is_sound(volume)) host.volumes.erase(volume);
     }
     for (const auto& volume : backing_chain(pool, root)) {
-      if (is_shared_volume(volume) && (!pool.has_whole(volume) || (is_off && !is_sound(volume))))
+      if ((is_shared_volume(volume) || is_layer(volume)) && (!pool.has_whole(volume) || (is_off && !is_sound(volume))))
         host.lost_backing.try_emplace(root, volume);
     }
   }
@@ -49,6 +49,8 @@ ObservedHost observe_host(const Hypervisor& hypervisor, const std::string& clust
   return host;
 }
 
+}  // namespace
+
 void observe_work(const Cluster& cluster, Observed& observed) {
   if (const Addon& cni = cluster.kubernetes.cni; is_installed_by_manifest(cni, cluster.distro))
     observed.manifests.push_back({{"CNI", addon_signature(cni, cluster)}, cni, true});
@@ -60,8 +62,6 @@ void observe_work(const Cluster& cluster, Observed& observed) {
     observed.playbooks.push_back({{key, playbook_signature(playbook)}, playbook});
   }
 }
-
-}  // namespace
 
 void inspect_hypervisors(Hypervisors& hypervisors) {
   for (auto& hypervisor : hypervisors) {

@@ -22,4 +22,7 @@ Situation observe(const ClusterFile& file, Hypervisors& hypervisors, const Clust
 Situation foresee(const ClusterFile& file, Hypervisors& hypervisors, const ClusterFolder& folder,
                   const Restore& restore);
 
+/// Reads the manifests and the playbooks.
+void observe_work(const Cluster& cluster, Observed& observed);
+
 }  // namespace k8slab

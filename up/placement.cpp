@@ -30,10 +30,7 @@ std::vector<Cidr> subnets_in_use(const Hypervisors& hypervisors, const Cluster& 
   for (const auto& network : cluster.networks) {
     if (!network.subnet_is_open) used.push_back(network.cidr);
   }
-  for (const auto& hypervisor : hypervisors) {
-    for (const auto& route : routes_of(hypervisor)) used.push_back(route.destination);
-    for (const auto& info : hypervisor.networks) std::ranges::copy(info.subnets, std::back_inserter(used));
-  }
+  for (const auto& hypervisor : hypervisors) std::ranges::copy(subnets_on(hypervisor), std::back_inserter(used));
   return used;
 }
 
@@ -53,7 +50,8 @@ void note_addresses(const Hypervisor& hypervisor, const Cluster& cluster, const 
     if (reservation.network == info.name) facts.held[reservation.mac] = reservation.address;
   }
   for (const auto& domain : hypervisor.domains) {
-    const auto vip = domain.mark ? Ip::parse(domain.mark->fact("kubernetes.vip")) : std::nullopt;
+    if (!domain.mark || domain.mark->is_of_a_clone()) continue;
+    const auto vip = Ip::parse(domain.mark->fact("kubernetes.vip"));
     if (!vip || !facts.cidr.contains(*vip)) continue;
     if (domain.mark->cluster == cluster.name) facts.held_vip = vip;
     if (domain.mark->cluster != cluster.name) facts.taken.insert(*vip);
@@ -101,10 +99,6 @@ void place(Hypervisors& hypervisors, Cluster& cluster) {
 }
 
 }  // namespace
-
-std::vector<Route> routes_of(const Hypervisor& hypervisor) {
-  return hypervisor.connection.uri().is_local() ? local_routes() : std::vector<Route>();
-}
 
 void spread(std::vector<Node>& nodes, std::map<std::string, std::int64_t> free_memory) {
   for (auto& node : nodes) {

@@ -51,6 +51,8 @@ void check_names(const Cluster& cluster, const Hypervisor& hypervisor, Findings&
     for (const auto& domain : hypervisor.domains) {
       if (domain.name == node.domain && !belongs_to(domain.mark, cluster.name))
         foreign("domain", domain.name, domain.mark);
+      // A clone has the MACs of its original, on networks of its own.
+      if (domain.mark && domain.mark->is_of_a_clone()) continue;
       for (const auto& interface : node.interfaces) {
         if (is_defined(hypervisor, cluster, node) || domain.name == node.domain ||
             std::ranges::count(domain.macs, interface.mac) == 0)

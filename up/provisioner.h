@@ -46,6 +46,8 @@ struct Provisioner {
   void operator()(const step::MakeDisks& step) const;
   void operator()(const step::Refit& step) const;
 
+  /// By the folder's name, since for a clone `cluster` has that of its original.
+  Instances instances() const { return instances_of(hypervisors, folder.cluster()); }
   /// As it is now.
   Instance instance(const std::string& guest) const;
 

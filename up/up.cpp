@@ -12,6 +12,7 @@
 #include "up/preflight.h"
 #include "up/pull.h"
 #include "up/rollout.h"
+#include "up/up_clone.h"
 
 namespace k8slab {
 namespace {
@@ -85,7 +86,7 @@ class Run {
     tuning_ = choose_tuning(cluster_, has_kvm ? Accel::kvm : Accel::tcg);
     const auto id = existing_id(cluster_, hypervisors_, folder_);
     is_new_ = !id;
-    id_ = id.value_or(sha256(random_bytes(16)).substr(0, 16));
+    id_ = id.value_or(random_digits(16));
     if (!is_new_ && !options_.runner.empty())
       throw Error("a cluster named " + cluster_.name + " was made meanwhile",
                   "Give this one another name with --name.");
@@ -153,11 +154,8 @@ class Run {
   }
 
   Lifetime lifetime() const {
-    const auto end = [](Duration ttl) { return format_time(std::time(nullptr) + ttl.count() / 1000); };
-    // The command of a `k8slab run` may itself call `up`.
-    const bool is_in_a_run = !is_new_ && !HostLock(runner_lock(cluster_.name), std::try_to_lock).is_held();
-    return {cluster_.ttl ? end(*cluster_.ttl) : "",
-            is_in_a_run ? Lifetime::of(hypervisors_, cluster_.name).runner : options_.runner};
+    return is_new_ ? Lifetime::starting_now(cluster_.ttl, options_.runner)
+                   : Lifetime::renewed(cluster_.ttl, hypervisors_, cluster_.name);
   }
 
   Router& api_router() { return hypervisor_named(hypervisors_, cluster_.first_control_plane().host).router; }
@@ -166,7 +164,7 @@ class Run {
   UpResult result() {
     Changes changes = restore_changes_;
     std::ranges::move(changes_of(plan_), std::back_inserter(changes));
-    return {cluster_, changes, phases_, !api_router().jump_for(cluster_.api_address()).empty()};
+    return {describe(cluster_), changes, phases_.timings(), !api_router().jump_for(cluster_.api_address()).empty()};
   }
 
   const ClusterFile& file_;
@@ -190,13 +188,29 @@ class Run {
   Changes restore_changes_;
 };
 
+/// Where the cluster of this file's name is, if it is a clone.
+std::optional<Target> find_clone(const ClusterFile& file) {
+  const Cluster named = identify(file);
+  const auto record = ClusterFolder(named.name).readable_record();
+  if (record && !record->cluster.contains("cloneOf")) return std::nullopt;
+  const Target target{named.name, record && file.uri.empty() ? record->hosts : named.hosts};
+  const auto marks = marks_of(connect_to(target.hosts), target.name);
+  return !marks.empty() && marks.front().is_of_a_clone() ? std::optional(target) : std::nullopt;
+}
+
 }  // namespace
 
 UpResult up(const ClusterFile& file, const UpOptions& options, Reporter& reporter) {
+  if (const auto clone = find_clone(file)) {
+    if (!options.snapshot.empty())
+      restore_snapshot(*clone, options.snapshot, options.timeout, options.confirm, reporter);
+    return up_clone(file, *clone, options, reporter);
+  }
   return Run(file, options, reporter).up();
 }
 
 UpResult plan_up(const ClusterFile& file, const UpOptions& options, Reporter& reporter) {
+  if (const auto clone = find_clone(file)) return plan_up_clone(file, *clone, options);
   return Run(file, options, reporter).plan();
 }
 

@@ -19,9 +19,10 @@ struct UpOptions {
 };
 
 struct UpResult {
-  Cluster cluster;
+  /// As `describe` gives it.
+  Json cluster;
   Changes changes;
-  Phases phases;
+  std::vector<Phases::Timing> phases;
   /// The API is reached only through the hypervisor.
   bool tunnelled = false;
 };

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/utsname.h>
 
+#include "core/digest.h"
 #include "core/http.h"
 #include "core/packages.h"
 #include "virt/internal.h"
@@ -99,6 +100,23 @@ Platform Connection::platform() const {
   platform.kvm =
       !guest.find_child_by_attribute("domain", "type", "kvm").empty() && (!uri_.is_local() || local_platform().kvm);
   return platform;
+}
+
+std::string Connection::cpu_signature() const {
+  const auto capabilities = take_xml(virConnectGetCapabilities(get()), "describe the host");
+  const auto cpu = capabilities.select_node("/capabilities/host/cpu").node();
+  std::set<std::string> features;
+  for (const auto& feature : cpu.children("feature")) features.insert(feature.attribute("name").value());
+  return fmt::format("{} {} (features {})", cpu.child_value("vendor"), cpu.child_value("model"),
+                     sha256(join({features.begin(), features.end()}, " ")).substr(0, 8));
+}
+
+std::set<std::string> Connection::machine_types() const {
+  const auto capabilities = take_xml(virConnectGetCapabilities(get()), "describe the host");
+  std::set<std::string> types;
+  for (const auto& type : capabilities.select_nodes("/capabilities/guest/arch//machine"))
+    types.insert(type.node().text().get());
+  return types;
 }
 
 Bytes Connection::available_memory() const {

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <set>
 
 #include "cluster/cluster.h"
 #include "virt/events.h"
@@ -37,6 +38,10 @@ class Connection {
   Version version() const;
   Version qemu_version() const;
   Platform platform() const;
+  /// The vendor, model and features of its CPU, which a guest with the host's CPU has come to rely on.
+  std::string cpu_signature() const;
+  /// Such as "pc-q35-7.2".
+  std::set<std::string> machine_types() const;
   /// Whether libvirt confines guests with SELinux.
   bool uses_selinux() const;
   /// Free memory, with what the kernel would give up on demand.

@@ -30,8 +30,7 @@ void add_os(pugi::xml_node domain, const VmSettings& vm, const Platform& platfor
 
 void add_cpu(pugi::xml_node domain, const VmSettings& vm, const Platform& platform) {
   std::string mode = vm.cpu_mode.empty() ? "host-passthrough" : vm.cpu_mode;
-  // Emulation cannot offer the host's CPU. Westmere has x86-64-v2, and boots much faster than `maximum`.
-  if (!platform.kvm && mode.starts_with("host-")) mode = platform.arch == "arm64" ? "cortex-a72" : "Westmere";
+  if (!platform.kvm && mode.starts_with("host-")) mode = emulated_cpu(platform);
   if (mode.starts_with("host-") || mode == "maximum") {
     add(domain, "cpu", {{"mode", mode}});
   } else {
@@ -122,6 +121,11 @@ std::string machine_xml(const Cluster& cluster, const Node& node, const NodeVolu
 }
 
 }  // namespace
+
+std::string emulated_cpu(const Platform& platform) {
+  // Westmere has x86-64-v2, and boots much faster than `maximum`.
+  return platform.arch == "arm64" ? "cortex-a72" : "Westmere";
+}
 
 std::string domain_xml(const Cluster& cluster, const Node& node, const Platform& platform, const Path& pool_folder,
                        const Mark& mark) {

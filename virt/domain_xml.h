@@ -5,6 +5,9 @@
 
 namespace k8slab {
 
+/// The model that stands in for the host's CPU, which emulation cannot offer.
+std::string emulated_cpu(const Platform& platform);
+
 std::string domain_xml(const Cluster& cluster, const Node& node, const Platform& platform, const Path& pool_folder,
                        const Mark& mark);
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/tasks.h"
+#include "virt/disk_copy.h"
 #include "virt/internal.h"
 
 namespace k8slab {
@@ -133,6 +134,7 @@ void set_domain_autostart(const Connection& connection, const std::string& name,
 void start_domain(const Connection& connection, const std::string& name) {
   const auto domain = existing_domain(connection, name);
   const Power power = power_of(domain);
+  if (power == Power::paused) cancel_copies(connection, name);
   if (power == Power::running || (power == Power::paused ? virDomainResume : virDomainCreate)(domain.get()) == 0)
     return;
   const Error error = start_error(name);

@@ -33,12 +33,6 @@ std::string this_process() {
   return fmt::format("process {} on {}", getpid(), system.nodename);
 }
 
-std::string new_uuid() {
-  std::string uuid = sha256(random_bytes(16)).substr(0, 32);
-  for (const std::size_t place : {20, 16, 12, 8}) uuid.insert(place, "-");
-  return uuid;
-}
-
 /// A lock as it was at one moment. Its description has the holder, its place and its count of beats, a line each.
 struct Sighting {
   std::string uuid;
@@ -74,7 +68,7 @@ void remove_lock(const Connection& connection, const std::string& uuid) {
 
 HypervisorLock::HypervisorLock(Connections connections, std::string name,
                                const std::function<void(const std::string&)>& on_wait)
-    : connections_(std::move(connections)), name_(std::move(name)), uuid_(new_uuid()), sign_of_life_(uuid_) {
+    : connections_(std::move(connections)), name_(std::move(name)), uuid_(random_uuid()), sign_of_life_(uuid_) {
   const auto start = Clock::now();
   bool told = !on_wait;
   acquire([&](const std::string& holder, bool /*is_alive*/) {
@@ -84,7 +78,7 @@ HypervisorLock::HypervisorLock(Connections connections, std::string name,
 }
 
 HypervisorLock::HypervisorLock(Connections connections, std::string name, std::try_to_lock_t /*unused*/)
-    : connections_(std::move(connections)), name_(std::move(name)), uuid_(new_uuid()), sign_of_life_(uuid_) {
+    : connections_(std::move(connections)), name_(std::move(name)), uuid_(random_uuid()), sign_of_life_(uuid_) {
   acquire([](const std::string& /*holder*/, bool is_alive) { return is_alive; });
 }
 

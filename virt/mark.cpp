@@ -65,6 +65,10 @@ std::optional<Mark> read_mark(pugi::xml_node root) {
   return mark;
 }
 
+bool Mark::is_of_a_clone() const {
+  return facts.contains(clone_of_fact);
+}
+
 std::optional<Mark> mark_in(const std::string& xml) {
   pugi::xml_document document;
   document.load_string(xml.c_str());

@@ -32,11 +32,19 @@ struct Mark {
   bool is_too_new = false;
 
   std::string fact(const std::string& name) const { return facts.contains(name) ? facts.at(name) : ""; }
+  bool is_of_a_clone() const;
   bool operator==(const Mark&) const = default;
 };
 
 /// Set on a node that was given, at its first boot, what it needs to be part of a clone.
 inline constexpr const char* cloneable_fact = "cloneable";
+
+/// Set on all that a clone has: the snapshot that it was made from, as "lab/clean".
+inline constexpr const char* clone_of_fact = "clone.of";
+/// The address of the API as a clone's nodes know it.
+inline constexpr const char* inner_api_fact = "clone.api";
+/// Set on the network that stands for a cluster of which only snapshots were imported.
+inline constexpr const char* imported_fact = "imported";
 
 /// The mark in the XML of a domain or a network.
 std::optional<Mark> mark_in(const std::string& xml);

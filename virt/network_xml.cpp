@@ -1,5 +1,6 @@
 #include "virt/network_xml.h"
 
+#include "cluster/allocation.h"
 #include "virt/internal.h"
 
 namespace k8slab {
@@ -11,7 +12,8 @@ void add_forwarding(pugi::xml_node root, const Network& network) {
   if (network.mode == NetworkMode::nat && network.cidr6) add(forward, "nat", {{"ipv6", "yes"}});
 }
 
-void add_services(pugi::xml_node root, const Cluster& cluster, const Network& network) {
+void add_services(pugi::xml_node root, const Network& network, const std::vector<Reservation>& entries,
+                  const std::vector<Reservation>& aliases) {
   if (network.mtu != 0) add(root, "mtu", {{"size", std::to_string(network.mtu)}});
   if (!network.domain.empty()) add(root, "domain", {{"name", network.domain}, {"localOnly", "yes"}});
   auto dns = add(root, "dns");
@@ -20,13 +22,11 @@ void add_services(pugi::xml_node root, const Cluster& cluster, const Network& ne
   auto dhcp = add(
       add(root, "ip", {{"address", network.gateway.str()}, {"prefix", std::to_string(network.cidr.prefix)}}), "dhcp");
   if (network.dhcp) add(dhcp, "range", {{"start", network.dhcp->first.str()}, {"end", network.dhcp->last.str()}});
-  for (const auto& node : cluster.nodes) {
-    for (const auto& entry : reservations_of(cluster, node)) {
-      if (entry.network != network.libvirt_name) continue;
-      add_dhcp_host(dhcp, entry);
-      add_dns_host(dns, entry);
-    }
+  for (const auto& entry : entries) {
+    add_dhcp_host(dhcp, entry);
+    add_dns_host(dns, entry);
   }
+  for (const auto& alias : aliases) add_dns_host(dns, alias);
   if (network.cidr6) add(root, "ip", {{"family", "ipv6"}, {"address", network.gateway6().str()}, {"prefix", "64"}});
 }
 
@@ -56,6 +56,17 @@ std::vector<Reservation> reservations_of(const Cluster& cluster, const Node& nod
 }
 
 std::string network_xml(const Cluster& cluster, const Network& network, const Mark& mark) {
+  std::vector<Reservation> entries;
+  for (const auto& node : cluster.nodes) {
+    for (const auto& entry : reservations_of(cluster, node)) {
+      if (entry.network == network.libvirt_name) entries.push_back(entry);
+    }
+  }
+  return network_xml(network, mark, entries);
+}
+
+std::string network_xml(const Network& network, const Mark& mark, const std::vector<Reservation>& entries,
+                        const std::vector<Reservation>& aliases) {
   pugi::xml_document document;
   auto root = add(document, "network");
   add_text(root, "name", network.libvirt_name);
@@ -64,8 +75,18 @@ std::string network_xml(const Cluster& cluster, const Network& network, const Ma
   auto bridge = add(root, "bridge", {{"name", network.bridge}});
   if (network.has_dhcp()) {
     bridge.append_attribute("stp") = "off";
-    add_services(root, cluster, network);
+    add_services(root, network, entries, aliases);
   }
+  return to_text(document);
+}
+
+std::string segment_xml(const std::string& name, int mtu, const Mark& mark) {
+  pugi::xml_document document;
+  auto root = add(document, "network", {{"ipv6", "yes"}});
+  add_text(root, "name", name);
+  write_mark(root, mark);
+  add(root, "bridge", {{"name", generated_bridge(name)}, {"stp", "off"}});
+  if (mtu != 0) add(root, "mtu", {{"size", std::to_string(mtu)}});
   return to_text(document);
 }
 

@@ -231,8 +231,12 @@ Path Pool::backing_of(const std::string& volume) const {
 
 std::string Pool::digest(const std::string& volume) const {
   Hasher hasher;
-  download_volume(connection_, name_, volume, 0, length(volume), [&](std::string_view chunk) { hasher.update(chunk); });
+  download(volume, [&](std::string_view chunk) { hasher.update(chunk); });
   return hasher.hex();
+}
+
+void Pool::download(const std::string& volume, const ChunkSink& sink) const {
+  download_volume(connection_, name_, volume, 0, length(volume), sink);
 }
 
 void Pool::create(const std::string& volume, const std::string& xml) const {
@@ -289,27 +293,45 @@ void Pool::write(const std::string& volume, std::string_view content) const {
   fill(volume, content.size(), [&](const BlockSink& sink) { sink(0, content); });
 }
 
+void Pool::write(const std::string& volume, Bytes size, const std::function<void(const ChunkSink&)>& produce) const {
+  Bytes done = 0;
+  fill(volume, size, [&](const BlockSink& sink) {
+    produce([&](std::string_view chunk) {
+      if (chunk.find_first_not_of('\0') != std::string_view::npos) sink(done, chunk);
+      done += chunk.size();
+    });
+  });
+}
+
+void Pool::overwrite_start(const std::string& volume, std::string_view content) const {
+  upload_volume(connection_, name_, volume, content.size(), [&](const BlockSink& sink) { sink(0, content); });
+}
+
 void Pool::copy(const std::string& source, const std::string& volume, const TransferProgress& progress,
                 const std::function<void(const std::string&)>& accept) const {
   // libvirt's own copy would flatten an overlay.
   const Bytes total = length(source);
   Hasher hasher;
   Bytes done = 0;
-  fill(volume, total, [&](const BlockSink& sink) {
-    download_volume(connection_, name_, source, 0, total, [&](std::string_view chunk) {
+  write(volume, total, [&](const ChunkSink& sink) {
+    download(source, [&](std::string_view chunk) {
       hasher.update(chunk);
-      if (chunk.find_first_not_of('\0') != std::string_view::npos) sink(done, chunk);
+      sink(chunk);
       progress(done += chunk.size(), total);
     });
     accept(hasher.hex());
   });
 }
 
-void Pool::grow(const std::string& volume, Bytes size) const {
-  const auto disk = find_volume(handle_.get(), volume);
+Bytes Pool::capacity(const std::string& volume) const {
   virStorageVolInfo info{};
-  check(virStorageVolGetInfo(disk.get(), &info), "read the volume " + volume);
-  if (info.capacity < size) check(virStorageVolResize(disk.get(), size, 0), "grow the volume " + volume);
+  check(virStorageVolGetInfo(find_volume(handle_.get(), volume).get(), &info), "read the volume " + volume);
+  return info.capacity;
+}
+
+void Pool::grow(const std::string& volume, Bytes size) const {
+  if (capacity(volume) < size)
+    check(virStorageVolResize(find_volume(handle_.get(), volume).get(), size, 0), "grow the volume " + volume);
 }
 
 std::string Pool::read(const std::string& volume, Bytes offset, Bytes most) const {

@@ -58,6 +58,8 @@ class Pool {
   bool has_whole(const std::string& volume) const;
   /// The length of its file; 0 if there is none.
   Bytes length(const std::string& volume) const;
+  /// Its size as a guest sees it.
+  Bytes capacity(const std::string& volume) const;
   /// The file that backs it, as of the last refresh; empty if there is none.
   Path backing_of(const std::string& volume) const;
   /// The SHA-256 of its file, which passes through this machine.
@@ -72,10 +74,15 @@ class Pool {
   void copy(const std::string& source, const std::string& volume, const TransferProgress& progress,
             const std::function<void(const std::string& digest)>& accept) const;
   void write(const std::string& volume, std::string_view content) const;
+  /// Replaces the volume by the `size` bytes that `produce` passes on, leaving holes for zeros.
+  void write(const std::string& volume, Bytes size, const std::function<void(const ChunkSink&)>& produce) const;
+  /// Leaves the rest of the volume as it is.
+  void overwrite_start(const std::string& volume, std::string_view content) const;
   /// Replaces the volume by the file's content, leaving its holes as holes.
   void upload(const std::string& volume, const Path& file, const TransferProgress& progress) const;
   /// Does nothing to a disk that is at least this large. Its domain must be off.
   void grow(const std::string& volume, Bytes size) const;
+  void download(const std::string& volume, const ChunkSink& sink) const;
   /// As much of this part as there is.
   std::string read(const std::string& volume, Bytes offset = 0, Bytes most = GiB) const;
   void remove(const std::string& volume) const;

@@ -5,6 +5,14 @@
 #include "core/digest.h"
 
 namespace k8slab {
+namespace {
+
+bool is_of_kind(const std::string& volume, const std::string& kind) {
+  const Strings parts = split(volume, '.');
+  return parts.size() == 3 && parts[0] == kind && parts[1].size() == 16 && parse_unsigned(parts[1], 16);
+}
+
+}  // namespace
 
 // No domain's name holds a dot, so no two nodes' volumes can have the same name.
 NodeVolumes::NodeVolumes(const Cluster& cluster, const Node& node)
@@ -12,7 +20,7 @@ NodeVolumes::NodeVolumes(const Cluster& cluster, const Node& node)
   for (const auto& disk : node.disks) extra.push_back(extra_volume(node.domain, disk.slot));
   if (!node.blank) seed = seed_volume(node.domain);
   if (cluster.traits().takes_payload && (node.in_kubernetes() || node.wants_kubectl))
-    payload = cluster.name + ".payload.iso";
+    payload = payload_volume(cluster.name);
 }
 
 Strings NodeVolumes::all() const {
@@ -28,6 +36,14 @@ std::string root_volume(const std::string& domain) {
 
 std::string seed_volume(const std::string& domain) {
   return domain + ".seed.iso";
+}
+
+std::string memory_volume_of(const std::string& domain) {
+  return domain + ".memory.img";
+}
+
+std::string payload_volume(const std::string& cluster) {
+  return cluster + ".payload.iso";
 }
 
 bool is_disk(const std::string& volume) {
@@ -59,9 +75,19 @@ bool is_base_volume(const std::string& volume) {
 }
 
 bool is_shared_volume(const std::string& volume) {
-  const Strings parts = split(volume, '.');
-  return parts.size() == 3 && (parts[0] == "k8slab-base" || parts[0] == "k8slab-baked") && parts[1].size() == 16 &&
-         parse_unsigned(parts[1], 16);
+  return is_of_kind(volume, "k8slab-base") || is_of_kind(volume, "k8slab-baked");
+}
+
+std::string layer_volume(const std::string& recipe, const std::string& format) {
+  return fmt::format("k8slab-layer.{}.{}", sha256(recipe).substr(0, 16), format);
+}
+
+bool is_layer(const std::string& volume) {
+  return is_of_kind(volume, "k8slab-layer");
+}
+
+std::string format_of(const std::string& volume) {
+  return is_disk(volume) ? "qcow2" : "raw";
 }
 
 std::string snapshot_prefix(const std::string& id) {

@@ -20,6 +20,9 @@ struct NodeVolumes {
 
 std::string root_volume(const std::string& domain);
 std::string seed_volume(const std::string& domain);
+/// In a snapshot, after its prefix.
+std::string memory_volume_of(const std::string& domain);
+std::string payload_volume(const std::string& cluster);
 std::string console_volume(const std::string& domain);
 std::string extra_volume(const std::string& domain, int slot);
 
@@ -35,6 +38,12 @@ std::string base_volume(const std::string& sha256, const std::string& format);
 std::string baked_volume(const std::string& recipe);
 bool is_base_volume(const std::string& volume);
 bool is_shared_volume(const std::string& volume);
+
+/// A layer is a read-only image beneath snapshots and the disks that come from them. `recipe` makes it unique.
+std::string layer_volume(const std::string& recipe, const std::string& format = "qcow2");
+bool is_layer(const std::string& volume);
+/// "qcow2" or "raw".
+std::string format_of(const std::string& volume);
 
 /// What the volumes of a cluster's snapshots start with. The cluster's random id, which is in its marks, makes them its
 /// own.

@@ -2,11 +2,13 @@
 # Fits a clone's node to its surroundings: its old networks have no gateway and no DHCP, and the access interface leads
 # to the hypervisor. It runs when that interface appears, and k8slab calls it too.
 set -euo pipefail
-declare access_mac old_gateway old_vip
-declare -a addresses
+declare access_mac old_vip
+declare -a addresses old_gateways
 # shellcheck source=/dev/null
 source /etc/k8slab/clone.env
 state=/run/k8slab-clone
+# While the original runs, the hypervisor would answer for an old gateway on any bridge, and reply to the original.
+nobody=02:00:00:00:00:00
 exec 9> $state.lock
 flock 9
 
@@ -21,13 +23,22 @@ keep_addresses_through_a_boot() {
   for index in "${!addresses[@]}"; do
     file=/etc/systemd/network/10-netplan-net$index.network.d/k8slab-clone.conf
     text=$'[Network]\nDHCP=no\nAddress='${addresses[index]}
-    if [ "$index" = 0 ]; then text+=$'\nGateway='$old_gateway; fi
+    if [ "$index" = 0 ]; then text+=$'\nGateway='${old_gateways[0]}; fi
+    text+=$'\n[Neighbor]\nAddress='${old_gateways[index]}$'\nLinkLayerAddress='$nobody
     if [ -e "$file" ] && [ "$(< "$file")" = "$text" ]; then continue; fi
     mkdir -p "${file%/*}"
     echo "$text" > "$file"
     status=0
   done
   return $status
+}
+
+forget_old_gateways() {
+  local index name
+  for index in "${!addresses[@]}"; do
+    name=$(interface_with "${addresses[index]}") || continue
+    ip neighbour replace "${old_gateways[index]}" lladdr $nobody nud permanent dev "$name"
+  done
 }
 
 await_lease() {
@@ -62,10 +73,10 @@ if keep_addresses_through_a_boot && ! interface_with "${addresses[0]}" > /dev/nu
   systemctl --no-block restart systemd-networkd
 fi
 
+gateways=("${old_gateways[@]}")
+if [ -e $state.gateways ]; then mapfile -t gateways < $state.gateways; else forget_old_gateways; fi
 await_lease
 subnet=${lease%.*}
-gateways=("$old_gateway")
-if [ -e $state.gateways ]; then mapfile -t gateways < $state.gateways; fi
 if [ "${gateways[-1]}" = "$subnet.1" ]; then exit; fi
 
 if command -v iptables-restore > /dev/null; then

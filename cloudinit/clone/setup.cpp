@@ -11,15 +11,19 @@ RoleSetup clone_setup(const Cluster& cluster, const Node& node) {
   if (!cluster.can_be_cloned()) return {};
   const std::string mac = access_mac(node.interfaces.front().mac).str();
   Strings addresses;
-  for (const auto& interface : node.interfaces)
-    addresses.push_back(fmt::format("{}/{}", interface.address.str(), cluster.network(interface.network).cidr.prefix));
+  Strings gateways;
+  for (const auto& interface : node.interfaces) {
+    const Network& network = cluster.network(interface.network);
+    addresses.push_back(fmt::format("{}/{}", interface.address.str(), network.cidr.prefix));
+    gateways.push_back(network.gateway.str());
+  }
   const auto& vip = cluster.kubernetes.vip;
   const std::string settings =
-      fmt::format("access_mac={}\naddresses=({})\nold_gateway={}\nold_vip={}\n", mac, join(addresses, " "),
-                  cluster.network(node.interfaces.front().network).gateway.str(),
-                  vip && node.is_control_plane() ? vip->str() : "");
+      fmt::format("access_mac={}\naddresses=({})\nold_gateways=({})\nold_vip={}\n", mac, join(addresses, " "),
+                  join(gateways, " "), vip && node.is_control_plane() ? vip->str() : "");
   const std::string rule = fmt::format(
-      "ACTION!=\"remove\", SUBSYSTEM==\"net\", ATTR{{address}}==\"{}\", ENV{{SYSTEMD_WANTS}}+=\"k8slab-clone.service\"\n",
+      "ACTION!=\"remove\", SUBSYSTEM==\"net\", ATTR{{address}}==\"{}\", "
+      "ENV{{SYSTEMD_WANTS}}+=\"k8slab-clone.service\"\n",
       mac);
   return {{{"/etc/k8slab/clone.env", settings, "0644"},
            {"/etc/systemd/network/05-k8slab-access.network",

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "state/existing_cluster.h"
+
+namespace k8slab {
+
+/// Writes the snapshot, with every image that backs it, to one file that only its owner can read.
+void export_snapshot(const Target& target, const std::string& name, const Path& file, Reporter& reporter);
+
+struct Imported {
+  std::string cluster;
+  std::string snapshot;
+  /// The hypervisor had it already, and nothing was changed.
+  bool was_there = false;
+};
+
+/// Checks the whole file, and then puts its snapshot into the host's pool, where it can be cloned. `cluster` replaces
+/// the name of the cluster that it was saved from, unless it is empty.
+Imported import_snapshot(const Host& host, const Path& file, const std::string& cluster, Reporter& reporter);
+
+}  // namespace k8slab

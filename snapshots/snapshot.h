@@ -1,0 +1,64 @@
+#pragma once
+
+#include "bootstrap/secrets.h"
+
+namespace k8slab {
+
+/// What a snapshot holds besides memory and disks.
+struct Snapshot {
+  struct Machine {
+    std::string definition;
+    /// The volumes of which the snapshot has a copy. That of a disk is an empty overlay on the layer that holds its
+    /// data; in format 1 it holds the data itself.
+    Strings disks;
+    std::set<std::string> filters;
+    /// The XML that its memory fits. Empty in format 1.
+    std::string running;
+  };
+
+  /// What a volume must be like. A layer's digest is that of its start. Memory and base volumes have none.
+  struct Seal {
+    Bytes length = 0;
+    std::string sha256;
+
+    bool operator==(const Seal&) const = default;
+  };
+
+  /// What a clone needs of the cluster, which may be gone by then.
+  struct Heritage {
+    Secrets secrets;
+    /// As `describe` gives it.
+    Json cluster;
+    /// The facts of each network that k8slab made for it, by libvirt's name.
+    std::map<std::string, StringMap> networks;
+    std::string arch;
+    std::string cpu_signature;
+  };
+
+  std::string name;
+  std::string saved;
+  /// By domain.
+  std::map<std::string, Machine> machines;
+  /// The journal's sections about the guests.
+  Json journal;
+  /// The snapshot's own volumes and those that back them. An index of format 1 need not have these, nor the next.
+  std::map<std::string, Seal> seals;
+  StringMap filter_definitions;
+  /// Nothing in format 1, or if the cluster's folder was damaged.
+  std::optional<Heritage> heritage;
+
+  Strings domains() const;
+};
+
+std::string index_text(const Snapshot& snapshot);
+/// Throws `Damaged`, naming `source`, with `remedy` as its hint.
+Snapshot parse_index(const std::string& name, const std::string& text, const std::string& source,
+                     const std::string& remedy);
+
+/// In lower case. Throws if it could not be part of a volume's name.
+std::string snapshot_name(const std::string& given);
+
+/// What to do about a damaged snapshot.
+std::string advice_to_delete(const std::string& snapshot);
+
+}  // namespace k8slab

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "state/hypervisor.h"
+
+namespace k8slab {
+
+// Layers belong to no cluster. Each stays for as long as a volume of its pool is backed by it.
+
+/// Hold it from making or choosing a layer until a volume is backed by it.
+HypervisorLock lock_layers(const Connection& connection, const Pool& pool);
+
+/// Removes the layers that back nothing, and returns them.
+std::vector<Pool::Volume> remove_unused_layers(const Connection& connection, const Pool& pool, bool dry_run = false);
+
+}  // namespace k8slab
