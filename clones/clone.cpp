@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 
-#include "clones/access.h"
 #include "clones/folder.h"
 #include "clones/preflight.h"
-#include "cloudinit/clone/setup.h"
 #include "core/digest.h"
 #include "core/log.h"
 #include "core/tasks.h"
@@ -17,10 +16,25 @@
 #include "snapshots/volume_checks.h"
 #include "state/user_configs.h"
 #include "virt/filters.h"
+#include "virt/live_devices.h"
 #include "virt/volume_names.h"
 
 namespace k8slab {
 namespace {
+
+/// Resumes or boots the node, and returns when it has its clock and its network.
+void start_with_access(const Instance& instance, const AccessInterface& access, Deadlines deadline,
+                       Reporter& reporter) {
+  // A definition has the interface, and so has the memory of a clone.
+  if (std::ranges::count(instance.hypervisor->domain(instance.domain)->macs, access.mac) == 0)
+    attach_device(instance.connection(), instance.domain, interface_xml(access));
+  start_domain(instance.connection(), instance.domain);
+  if (instance.guest.blank) return;
+  run_step(reporter, instance.guest.name, "set its clock and its network", [&] {
+    if (const std::string complaint = tell_agent(instance, instance.guest.address(), deadline); !complaint.empty())
+      reporter.warn(instance.guest.name + ": " + complaint);
+  });
+}
 
 void note_finished(const Hypervisor& hypervisor, const std::string& cluster) {
   const NetworkInfo& access = *hypervisor.network(access_network(cluster));
@@ -68,7 +82,7 @@ Blueprint Cloning::define(const Lifetime& lifetime, Reporter& reporter) {
   return blueprint;
 }
 
-std::set<std::string> Cloning::restore(const Blueprint& blueprint, Reporter& reporter) {
+bool Cloning::restore(const Blueprint& blueprint, Reporter& reporter) {
   const auto start = [&](const Blueprint::Segment& it) { start_network(hypervisor().connection, it.name); };
   const auto instance_of = [&](const Blueprint::Machine& it) {
     return Instance{guest_of(it.mark), it.mark.fact("domain"), &hypervisor(), Power::off, it.mark};
@@ -80,41 +94,35 @@ std::set<std::string> Cloning::restore(const Blueprint& blueprint, Reporter& rep
   run_parallel({[&] { for_each_parallel(blueprint.networks, start); },
                 [&] { for_each_parallel(blueprint.machines, give_disks, 4); }});
 
-  std::mutex mutex;
-  std::set<std::string> resumed;
+  std::atomic<std::size_t> resumed = 0;
   const auto give_memory = [&](const Blueprint::Machine& machine) {
     const Instance instance = instance_of(machine);
     if (!machine.obstacle.empty()) return warn_of_boot(instance, machine.obstacle, reporter);
-    if (!SavedMachine{store_, snapshot_, machine.saved_domain}.give_memory(instance, machine.memory_xml, reporter))
-      return;
-    const std::scoped_lock lock(mutex);
-    resumed.insert(instance.domain);
+    if (SavedMachine{store_, snapshot_, machine.saved_domain}.give_memory(instance, machine.memory_xml, reporter))
+      ++resumed;
   };
   for_each_parallel(blueprint.machines, give_memory, 4);
   // Clones do not hold up the commands on their original, so this memory could be that of another save.
   if (store_.read(snapshot_.name).seals != snapshot_.seals)
     throw Error("the snapshot " + source_ + " was saved anew meanwhile", "Run the command again.");
-  return resumed;
+  return resumed == blueprint.machines.size();
 }
 
 void Cloning::run(const Lifetime& lifetime, std::optional<Duration> timeout, Phases& phases, Reporter& reporter) {
   const ClusterLock lock(folder_, hypervisors_, reporter);
   Blueprint blueprint;
-  std::set<std::string> resumed;
+  bool is_any_booted = false;
   phases.run("define", [&] { blueprint = define(lifetime, reporter); });
-  phases.run("restore", [&] { resumed = restore(blueprint, reporter); });
+  phases.run("restore", [&] { is_any_booted = !restore(blueprint, reporter); });
 
   ExistingCluster clone(target());
   is_tunnelled_ = clone.is_tunnelled();
   const Deadlines deadline = clone.deadlines(timeout);
   const auto start = [&](const Blueprint::Machine& machine) {
-    const std::string domain = machine.mark.fact("domain");
-    start_with_access(clone.instance(machine.mark.fact("node")), machine.access, resumed.contains(domain), deadline,
-                      reporter);
+    start_with_access(clone.instance(machine.mark.fact("domain")), machine.access, deadline, reporter);
   };
-  start_and_wait(clone, deadline, resumed.size() < blueprint.machines.size(), phases, reporter, [&] {
+  start_and_wait(clone, deadline, is_any_booted, phases, reporter, [&] {
     phases.run("network", [&] { for_each_parallel(blueprint.machines, start); });
-    phases.run("clocks", [&] { correct_clocks(clone, deadline, reporter, {clone_network_script}); });
     note_finished(clone.hypervisors.front(), folder_.cluster());
   });
 }

@@ -25,8 +25,8 @@ class Cloning {
  private:
   Hypervisor& hypervisor() { return hypervisors_.front(); }
   Blueprint define(const Lifetime& lifetime, Reporter& reporter);
-  /// Returns the domains whose memory came back.
-  std::set<std::string> restore(const Blueprint& blueprint, Reporter& reporter);
+  /// Returns whether every node's memory came back.
+  bool restore(const Blueprint& blueprint, Reporter& reporter);
 
   std::string source_;
   ClusterFolder folder_;

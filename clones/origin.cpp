@@ -66,8 +66,9 @@ Origin cloneable_origin(const Snapshot& snapshot) {
     }
   }
   for (const auto& mark : origin.nodes) {
-    if (mark.fact(cloneable_fact).empty())
-      throw refuse(mark.fact("node") + " was made by a k8slab that had no clones", "To have them, " + anew);
+    if (mark.fact(agent_fact).empty() && !guest_of(mark).blank)
+      throw refuse(mark.fact("node") + " lacks k8slab's agent, as the nodes of earlier releases do",
+                   "To have clones, " + anew);
   }
   if (!snapshot.heritage)
     throw refuse("it lacks the cluster's keys, as their folder was damaged", "Run `k8slab up`, and save it again.");

@@ -1,2 +1,2 @@
 k8slab_module(cloudinit USES cluster
-  EMBED mount-disk.sh clone/access.network clone/clone-network.sh clone/k8slab-clone.service)
+  EMBED mount-disk.sh agent/agent.sh agent/clone-network.sh agent/k8slab-agent.service)

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cloudinit/clone/setup.h"
+#include "cloudinit/agent/setup.h"
 #include "cloudinit/embedded.h"
 #include "core/archive.h"
 #include "core/digest.h"
@@ -53,11 +53,11 @@ Json own_config(const Cluster& cluster, const Node& node, const RoleSetup& setup
     config["bootcmd"].push_back(Strings{"sh", "-c", std::string(embedded::mount_disk_sh), "mount-disk",
                                         "/dev/disk/by-id/virtio-data" + std::to_string(disk.slot), disk.mount});
   }
-  const RoleSetup for_clones = clone_setup(cluster, node);
-  for (const auto& files : {for_clones.files, setup.files, node.files}) {
+  const RoleSetup agent = agent_setup(cluster, node);
+  for (const auto& files : {agent.files, setup.files, node.files}) {
     for (const auto& file : files) config["write_files"].push_back(file_entry(file));
   }
-  for (const auto& commands : {for_clones.commands, setup.commands}) {
+  for (const auto& commands : {agent.commands, setup.commands}) {
     for (const auto& command : commands) config["runcmd"].push_back(command);
   }
   return config;

@@ -227,6 +227,8 @@ struct Cluster {
   std::vector<Node> nodes_with(Role role) const;
   std::vector<Node> kubernetes_nodes() const;
   bool has_workers() const;
+  /// Whether k8slab puts its agent on the node.
+  bool has_agent(const Guest& guest) const { return traits().has_ssh && !guest.blank; }
   /// Its nodes can be told their new surroundings, and share no network with others.
   bool can_be_cloned() const;
   /// Where clients reach the Kubernetes API: the VIP, or the only control plane.

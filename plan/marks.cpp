@@ -107,7 +107,7 @@ Mark node_mark(const Cluster& cluster, const Node& node, const Platform& platfor
                 {"domain", node.domain},
                 {"address", node.address().str()},
                 {"api", cluster.api_address().str()},
-                {cloneable_fact, cluster.can_be_cloned() ? "true" : ""}};
+                {agent_fact, cluster.has_agent(node) ? "true" : ""}};
   for (auto facts : {cluster_facts(cluster, pool), identity_facts(node), first_boot_facts(cluster, node),
                      hardware_facts(cluster, node, platform), release_facts(cluster)}) {
     mark.facts.merge(facts);

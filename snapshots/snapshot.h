@@ -1,6 +1,9 @@
 #pragma once
 
+#include <set>
+
 #include "bootstrap/secrets.h"
+#include "core/error.h"
 
 namespace k8slab {
 

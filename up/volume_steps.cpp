@@ -133,8 +133,10 @@ void Provisioner::operator()(const step::Refit& step) const {
   write_seed(node);
   // The definition comes last, since it is what tells the next run that this is done.
   define_node(node, [&](Mark& mark, const std::optional<Mark>& present) {
+    // Where the domain is gone, nothing tells whether its disk has the agent.
+    mark.facts[agent_fact] = present ? present->fact(agent_fact) : "";
     if (!present) return;
-    for (const char* name : {outside_etcd_fact, cloneable_fact}) mark.facts[name] = present->fact(name);
+    mark.facts[outside_etcd_fact] = present->fact(outside_etcd_fact);
     // Only an upgrade may record a new release.
     for (const auto& [name, value] : release_facts(cluster)) mark.facts[name] = present->fact(name);
   });

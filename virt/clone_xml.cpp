@@ -61,6 +61,7 @@ bool replace_identity(pugi::xml_node domain, const Replacements& replacements) {
   while (domain.remove_child("seclabel")) {
   }
   domain.child("devices").remove_child("emulator");
+  for (auto channel : domain.child("devices").children("channel")) channel.remove_child("source");
 
   for (const auto& found : domain.select_nodes("devices/disk/source/@file | devices/*/log/@file")) {
     const std::string saved = Path(found.attribute().value()).filename();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "virt/channel.h"
 #include "virt/filters.h"
 #include "virt/internal.h"
 #include "virt/pool.h"
@@ -112,6 +113,8 @@ std::string machine_xml(const Cluster& cluster, const Node& node, const NodeVolu
   // In a pool, the log can be read through libvirt: from afar, and without being root.
   add(add(devices, "serial", {{"type", "pty"}}), "log",
       {{"file", (platform.selinux ? selinux_log_folder() : pool_folder) / volumes.console}, {"append", "on"}});
+  if (mark && cluster.has_agent(node))
+    add(add(devices, "channel", {{"type", "unix"}}), "target", {{"type", "virtio"}, {"name", agent_channel}});
   add_display(devices, node.vm, platform);
   add(devices, "controller", {{"type", "usb"}, {"model", "none"}});
   add_text(add(devices, "rng", {{"model", "virtio"}}), "backend", "/dev/urandom", {{"model", "random"}});

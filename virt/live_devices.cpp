@@ -36,13 +36,6 @@ void unplug_interfaces(const Connection& connection, const std::string& name) {
   edit_interfaces(connection, name, [](auto live, auto, auto) { replace_child(live, "link", {{"state", "down"}}); });
 }
 
-void set_link(const Connection& connection, const std::string& name, Mac mac, bool is_up) {
-  edit_interfaces(connection, name, [&](auto live, auto, auto) {
-    if (Mac::parse(live.child("mac").attribute("address").value()) == mac)
-      replace_child(live, "link", {{"state", is_up ? "up" : "down"}});
-  });
-}
-
 void attach_device(const Connection& connection, const std::string& name, const std::string& xml) {
   check(virDomainAttachDeviceFlags(existing_domain(connection, name).get(), xml.c_str(), VIR_DOMAIN_AFFECT_LIVE),
         "add a device to " + name);

@@ -9,7 +9,6 @@ namespace k8slab {
 void reset_domain(const Connection& connection, const std::string& name);
 void unplug_interfaces(const Connection& connection, const std::string& name);
 
-void set_link(const Connection& connection, const std::string& name, Mac mac, bool is_up);
 void attach_device(const Connection& connection, const std::string& name, const std::string& xml);
 
 /// In bytes a second, for each disk, and for each interface and direction. 0 lifts a disk's limit.

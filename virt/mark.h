@@ -36,8 +36,8 @@ struct Mark {
   bool operator==(const Mark&) const = default;
 };
 
-/// Set on a node that was given, at its first boot, what it needs to be part of a clone.
-inline constexpr const char* cloneable_fact = "cloneable";
+/// Set on a node that was given the agent at its first boot.
+inline constexpr const char* agent_fact = "agent";
 
 /// Set on all that a clone has: the snapshot that it was made from, as "lab/clean".
 inline constexpr const char* clone_of_fact = "clone.of";
