@@ -1,6 +1,7 @@
-"""One control plane and one worker: by hand, and with k8slab from nothing, from a baked image and from a snapshot."""
+"""One control plane and one worker: by hand, and with k8slab from nothing, from a baked image, from a snapshot, cloned."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 from by_hand import ByHand
 from harness import libvirt
@@ -23,8 +24,34 @@ def time_command(lab: Lab, samples: Samples, name: str, *words: str) -> None:
     with samples.timing(name):
         output = run("/usr/bin/time", "-f%M", "-o", peak, K8SLAB, *words, "--json", cwd=lab.folder, env=lab.environment)
     samples.values["peak MB"].append(int(peak.read_text()) * 1024 / 1e6)
-    for phase in json.loads(output)["phases"] if name in ("first", "baked") else []:
+    for phase in json.loads(output)["phases"] if name in ("first", "baked", "clone") else []:
         samples.add(f"{name}/{phase['name']}", phase["seconds"])
+
+
+def restore_full_disks(lab: Lab, samples: Samples) -> None:
+    # Past the page cache, so that only the disks differ.
+    for node in ("cp-0", "worker-0"):
+        lab.ssh(node, "dd if=/dev/zero of=filler bs=16M count=160 oflag=direct")
+    lab.run("snapshot", "save", "full")
+    sizes = {snapshot["name"]: snapshot["bytes"] for snapshot in lab.json("snapshot", "list")}
+    assert sizes["full"] > sizes["clean"] + 4.9 * 2**30
+    for _ in range(3):
+        time_command(lab, samples, "restore", "snapshot", "restore", "clean")
+        time_command(lab, samples, "restore, 5 GiB", "snapshot", "restore", "full")
+    lab.run("snapshot", "delete", "full")
+
+
+def make_clones(lab: Lab, samples: Samples) -> None:
+    lab.run("down", "--keep-snapshots")
+    for _ in range(3):
+        time_command(lab, samples, "clone", "up", "--from", "lab/clean", "--name", "one")
+        samples.values["clone MB"].append(sum(it.stat().st_blocks * 512 for it in libvirt.POOL.glob("one-*")) / 1e6)
+        lab.run("down", "one")
+    names = ["one", "two", "three", "four"]
+    with samples.timing("four clones"), ThreadPoolExecutor(len(names)) as pool:
+        list(pool.map(lambda name: lab.run("up", "--from", "lab/clean", "--name", name), names))
+    for name in names:
+        lab.run("down", name)
 
 
 def one_round(lab: Lab, by_hand: ByHand, samples: Samples) -> None:
@@ -40,8 +67,8 @@ def one_round(lab: Lab, by_hand: ByHand, samples: Samples) -> None:
     for _ in range(3):
         time_command(lab, samples, "noop", "up")
     time_command(lab, samples, "save", "snapshot", "save", "clean")
-    for _ in range(3):
-        time_command(lab, samples, "restore", "snapshot", "restore", "clean")
+    restore_full_disks(lab, samples)
+    make_clones(lab, samples)
     for _ in range(3):
         lab.run("down", "--keep-snapshots")
         time_command(lab, samples, "from", "up", "--from", "clean")

@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import statistics
 import tempfile
 from pathlib import Path
 
@@ -14,9 +15,12 @@ from samples import Samples
 
 # Each ratio's name, its two measurements, and its target.
 RATIOS = {
-    "first": ("first", "baseline", "at most 0.9"),
+    "first": ("first", "baseline", "at most 0.8"),
     "baked": ("baked", "baseline", "at most 0.5"),
-    "restore": ("restore", "baseline", "at most 0.05"),
+    "restore": ("restore", "baseline", "at most 0.015"),
+    "fullRestore": ("restore, 5 GiB", "restore", "at most 1.3"),
+    "clone": ("clone", "baseline", "at most 0.02"),
+    "fourClones": ("four clones", "baseline", "at most 0.1"),
     "from": ("from", "baseline", "at most 0.05"),
     "noop": ("noop", "baseline", "at most 0.01"),
     "down": ("down", "baseline", "at most 0.01"),
@@ -40,16 +44,21 @@ def main() -> None:
         PARTS[part](Lab(Path(tempfile.mkdtemp(prefix="bench"))), samples, rounds)
 
     peak = max(samples.values.pop("peak MB", [0]))
+    clone_space = max(samples.values.pop("clone MB", [0]))
     medians = samples.medians()
     ratios = {name: medians[top] / medians[bottom] for name, (top, bottom, _) in RATIOS.items() if top in medians}
-    print("\nMedians, in seconds:")
+    cpu = {name: statistics.median(values) for name, values in samples.qemu_seconds.items()}
+    print(f"\n{'Seconds':26}{'median':>8}{'least':>8}{'most':>8}{'QEMU CPU':>10}")
     for name in sorted(medians, key=lambda name: (name.split("/")[0], "/" in name)):
-        print(f"  {'  ' + name.split('/')[1] if '/' in name else name:24}{medians[name]:8.2f}")
+        label, values = "  " + name.split("/")[1] if "/" in name else name, samples.values[name]
+        used = f"{cpu[name]:10.1f}" if name in cpu else ""
+        print(f"  {label:24}{medians[name]:8.2f}{min(values):8.2f}{max(values):8.2f}{used}")
     print("\nRatios:")
     for name, ratio in ratios.items():
         print(f"  {name:24}{ratio:8.3f}  {RATIOS[name][2]}")
-    print(f"\nPeak memory of k8slab: {peak:.0f} MB" if peak else "")
-    result = {"ratios": ratios, "medians": medians, "samples": samples.values, "peakMB": peak, "cpus": os.cpu_count()}
+    print(f"\nPeak memory of k8slab: {peak:.0f} MB; disk space of a new clone: {clone_space:.0f} MB" if peak else "")
+    result: dict[str, object] = {"ratios": ratios, "medians": medians, "samples": samples.values}
+    result |= {"qemuSeconds": samples.qemu_seconds, "peakMB": peak, "cloneMB": clone_space, "cpus": os.cpu_count()}
     (PROJECT / "build/bench.json").write_text(json.dumps(result, indent=2) + "\n")
 
 

@@ -6,10 +6,13 @@ import time
 from collections import defaultdict
 from typing import Callable, Iterator
 
+from qemu_cpu import qemu_cpu
+
 
 class Samples:
     def __init__(self) -> None:
         self.values: dict[str, list[float]] = defaultdict(list)
+        self.qemu_seconds: dict[str, list[float]] = defaultdict(list)
 
     def add(self, name: str, value: float) -> None:
         print(f"  {name}: {value:.2f}")
@@ -25,8 +28,10 @@ class Samples:
             before, last = last, time.monotonic()
             self.add(f"{name}/{phase}", last - before)
 
-        yield step
-        self.add(name, time.monotonic() - start)
+        with qemu_cpu() as used:
+            yield step
+            self.add(name, time.monotonic() - start)
+            self.qemu_seconds[name].append(used())
 
     def medians(self) -> dict[str, float]:
         return {name: statistics.median(values) for name, values in self.values.items()}

@@ -22,11 +22,11 @@ def test_own_workflow_passes_actionlint_and_names_scenarios_that_exist() -> None
 
 
 def test_jobs_use_flags_that_exist(lab: Lab) -> None:
-    lines = [step.get("run", "") for step in yaml.safe_load(GITHUB)["jobs"]["e2e"]["steps"]]
+    lines = [line for step in yaml.safe_load(GITHUB)["jobs"]["e2e"]["steps"] for line in step.get("run", "").split("\n")]
     commands = [
         shlex.split(line) for line in lines + yaml.safe_load(GITLAB)["e2e"]["script"] if line.startswith("k8slab")
     ]
-    assert len(commands) == 4
-    for _, command, *words in commands:
-        known = set(lab.run(command, "--help").split())
+    assert len(commands) == 9
+    for _, *words in commands:
+        known = set(lab.run(*words[:2 if words[0] == "snapshot" else 1], "--help").replace(",", " ").split())
         assert {word for word in words if re.match(r"--\w", word)} <= known

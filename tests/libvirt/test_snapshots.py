@@ -8,7 +8,7 @@ import pytest
 from harness import libvirt
 from harness.lab import Lab, kill_at
 from harness.libvirt import virsh
-from harness.programs import run
+from harness.snapshots import expect_on_disk, running_domains, write_disk
 
 WORKER = "  - {role: worker, cpus: 1, memory: 512, disks: [1GiB]}\n"
 DOMAINS = ["lab-cp-0", "lab-worker-0"]
@@ -20,23 +20,8 @@ def running(lab: Lab) -> None:
     lab.up_to_boot()
 
 
-def write_disk(byte: int) -> None:
-    command = f'qemu-io -d /machine/peripheral/virtio-disk1/virtio-backend "write -P {byte} 0 64k"'
-    virsh("qemu-monitor-command", "--hmp", "lab-worker-0", command)
-    virsh("suspend", "lab-worker-0")
-    virsh("resume", "lab-worker-0")
-
-
-def expect_on_disk(byte: int) -> None:
-    run("qemu-io", "-U", "-r", "-c", f"read -P {byte} 0 64k", libvirt.POOL / "lab-worker-0.data0.qcow2")
-
-
 def names(lab: Lab) -> list[str]:
     return [snapshot["name"] for snapshot in lab.json("snapshot", "list")]
-
-
-def running_domains() -> list[str]:
-    return sorted(virsh("list", "--name", "--state-running").split())
 
 
 def test_each_snapshot_comes_back_any_number_of_times(lab: Lab) -> None:

@@ -102,6 +102,20 @@ def use_snapshots(box: Box) -> None:
     assert box.virsh("domstate", NODE) == "running"
 
 
+def use_a_clone(box: Box) -> None:
+    """Its guest has no agent to answer, and the journal is told that Kubernetes is up."""
+    journal = ".local/state/k8slab/clusters/lab/journal.json"
+    box.run("sh", "-c", f"""echo '{{"version": 1, "cluster": {{"formed": true}}}}' > {journal}""")
+    box.run("k8slab", "snapshot", "save", "formed")
+    box.run("rm", journal)
+    for name in ("one", "two"):
+        said = box.attempt("k8slab", "up", "--from", "lab/formed", "--name", name, "--timeout", "0s").stderr
+        assert "its agent has not answered" in said and "boots from" not in said, said
+    assert sorted(box.virsh("list", "--name", "--state-running").split()) == [NODE, "one-cp-0", "two-cp-0"]
+    for name in ("one", "two"):
+        box.run("k8slab", "down", name)
+
+
 def throttle_and_heal(box: Box) -> None:
     tap = box.virsh("domiflist", NODE).split()[0]
     box.run("k8slab", "fault", "throttle", "cp-0", "--network", "125KiB", "--disk", "1MiB")
@@ -172,6 +186,7 @@ def test_host_in_a_box(lab: Lab, package: Path, mirror: SmallMirror, security: s
             "the node": lambda: check_the_node(box, security),
             "console": lambda: use_the_console(box),
             "snapshots": lambda: use_snapshots(box),
+            "clones": lambda: use_a_clone(box),
             "throttle": lambda: throttle_and_heal(box),
             "lost KVM": lambda: lose_kvm(box),
             "reboot": lambda: come_back_from_a_reboot(box),

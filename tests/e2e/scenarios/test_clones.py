@@ -1,0 +1,193 @@
+"""Clones of a booted cluster: beside the original, three at once, through every command, and on another hypervisor."""
+
+import json
+import tarfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from harness import libvirt
+from harness.guests import fetch, forwarding
+from harness.lab import IMAGE, UPSTREAM, Lab
+from harness.programs import EXAMPLES, KUBERNETES, kubernetes_program, run, wait_for
+from harness.remote import URIS, remote_hypervisors
+from harness.snapshots import as_if_from_a_newer_qemu, repack
+
+CLUSTER = f"""
+    name: lab
+    image: {IMAGE}
+    disposable: true
+    kubernetes: {{version: {KUBERNETES}}}
+    networks: [{{name: main, cidr: 10.17.3.0/24, allow: [{{proto: tcp, ports: 30080}}]}}]
+    nodes: [{{role: control-plane, cpus: 2}}, {{role: worker, cpus: 1}}]
+    addons: [{{manifest: {EXAMPLES}/files/hello.yaml}}]
+    """
+NODES = ["lab-cp-0", "lab-worker-0"]
+BUSYBOX = "docker://busybox:1.37" if UPSTREAM else "docker://127.0.0.1:5000/library/busybox:1.37"
+
+
+def view_of(lab: Lab, name: str) -> Lab:
+    """Its commands mean this cluster, as those within `k8slab run` do, and it has a kubeconfig of its own."""
+    (folder := lab.folder / name).mkdir(exist_ok=True)
+    view = Lab(folder)
+    view.environment = {**lab.environment, "K8SLAB_CLUSTER": name}
+    view.run("kubeconfig", "--output", "kubeconfig")
+    return view
+
+
+def clone(lab: Lab, name: str, source: str = "lab/clean") -> Lab:
+    lab.up("--from", source, "--name", name)
+    return view_of(lab, name)
+
+
+def addresses(cluster: Lab) -> list[str]:
+    return [node["addresses"][0] for node in cluster.json("status")["nodes"]]
+
+
+def write_object(cluster: Lab, name: str) -> None:
+    cluster.kubectl("create", "configmap", name, "--namespace", "kube-node-lease")
+
+
+def objects(cluster: Lab) -> list[str]:
+    listing = cluster.kubectl("get", "configmaps", "-n", "kube-node-lease", "-o", "jsonpath={.items[*].metadata.name}")
+    return [name for name in listing.split() if name != "kube-root-ca.crt"]
+
+
+def in_a_pod(cluster: Lab, script: str) -> str:
+    return cluster.try_kubectl("exec", cluster.hello_pod(NODES[1])["metadata"]["name"], "--", "sh", "-c", script).stdout
+
+
+def reaches(cluster: Lab, address: str, port: int) -> bool:
+    return cluster.attempt("ssh", "worker-0", "--", f"timeout 5 bash -c ': < /dev/tcp/{address}/{port}'").returncode == 0
+
+
+def expect_traffic(cluster: Lab) -> None:
+    cluster.expect_hello(NODES[1], "hello.default.svc.cluster.local", NODES[0])
+    cluster.expect_hello(NODES[0], cluster.hello_pod(NODES[1])["status"]["podIP"] + ":8080", NODES[1])
+    # From one node to the pod of the other, which a NAT of the hypervisor's would break.
+    for address, node in zip(addresses(cluster), reversed(NODES)):
+        wait_for(f"{node} to answer at {address}", lambda: node in fetch(address, 30080))
+    wait_for("the hypervisor's DNS", lambda: "10.17.3.10" in in_a_pod(cluster, "nslookup lab-cp-0.lab.internal"))
+    if not UPSTREAM:
+        assert "cloud.debian.org" in in_a_pod(cluster, "wget -qO- -T 20 http://10.17.3.1:8080/"), "the mirror"
+
+
+def restarts(cluster: Lab) -> dict[str, Any]:
+    pods = json.loads(cluster.kubectl("get", "pods", "-o", "json"))["items"]
+    return {pod["metadata"]["uid"]: pod["status"]["containerStatuses"][0]["restartCount"] for pod in pods}
+
+
+def clone_beside_the_original(lab: Lab) -> None:
+    write_object(lab, "after-the-save")
+    beside = clone(lab, "beside")
+    used = sum(path.stat().st_blocks * 512 for path in libvirt.POOL.glob("beside-*"))
+    print(f"a new clone takes {used / 1e6:.1f} MB")
+    assert used < 200e6
+    earliest = time.time()
+    assert earliest - 3 < float(beside.ssh("cp-0", "date +%s")) < time.time() + 3
+    assert "crng reseeded due to virtual machine fork" in beside.ssh("worker-0", "sudo dmesg")
+    assert (beside.ready_nodes(), restarts(beside), objects(beside)) == (NODES, restarts(lab), ["saved"])
+    expect_traffic(beside)
+    assert not reaches(lab, addresses(beside)[0], 30080)
+    lab.expect_hello(NODES[1], "hello.default.svc.cluster.local", NODES[0])
+    beside.run("down")
+
+
+def clone_three_at_once(lab: Lab) -> None:
+    lab.run("down", "--keep-snapshots")
+    only_the_snapshot, names = libvirt.leftovers(), ["one", "two", "three"]
+    with ThreadPoolExecutor() as pool:
+        clones = list(pool.map(lambda name: clone(lab, name), names))
+    for name, cluster in zip(names, clones):
+        write_object(cluster, name)
+    for name, cluster, other in zip(names, clones, clones[1:] + clones):
+        assert sorted(objects(cluster)) == sorted([name, "saved"])
+        expect_traffic(cluster)
+        assert reaches(cluster, "10.17.3.10", 30080) and not reaches(cluster, addresses(other)[0], 30080)
+    for cluster in clones:
+        cluster.run("down")
+    assert libvirt.leftovers() == only_the_snapshot
+
+
+def change_it(lab: Lab, cluster: Lab) -> None:
+    assert lab.plan("--name", "try") == []
+    lab.write("{apiVersion: v1, kind: ConfigMap, metadata: {name: add-on, namespace: kube-node-lease}}", "more.yaml")
+    changed = (lab.folder / "cluster.yaml").read_text().replace("cpus: 1", "cpus: 1, labels: {tier: x}")
+    lab.write(changed.replace("addons: [", "ttl: 1d\naddons: [{manifest: more.yaml}, "), "changed.yaml")
+    lab.up("changed.yaml", "--name", "try")
+    assert objects(cluster) == ["add-on", "saved"] and cluster.json("status")["expires"]
+    assert cluster.nodes()[NODES[1]]["metadata"]["labels"]["tier"] == "x"
+    assert "keeps the machines" in lab.fails("up", lab.write(changed.replace("cpus: 2", "cpus: 3"), "no"), "--name", "try")
+
+
+def use_every_command(lab: Lab) -> None:
+    cluster = clone(lab, "try")
+    change_it(lab, cluster)
+    run("skopeo", "--insecure-policy", "copy", "--src-tls-verify=false", BUSYBOX, f"oci-archive:{cluster.folder}/app:a:1")
+    assert cluster.json("load", "app")["loaded"] == NODES
+    with forwarding(cluster, "0:worker-0:30080") as (port,):
+        assert "hello from" in fetch("127.0.0.1", port)
+    cluster.run("logs")
+    with tarfile.open(cluster.folder / "try-logs.tar.gz") as tar:
+        assert b"kubelet" in tar.extractfile("try/nodes/lab-worker-0/journal.log").read()
+
+    cluster.run("fault", "partition", "worker-0")
+    assert not reaches(cluster, "10.17.3.10", 22)
+    cluster.run("fault", "unplug", "worker-0")
+    assert fetch(addresses(cluster)[1], 30080) == ""
+    cluster.run("fault", "heal")
+    expect_traffic(cluster)
+
+    cluster.run("snapshot", "save", "later")
+    cluster.run("stop")
+    second = clone(lab, "second", "try/later")
+    assert objects(second) == ["add-on", "saved"]
+    expect_traffic(second)
+    second.run("down")
+    cluster.run("start")
+    expect_traffic(cluster)
+    write_object(cluster, "lost")
+    cluster.run("snapshot", "restore", "later")
+    assert objects(cluster) == ["add-on", "saved"]
+    cluster.run("down")
+
+
+def travel(lab: Lab) -> None:
+    print(lab.run("snapshot", "export", "clean"))
+    lab.run("down")
+    lab.run("images", "prune")
+    assert libvirt.leftovers() == set() and not list(libvirt.POOL.iterdir())
+
+    (folder := lab.folder / "runner").mkdir()
+    runner = Lab(folder)
+    with remote_hypervisors(folder):
+        runner.environment["LIBVIRT_DEFAULT_URI"] = URIS[0]
+        print(runner.run("snapshot", "import", lab.folder / "clean.k8slab"))
+        command = [kubernetes_program("kubectl"), "get", "configmap", "saved", "-n", "kube-node-lease", "-o", "name"]
+        result = runner.attempt("run", "--from", "lab/clean", "--name", "job-7", "--", *command)
+        assert result.stdout == "configmap/saved\n" and "boots from" not in result.stderr, result.stderr
+        runner.run("down", "lab")
+        assert libvirt.everything(URIS[0]) == set()
+
+
+def boot_from_the_disks(lab: Lab) -> None:
+    repack(lab.folder / "clean.k8slab", newer := lab.folder / "newer", as_if_from_a_newer_qemu, with_new_digests=True)
+    lab.run("snapshot", "import", newer)
+    cluster = clone(lab, "booted")
+    assert cluster.ssh("cp-0", "ls /run/saved-memory || echo gone") == "gone"
+    expect_traffic(cluster)
+    cluster.run("down")
+    lab.run("down")
+
+
+def test_clones(lab: Lab) -> None:
+    lab.write(CLUSTER)
+    lab.up()
+    lab.run("kubeconfig", "--output", "kubeconfig")
+    write_object(lab, "saved")
+    lab.ssh("cp-0", "sudo touch /run/saved-memory")
+    lab.run("snapshot", "save", "clean")
+    for part in (clone_beside_the_original, clone_three_at_once, use_every_command, travel, boot_from_the_disks):
+        print(part.__name__)
+        part(lab)
+    assert libvirt.leftovers() == set()
