@@ -77,7 +77,7 @@ int snapshot_list_command(const Options& options, Reporter& reporter) {
       snapshot = store.read(name);
     } catch (const Error& error) {
       state = store.is_finished(name) ? "unreadable" : "unfinished";
-      reporter.warn(error.message + "; `k8slab snapshot delete " + name + "` removes it");
+      reporter.warn(error.message + "; `k8slab snapshot delete " + name + " " + target.name + "` removes it");
     }
     const Bytes size = store.size_of(name);
     list.push_back({{"name", name},

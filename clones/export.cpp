@@ -41,7 +41,7 @@ void export_snapshot(const Target& target, const std::string& name, const Path& 
   Hypervisors hypervisors = connect_to(target.hosts);
   const ClusterLock lock(folder, hypervisors, reporter);
   const SnapshotStore store(hypervisors, folder);
-  ExportContents contents{target.name, store.read(name)};
+  ExportContents contents{store.read(name)};
   const Snapshot& snapshot = contents.snapshot;
   cloneable_origin(snapshot);
   const Hypervisor& hypervisor = store.first_hypervisor();

@@ -37,7 +37,7 @@ bool has_its_parts(const ExportContents& contents) {
 
 std::string contents_text(const ExportContents& contents) {
   Json stored{{"version", export_version},
-              {"cluster", contents.cluster},
+              {"cluster", contents.snapshot.cluster},
               {"snapshot", contents.snapshot.name},
               {"index", Json::parse(index_text(contents.snapshot))}};
   for (const auto& [name, length, backing, is_shared] : contents.parts)
@@ -48,11 +48,12 @@ std::string contents_text(const ExportContents& contents) {
 ExportContents parse_contents(const std::string& text, const Path& file) {
   ExportContents contents;
   parse_stored(text, file, export_version, copy_again, [&](const Json& stored) {
-    contents = {stored.at("cluster"), parse_index(stored.at("snapshot"), stored.at("index").dump(), file, copy_again)};
+    contents.snapshot =
+        parse_index(stored.at("snapshot"), stored.at("cluster"), stored.at("index").dump(), file, copy_again);
     for (const auto& part : stored.at("parts"))
       contents.parts.push_back({part.at("name"), part.at("bytes"), part.at("backing"), part.at("shared")});
   });
-  if (!is_dns_label(contents.cluster) || !is_dns_label(contents.snapshot.name) || !has_its_parts(contents))
+  if (!is_dns_label(contents.snapshot.cluster) || !is_dns_label(contents.snapshot.name) || !has_its_parts(contents))
     throw damaged_export(file, "its list of parts does not fit its snapshot");
   return contents;
 }

@@ -20,7 +20,6 @@ struct ExportContents {
     bool is_shared = false;
   };
 
-  std::string cluster;
   Snapshot snapshot;
   std::vector<Part> parts;
 };

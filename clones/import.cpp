@@ -170,7 +170,7 @@ Imported import_snapshot(const Host& host, const Path& file, const std::string& 
   run_transfer(reporter, file.filename(), "check", [&](const auto& it) { checked = check_export(file, it); });
   Snapshot& snapshot = checked.snapshot;
   const Origin origin = cloneable_origin(snapshot);
-  const ClusterFolder folder(cluster.empty() ? checked.cluster : cluster);
+  const ClusterFolder folder(cluster.empty() ? snapshot.cluster : cluster);
   Hypervisors hypervisors = connect_to({host});
   const ClusterLock lock(folder, hypervisors, reporter);
   find_or_make_holder(hypervisors.front(), folder.cluster(), origin.nodes.front().id);

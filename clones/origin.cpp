@@ -41,7 +41,7 @@ std::vector<Mark> marks_in(const Snapshot& snapshot) {
     const auto mark = mark_in(machine.definition);
     if (!mark || mark->fact("domain") != domain || !belongs_to(mark, mark->cluster))
       throw Damaged(fmt::format("the snapshot {} is damaged: it has no definition of {}", snapshot.name, domain),
-                    advice_to_delete(snapshot.name));
+                    advice_to_delete(snapshot));
     marks.push_back(*mark);
   }
   return marks;

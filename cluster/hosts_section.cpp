@@ -43,7 +43,7 @@ std::string choose_uri(const std::string& from_flag, const std::string& from_fil
 }
 
 Host default_host(const std::string& from_flag) {
-  return {"default", choose_uri(from_flag)};
+  return {"default", choose_uri(from_flag), "default"};
 }
 
 }  // namespace k8slab

@@ -16,13 +16,13 @@ Instance Restore::place(const std::string& domain, const Snapshot::Machine& mach
   const auto mark = mark_in(machine.definition);
   if (!belongs_to(mark, cluster_.folder.cluster()))
     throw Damaged(fmt::format("the snapshot {} is damaged: it has no definition of {}", name, domain),
-                  advice_to_delete(name));
+                  advice_to_delete(snapshot_));
   const std::string memory = store_.memory_volume(name, domain);
   for (auto& hypervisor : cluster_.hypervisors) {
     if (hypervisor.pool && hypervisor.pool->has(memory))
       return {guest_of(*mark), domain, &hypervisor, Power::off, *mark};
   }
-  throw Damaged(fmt::format("the snapshot {} has lost its volume {}", name, memory), advice_to_delete(name));
+  throw Damaged(fmt::format("the snapshot {} has lost its volume {}", name, memory), advice_to_delete(snapshot_));
 }
 
 void Restore::check_volumes() const {

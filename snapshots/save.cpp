@@ -99,7 +99,7 @@ std::optional<Snapshot::Heritage> heritage_of(const ExistingCluster& cluster) {
 /// The nodes are paused.
 Snapshot save_machines(const ExistingCluster& cluster, const SnapshotStore& store, const std::string& name,
                        Reporter& reporter) {
-  Snapshot snapshot{name, format_time(std::time(nullptr))};
+  Snapshot snapshot{name, cluster.folder.cluster(), format_time(std::time(nullptr))};
   for (const auto& section : notes::all) snapshot.journal[section] = cluster.folder.journal().section(section);
   for (const auto& instance : cluster.instances) {
     auto filters = lasting_filters(instance);

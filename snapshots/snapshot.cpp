@@ -60,16 +60,17 @@ std::string index_text(const Snapshot& snapshot) {
   return stored.dump();
 }
 
-Snapshot parse_index(const std::string& name, const std::string& text, const std::string& source,
-                     const std::string& remedy) {
-  Snapshot snapshot{name};
+Snapshot parse_index(const std::string& name, const std::string& cluster, const std::string& text,
+                     const std::string& source, const std::string& remedy) {
+  Snapshot snapshot{name, cluster};
   parse_stored(text, source, index_version, remedy, [&](const Json& stored) { read_index(stored, snapshot); });
   if (snapshot.machines.empty()) throw Damaged(source + " is damaged: it lists no node", remedy);
   return snapshot;
 }
 
-std::string advice_to_delete(const std::string& snapshot) {
-  return "Nothing was changed. Remove it with `k8slab snapshot delete " + snapshot + "`.";
+std::string advice_to_delete(const Snapshot& snapshot) {
+  return fmt::format("Nothing was changed. Remove it with `k8slab snapshot delete {} {}`.", snapshot.name,
+                     snapshot.cluster);
 }
 
 std::string snapshot_name(const std::string& given) {

@@ -39,6 +39,8 @@ struct Snapshot {
   };
 
   std::string name;
+  /// The cluster that has it now.
+  std::string cluster;
   std::string saved;
   /// By domain.
   std::map<std::string, Machine> machines;
@@ -55,13 +57,13 @@ struct Snapshot {
 
 std::string index_text(const Snapshot& snapshot);
 /// Throws `Damaged`, naming `source`, with `remedy` as its hint.
-Snapshot parse_index(const std::string& name, const std::string& text, const std::string& source,
-                     const std::string& remedy);
+Snapshot parse_index(const std::string& name, const std::string& cluster, const std::string& text,
+                     const std::string& source, const std::string& remedy);
 
 /// In lower case. Throws if it could not be part of a volume's name.
 std::string snapshot_name(const std::string& given);
 
 /// What to do about a damaged snapshot.
-std::string advice_to_delete(const std::string& snapshot);
+std::string advice_to_delete(const Snapshot& snapshot);
 
 }  // namespace k8slab

@@ -87,10 +87,11 @@ void SnapshotStore::expect_own() const {
 Snapshot SnapshotStore::read(const std::string& name) const {
   const std::string index = volume(name, index_name);
   for (const Pool* pool : pools()) {
-    if (pool->has_whole(index)) return parse_index(name, pool->read(index), index, advice_to_delete(name));
+    if (pool->has_whole(index))
+      return parse_index(name, mark_.cluster, pool->read(index), index, advice_to_delete({name, mark_.cluster}));
   }
   expect(name);
-  throw Damaged("the snapshot " + name + " is unfinished: it has no index", advice_to_delete(name));
+  throw Damaged("the snapshot " + name + " is unfinished: it has no index", advice_to_delete({name, mark_.cluster}));
 }
 
 void SnapshotStore::write(const Snapshot& snapshot) const {

@@ -49,7 +49,7 @@ void check_saved_volumes(const SnapshotStore& store, const Snapshot& snapshot, c
   const auto check = [&](const std::string& volume) {
     if (!checked.insert(volume).second) return;
     const std::string advice =
-        is_base_volume(volume) ? "Nothing was changed. `k8slab up` uploads it again." : advice_to_delete(name);
+        is_base_volume(volume) ? "Nothing was changed. `k8slab up` uploads it again." : advice_to_delete(snapshot);
     if (!pool.has_whole(volume))
       throw Damaged(fmt::format("the snapshot {} has lost its volume {}", name, volume), advice);
     if (!is_as_saved(snapshot, pool, volume))
@@ -67,7 +67,7 @@ void check_saved_volumes(const SnapshotStore& store, const Snapshot& snapshot, c
 void check_saved_digest(const Snapshot& snapshot, const std::string& copy, const std::string& found) {
   if (!snapshot.seals.contains(copy) || snapshot.seals.at(copy).sha256 == found) return;
   throw Damaged(fmt::format("the snapshot {} is damaged: {} does not have its checksum", snapshot.name, copy),
-                advice_to_delete(snapshot.name));
+                advice_to_delete(snapshot));
 }
 
 }  // namespace k8slab

@@ -86,7 +86,7 @@ TEST(Render, UsersTextStaysText) {
 nodes: [{role: control-plane, vm: {machine: '"/><x>'}, cloudInit: {runcmd: "a\nusers: []", users: null}}])"));
   EXPECT_THAT(documents.at("lab-cp-0/domain.xml"), Not(HasSubstr("<x>")));
   const Json config = to_tree(parse_yaml(documents.at("lab-cp-0/user-data"), "user-data"));
-  EXPECT_EQ(config["runcmd"].front().front(), "/usr/local/lib/k8slab/prepare-node");
+  EXPECT_EQ(config["runcmd"][1].front(), "/usr/local/lib/k8slab/prepare-node");
   EXPECT_EQ(config["runcmd"].back(), "a\nusers: []");
   EXPECT_EQ(config["users"][0]["name"], "k8slab");
 }

@@ -21,15 +21,20 @@ Cluster resolve_as(const Origin& origin, ClusterFile file) {
   file.name = origin.name;
   file.running = {Version::parse(first.fact("kubernetes.version")), first.fact("etcd"),
                   first.fact("kubernetes.vipHolder")};
+  const Cluster provisional = resolve(file);
   HostFacts held;
-  for (const auto& [name, facts] : origin.networks) {
-    const Mark mark{.facts = facts};
-    held[name] = {.cidr = Cidr::parse(split(mark.fact("cidr"), ',').front()).value_or(Cidr()),
-                  .gateway = Ip::parse(mark.fact("gateway")).value_or(Ip())};
+  for (const auto& network : provisional.networks) {
+    NetworkFacts& facts = held[network.name] = {network.cidr, network.gateway};
+    if (network.name == origin.main_network().name) facts.held_vip = Ip::parse(first.fact("kubernetes.vip"));
+    if (!network.subnet_is_open || !origin.networks.contains(network.name)) continue;
+    const Mark mark{.facts = origin.networks.at(network.name)};
+    facts.cidr = Cidr::parse(split(mark.fact("cidr"), ',').front()).value_or(network.cidr);
+    facts.gateway = Ip::parse(mark.fact("gateway")).value_or(network.gateway);
   }
-  held[origin.main_network().name].held_vip = Ip::parse(first.fact("kubernetes.vip"));
   for (const auto& mark : origin.nodes) {
-    for (const auto& interface : interfaces_in(mark)) held[interface.network].held[interface.mac] = interface.address;
+    for (const auto& interface : interfaces_in(mark)) {
+      if (held.contains(interface.network)) held[interface.network].held[interface.mac] = interface.address;
+    }
   }
   Cluster cluster = resolve(file, held);
   // A clone is where its snapshot is, and never starts by itself.

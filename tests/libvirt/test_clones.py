@@ -30,6 +30,7 @@ def note_as_finished(lab: Lab) -> None:
 def save(lab: Lab, more: str = NETWORKS, node: str = "") -> None:
     lab.write_small(WORKER + more, f"memory: 1GiB, {node}")
     lab.up_to_boot()
+    wait_for("the boot", lambda: CONSOLE_TEXT in (POOL / "lab-worker-0.console.log").read_text())
     note_as_finished(lab)
     write_disk(1)
     lab.run("snapshot", "save", "clean")

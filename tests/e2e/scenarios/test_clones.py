@@ -11,7 +11,7 @@ from harness.guests import fetch, forwarding
 from harness.lab import IMAGE, UPSTREAM, Lab
 from harness.programs import EXAMPLES, KUBERNETES, kubernetes_program, run, wait_for
 from harness.remote import URIS, remote_hypervisors
-from harness.snapshots import as_if_from_a_newer_qemu, repack
+from harness.snapshots import as_if_from_a_newer_qemu, repack, running_domains
 
 CLUSTER = f"""
     name: lab
@@ -190,4 +190,35 @@ def test_clones(lab: Lab) -> None:
     for part in (clone_beside_the_original, clone_three_at_once, use_every_command, travel, boot_from_the_disks):
         print(part.__name__)
         part(lab)
+    assert libvirt.leftovers() == set()
+
+
+def test_clone_of_three_control_planes(lab: Lab) -> None:
+    lab.write(
+        f"""
+        name: lab
+        image: {IMAGE}
+        disposable: true
+        kubernetes: {{version: {KUBERNETES}, vipHolder: keepalived}}
+        networks: [{{name: main, mode: isolated, cidr: 10.17.3.0/24}}]
+        nodes: [{{role: control-plane, count: 3, cpus: 1}}]
+        """
+    )
+    lab.up()
+    lab.run("snapshot", "save", "clean")
+    lab.run("down", "--keep-snapshots")
+    cluster = clone(lab, "try")
+    write_object(cluster, "before")
+    assert len(cluster.ready_nodes()) == 3 and lab.plan("--name", "try") == []
+
+    # The worst that can fail is the one that the hypervisor has chosen for the clone's VIP.
+    vip = cluster.json("status")["kubernetes"]["endpoint"].removeprefix("https://").removesuffix(":6443")
+    mac = json.loads(run("ip", "--json", "neighbour", "show", vip))[0]["lladdr"]
+    (chosen,) = [name for name in running_domains() if mac in libvirt.virsh("domiflist", name)]
+    cluster.run("fault", "kill", chosen)
+    start, write = time.monotonic(), ("label", "--overwrite", "namespace", "default", "after=failover")
+    wait_for("a write through the VIP", lambda: cluster.try_kubectl(*write).returncode == 0, 600)
+    print(f"kubectl wrote again {time.monotonic() - start:.0f}s after {chosen} lost power")
+    cluster.run("down")
+    lab.run("down")
     assert libvirt.leftovers() == set()
