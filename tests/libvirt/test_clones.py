@@ -239,7 +239,7 @@ def test_export_gives_clones_where_there_is_nothing_else(lab: Lab) -> None:
     expect_on_disk(1)
     for name in ("base", "try", "lab"):
         lab.run("down", name)
-    assert libvirt.leftovers() == set()
+    assert libvirt.leftovers() == {"volume elsewhere"}, "the second pool's folder lies in the first's"
 
 
 def test_memory_that_this_qemu_cannot_resume_leaves_the_clone_to_boot(lab: Lab) -> None:
