@@ -1,4 +1,4 @@
-"""One control plane and one worker: by hand, and with k8slab from nothing, from a baked image, from a snapshot, cloned."""
+"""One control plane and one worker: by hand, and with k8slab from nothing, a baked image and a snapshot."""
 
 import json
 from concurrent.futures import ThreadPoolExecutor

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "plan/clone_plan.h"
 #include "plan/world_test.h"
 
 namespace k8slab {
@@ -240,6 +241,44 @@ TEST(Plan, NodesThatExistAreUpgradedBeforeANewOneJoinsAndOneIsDrainedOnlyIfAnoth
 
 TEST(Plan, SettledClusterNeedsNoLogin) {
   EXPECT_THAT(world_before({}).plan(file_with({{"worker", "labels: {a: b}"}})).all<step::Prepare>(), IsEmpty());
+}
+
+/// Of a clone of the cluster as it is without the edits.
+Plan clone_plan(const StringMap& edits, const Strings& rebuild = {}) {
+  World world = world_before({});
+  // That is how the model reads the add-ons.
+  if (edits.contains("top")) world.plan(file_with({{"top", edits.at("top")}}));
+  return make_clone_plan(cluster_from(file_with(edits)), world.observed, rebuild);
+}
+
+TEST(ClonePlan, ChangesWhatLiesInsideTheGuestsAndTouchesNoVolume) {
+  EXPECT_THAT(changes_of(clone_plan({})), IsEmpty());
+  const Plan plan = clone_plan({{"top", "addons: [local-path]"}, {"worker", "labels: {a: b}"}});
+  Strings subjects;
+  for (const auto& change : changes_of(plan)) subjects.push_back(change.subject);
+  EXPECT_THAT(subjects, ElementsAre("labels of lab-worker-0", "add-on local-path"));
+  EXPECT_THAT(plan.volumes, IsEmpty());
+  EXPECT_THAT(plan.all<step::Tidy>(), IsEmpty());
+  EXPECT_THAT(plan.all<step::SaveKeys>(), IsEmpty());
+}
+
+TEST(ClonePlan, RefusesEachChangeOfAMachineOrANetworkByName) {
+  const std::vector<Row> rows{{{}, {{"worker", "count: 2"}}, {"add lab-worker-1"}},
+                              {{}, {{"worker", "count: 0"}}, {"remove lab-worker-0"}},
+                              {{}, {{"cp", "cpus: 4"}}, {"restart lab-cp-0: cpus 2 -> 4"}},
+                              {{}, {{"1.33.4", "1.34.3"}}, {"upgrade lab-cp-0"}},
+                              {{}, {{"network", "allow: [{proto: icmp}]"}}, {"change allow rules of main"}},
+                              {{}, {{"network", "mtu: 1400"}}, {"a network is fixed"}},
+                              {.expected = {"rebuild lab-worker-0"}, .rebuild = {"worker-0"}}};
+  for (const auto& row : rows) {
+    try {
+      clone_plan(row.after, row.rebuild);
+      ADD_FAILURE() << row.expected.front();
+    } catch (const Error& error) {
+      EXPECT_THAT(error.message, testing::HasSubstr(row.expected.front()));
+      EXPECT_THAT(error.hint, testing::HasSubstr("save a new snapshot"));
+    }
+  }
 }
 
 TEST(Disks, AreKnownByNameThenByMountThenByPlace) {

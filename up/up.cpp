@@ -188,24 +188,10 @@ class Run {
   Changes restore_changes_;
 };
 
-/// Where the cluster of this file's name is, if it is a clone.
-std::optional<Target> find_clone(const ClusterFile& file) {
-  const Cluster named = identify(file);
-  const auto record = ClusterFolder(named.name).readable_record();
-  if (record && !record->cluster.contains("cloneOf")) return std::nullopt;
-  const Target target{named.name, record && file.uri.empty() ? record->hosts : named.hosts};
-  const auto marks = marks_of(connect_to(target.hosts), target.name);
-  return !marks.empty() && marks.front().is_of_a_clone() ? std::optional(target) : std::nullopt;
-}
-
 }  // namespace
 
 UpResult up(const ClusterFile& file, const UpOptions& options, Reporter& reporter) {
-  if (const auto clone = find_clone(file)) {
-    if (!options.snapshot.empty())
-      restore_snapshot(*clone, options.snapshot, options.timeout, options.confirm, reporter);
-    return up_clone(file, *clone, options, reporter);
-  }
+  if (const auto clone = find_clone(file)) return up_clone(file, *clone, options, reporter);
   return Run(file, options, reporter).up();
 }
 

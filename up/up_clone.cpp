@@ -70,7 +70,7 @@ Observed observe_as(const Origin& origin, const Cluster& cluster, const std::map
   return observed;
 }
 
-Origin origin_of(const ExistingCluster& clone) {
+Origin origin_of(const ExistingCluster& clone, bool needs_disks) {
   const std::string& name = clone.folder.cluster();
   const Hypervisor& hypervisor = clone.hypervisors.front();
   const std::string anew =
@@ -78,7 +78,7 @@ Origin origin_of(const ExistingCluster& clone) {
   if (is_unfinished_clone(hypervisor.marks_of(name))) throw Error("the clone " + name + " was left half made", anew);
   std::vector<Mark> nodes;
   for (const auto& instance : clone.instances) {
-    if (instance.pool().is_active() && !instance.pool().has_whole(root_volume(instance.domain)))
+    if (needs_disks && instance.pool().is_active() && !instance.pool().has_whole(root_volume(instance.domain)))
       throw Error(instance.guest.name + " has no disk", anew);
     nodes.push_back(instance.mark);
   }
@@ -104,6 +104,15 @@ Plan plan_for(const ClusterFile& file, const ExistingCluster& clone, const Origi
 
 }  // namespace
 
+std::optional<Target> find_clone(const ClusterFile& file) {
+  const Cluster named = identify(file);
+  const auto record = ClusterFolder(named.name).readable_record();
+  if (record && !record->cluster.contains("cloneOf")) return std::nullopt;
+  const Target target{named.name, record && file.uri.empty() ? record->hosts : named.hosts};
+  const auto marks = marks_of(connect_to(target.hosts), target.name);
+  return !marks.empty() && marks.front().is_of_a_clone() ? std::optional(target) : std::nullopt;
+}
+
 Plan plan_for_clone(const ClusterFile& file, const Origin& origin, const Json& journal) {
   Cluster cluster = resolve_as(origin, file);
   Observed observed = observe_as(origin, cluster, {});
@@ -112,15 +121,21 @@ Plan plan_for_clone(const ClusterFile& file, const Origin& origin, const Json& j
 }
 
 UpResult plan_up_clone(const ClusterFile& file, const Target& target, const UpOptions& options) {
-  const ExistingCluster clone(target);
-  const Origin origin = origin_of(clone);
+  ExistingCluster clone(target);
+  // A clone's machines never change, so those of its snapshots are the same.
+  if (!options.snapshot.empty()) const Restore checked(clone, options.snapshot);
+  const Origin origin = origin_of(clone, options.snapshot.empty());
   const Plan plan = plan_for(file, clone, origin, options);
   return {describe_clone(describe(plan.cluster), origin.nodes), changes_of(plan)};
 }
 
 UpResult up_clone(const ClusterFile& file, const Target& target, const UpOptions& options, Reporter& reporter) {
+  if (!options.snapshot.empty()) {
+    plan_up_clone(file, target, options);
+    restore_snapshot(target, options.snapshot, options.timeout, options.confirm, reporter);
+  }
   ExistingCluster clone(target, reporter);
-  const Origin origin = origin_of(clone);
+  const Origin origin = origin_of(clone, true);
   const Plan plan = plan_for(file, clone, origin, options);
   const Cluster& cluster = plan.cluster;
   if (const Strings losses = losses_in(changes_of(plan)); !losses.empty()) options.confirm(losses);

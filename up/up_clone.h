@@ -8,6 +8,9 @@
 
 namespace k8slab {
 
+/// Where the cluster of this file's name is, if it is a clone.
+std::optional<Target> find_clone(const ClusterFile& file);
+
 /// What `up` would do to a running clone of this origin, whose journal has these sections.
 Plan plan_for_clone(const ClusterFile& file, const Origin& origin, const Json& journal);
 

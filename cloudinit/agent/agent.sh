@@ -4,8 +4,8 @@ set -uo pipefail
 port=/dev/virtio-ports/org.k8slab.agent
 clone_network=/usr/local/lib/k8slab/clone-network
 
-# Without the first, virtio drops the tagged frames of a clone. The others only save a clone the time to load them.
-if [ -e $clone_network ]; then modprobe --quiet --all 8021q sch_ingress cls_matchall act_vlan; fi
+# Once here, and not in every clone.
+if [ -e $clone_network ]; then modprobe --quiet --all sch_ingress cls_matchall act_vlan; fi
 if [ -s /etc/k8slab/clone-address ]; then $clone_network; fi
 until [ -e $port ]; do sleep 1; done
 exec 3<> $port || exit

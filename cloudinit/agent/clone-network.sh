@@ -46,8 +46,10 @@ cut_loose() {
     # alone, and to the other nodes the tag 0 is none.
     tc_commands+=("qdisc replace dev $interface clsact"
       "filter add dev $interface egress pref 49000 matchall action vlan push id 0")
+    # QEMU drops tagged frames otherwise, and forgets a list of wanted tags at each restore.
+    ip_commands+=("link set $interface promisc on")
   done
-  { [ -e /proc/net/vlan ] && printf '%s\n' "${tc_commands[@]}" | tc -batch -; } ||
+  printf '%s\n' "${tc_commands[@]}" | tc -batch - ||
     echo "it cannot tag its frames, so with br_netfilter on the hypervisor it may not reach the pods of other nodes"
   # After a boot, networkd may have begun without the addresses. It is too early for `networkctl`, which needs D-Bus.
   [[ $(< /proc/net/fib_trie) == *" ${addresses[0]%/*}"$'\n'* ]] || systemctl --no-block try-restart systemd-networkd

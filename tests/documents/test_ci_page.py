@@ -22,7 +22,8 @@ def test_own_workflow_passes_actionlint_and_names_scenarios_that_exist() -> None
 
 
 def test_jobs_use_flags_that_exist(lab: Lab) -> None:
-    lines = [line for step in yaml.safe_load(GITHUB)["jobs"]["e2e"]["steps"] for line in step.get("run", "").split("\n")]
+    steps = yaml.safe_load(GITHUB)["jobs"]["e2e"]["steps"]
+    lines = [line for step in steps for line in step.get("run", "").splitlines()]
     commands = [
         shlex.split(line) for line in lines + yaml.safe_load(GITLAB)["e2e"]["script"] if line.startswith("k8slab")
     ]

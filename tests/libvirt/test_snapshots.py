@@ -131,6 +131,16 @@ def test_failed_save_leaves_the_cluster_running_and_earlier_snapshots_whole(lab:
     lab.run("snapshot", "restore", "first")
 
 
+def test_copy_that_a_killed_save_left_running_ends_when_the_node_resumes(lab: Lab) -> None:
+    layer = libvirt.POOL / "k8slab-layer.0123456789abcdef.qcow2"
+    virsh("suspend", "lab-worker-0")
+    virsh("blockcopy", "lab-worker-0", "vda", layer, "--shallow", "--transient-job", "--wait")
+    lab.run("fault", "heal")
+    assert running_domains() == DOMAINS and "<mirror" not in virsh("dumpxml", "lab-worker-0")
+    virsh("pool-refresh", "default")
+    assert [it["name"] for it in lab.json("gc")["removed"]] == [layer.name]
+
+
 def test_interrupted_save_does_too(lab: Lab) -> None:
     lab.run("snapshot", "save", "first")
     with lab.start("snapshot", "save", "second", "--json") as save:

@@ -58,7 +58,8 @@ def in_a_pod(cluster: Lab, script: str) -> str:
 
 
 def reaches(cluster: Lab, address: str, port: int) -> bool:
-    return cluster.attempt("ssh", "worker-0", "--", f"timeout 5 bash -c ': < /dev/tcp/{address}/{port}'").returncode == 0
+    said = cluster.ssh("worker-0", f"timeout 5 bash -c ': < /dev/tcp/{address}/{port}' && echo yes || echo no")
+    return said == "yes"
 
 
 def expect_traffic(cluster: Lab) -> None:
@@ -117,13 +118,15 @@ def change_it(lab: Lab, cluster: Lab) -> None:
     lab.up("changed.yaml", "--name", "try")
     assert objects(cluster) == ["add-on", "saved"] and cluster.json("status")["expires"]
     assert cluster.nodes()[NODES[1]]["metadata"]["labels"]["tier"] == "x"
-    assert "keeps the machines" in lab.fails("up", lab.write(changed.replace("cpus: 2", "cpus: 3"), "no"), "--name", "try")
+    lab.edit("cpus: 2", "cpus: 3", "changed.yaml")
+    assert "keeps the machines" in lab.fails("up", "changed.yaml", "--name", "try")
 
 
 def use_every_command(lab: Lab) -> None:
     cluster = clone(lab, "try")
     change_it(lab, cluster)
-    run("skopeo", "--insecure-policy", "copy", "--src-tls-verify=false", BUSYBOX, f"oci-archive:{cluster.folder}/app:a:1")
+    archive = f"oci-archive:{cluster.folder}/app:example.test/app:1"
+    run("skopeo", "--insecure-policy", "copy", "--src-tls-verify=false", BUSYBOX, archive)
     assert cluster.json("load", "app")["loaded"] == NODES
     with forwarding(cluster, "0:worker-0:30080") as (port,):
         assert "hello from" in fetch("127.0.0.1", port)
