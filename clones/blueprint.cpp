@@ -48,7 +48,7 @@ class Draughtsman {
     Network access = main_;
     access.libvirt_name = access_network(site_.name);
     access.bridge = generated_bridge(access.libvirt_name);
-    access.cidr = free_subnet(access.libvirt_name, used);
+    access.cidr = free_clone_subnet(access.libvirt_name, used);
     access.gateway = access.cidr.base + gateway_offset;
     return access;
   }
@@ -72,7 +72,7 @@ class Draughtsman {
     if (const auto saved = snapshot_.filter_definitions.find(name_in(origin_.owner));
         saved != snapshot_.filter_definitions.end()) {
       filter_ = name_in(site_.name);
-      blueprint_.filters[filter_] = cloned_filter(saved->second, filter_, main_.gateway, access_.gateway);
+      blueprint_.filters[filter_] = cloned_filter(saved->second, filter_, main_.gateway, access_);
     }
   }
 

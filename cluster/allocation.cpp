@@ -20,6 +20,15 @@ __uint128_t bisected(std::size_t position, __uint128_t span) {
   return offset;
 }
 
+/// A /24 of the /16 that starts here.
+std::optional<Cidr> free_subnet_in(Ip base, const std::string& name, const std::vector<Cidr>& used) {
+  for (std::uint64_t step = 0; step < 256; ++step) {
+    const Cidr subnet{base + __uint128_t{(stable_hash(name) + step) % 256} * 256, 24};
+    if (std::ranges::none_of(used, [&](const Cidr& other) { return other.overlaps(subnet); })) return subnet;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::vector<Cidr> subnets_of(const Network& network) {
@@ -35,12 +44,18 @@ std::vector<Cidr> subnets_of(const Cluster& cluster) {
 
 Cidr free_subnet(const std::string& name, const std::vector<Cidr>& used) {
   for (const char* range : {"10.77.0.0", "172.29.0.0", "192.168.0.0"}) {
-    for (std::uint64_t step = 0; step < 256; ++step) {
-      const Cidr subnet{*Ip::parse(range) + __uint128_t{(stable_hash(name) + step) % 256} * 256, 24};
-      if (std::ranges::none_of(used, [&](const Cidr& other) { return other.overlaps(subnet); })) return subnet;
-    }
+    if (const auto subnet = free_subnet_in(*Ip::parse(range), name, used)) return *subnet;
   }
   throw Error("no /24 is free in 10.77.0.0/16, 172.29.0.0/16 or 192.168.0.0/16", "Give the network a cidr.");
+}
+
+Cidr clone_range() {
+  return *Cidr::parse("198.19.0.0/16");
+}
+
+Cidr free_clone_subnet(const std::string& name, const std::vector<Cidr>& used) {
+  const auto subnet = free_subnet_in(clone_range().base, name, used);
+  return subnet ? *subnet : free_subnet(name, used);
 }
 
 std::string generated_bridge(const std::string& libvirt_name) {

@@ -14,6 +14,11 @@ std::vector<Cidr> subnets_of(const Cluster& cluster);
 /// A private /24 that overlaps none of `used`. The search starts at a place that depends on the name alone.
 Cidr free_subnet(const std::string& name, const std::vector<Cidr>& used);
 
+/// Where clones get their subnets: a range that is set aside for tests, and that no real network has.
+Cidr clone_range();
+/// As `free_subnet`, but in that range for as long as it has room.
+Cidr free_clone_subnet(const std::string& name, const std::vector<Cidr>& used);
+
 /// The name of a network's bridge, where the file gives none.
 std::string generated_bridge(const std::string& libvirt_name);
 

@@ -133,20 +133,4 @@ std::string interface_xml(const AccessInterface& access) {
   return to_text(document);
 }
 
-std::string cloned_filter(const std::string& xml, const std::string& name, Ip old_gateway, Ip new_gateway) {
-  const auto document = parse_xml(xml);
-  auto filter = document.document_element();
-  filter.attribute("name") = name.c_str();
-  for (const auto& found : filter.select_nodes("rule/*[@srcipaddr]")) {
-    const auto match = found.node();
-    const auto source =
-        Cidr::parse(fmt::format("{}/{}", match.attribute("srcipaddr").value(), match.attribute("srcipmask").value()));
-    if (!source || !source->contains(old_gateway)) continue;
-    const auto twin = filter.insert_copy_after(match.parent(), match.parent()).first_child();
-    twin.attribute("srcipaddr") = new_gateway.str().c_str();
-    twin.attribute("srcipmask") = new_gateway.bits();
-  }
-  return to_text(document);
-}
-
 }  // namespace k8slab

@@ -46,7 +46,4 @@ std::string obstacle_to_resuming(const std::string& xml, const std::string& cpu_
 
 std::string interface_xml(const AccessInterface& access);
 
-/// A network's `allow` filter under a new name, which takes the new gateway for the old one.
-std::string cloned_filter(const std::string& xml, const std::string& name, Ip old_gateway, Ip new_gateway);
-
 }  // namespace k8slab

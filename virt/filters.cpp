@@ -1,5 +1,8 @@
 #include "virt/filters.h"
 
+#include <algorithm>
+
+#include "cluster/allocation.h"
 #include "virt/internal.h"
 
 namespace k8slab {
@@ -32,6 +35,14 @@ void add_rule(pugi::xml_node filter, const char* action, const char* direction, 
   }
 }
 
+constexpr const char* own_subnet_priority = "300";
+
+void add_outbound_rule(pugi::xml_node filter, const char* action, const char* priority, const Cidr& to) {
+  Attributes match{{"dstipaddr", to.base.str()}, {"dstipmask", std::to_string(to.prefix)}};
+  if (std::string_view(action) == "drop") match.emplace_back("state", "NEW");
+  add(add(filter, "rule", {{"action", action}, {"direction", "out"}, {"priority", priority}}), "all", match);
+}
+
 /// What the cluster needs whatever the user allows: its own traffic, DHCP, neighbour discovery, and k8slab's access.
 std::vector<AllowRule> standing_rules(const Cluster& cluster, const Network& network) {
   const auto only = [](Ip address) { return Cidr::around(address, address.bits()); };
@@ -61,11 +72,34 @@ std::string filter_name(const Cluster& cluster, const Network& network) {
 std::string filter_xml(const Cluster& cluster, const Network& network) {
   pugi::xml_document document;
   auto filter = add(document, "filter", {{"name", filter_name(cluster, network)}, {"chain", "root"}});
+  // What a filter lets out skips the rules by which libvirt keeps its networks apart.
+  if (std::ranges::none_of(subnets_of(cluster), [](const Cidr& own) { return own.overlaps(clone_range()); }))
+    add_outbound_rule(filter, "drop", "400", clone_range());
   add_rule(filter, "accept", "out", {"all"});
   for (const auto& rules : {standing_rules(cluster, network), *network.allow}) {
     for (const auto& rule : rules) add_rule(filter, "accept", "in", rule);
   }
   add_rule(filter, "drop", "inout", {"all"});
+  return to_text(document);
+}
+
+std::string cloned_filter(const std::string& xml, const std::string& name, Ip old_gateway, const Network& access) {
+  pugi::xml_document document;
+  document.load_string(xml.c_str());
+  auto filter = document.document_element();
+  filter.attribute("name") = name.c_str();
+  // That of an earlier clone.
+  filter.remove_child(filter.find_child_by_attribute("rule", "priority", own_subnet_priority));
+  add_outbound_rule(filter, "accept", own_subnet_priority, access.cidr);
+  for (const auto& found : filter.select_nodes("rule/*[@srcipaddr]")) {
+    const auto match = found.node();
+    const auto source =
+        Cidr::parse(std::string(match.attribute("srcipaddr").value()) + "/" + match.attribute("srcipmask").value());
+    if (!source || !source->contains(old_gateway)) continue;
+    const auto twin = filter.insert_copy_after(match.parent(), match.parent()).first_child();
+    twin.attribute("srcipaddr") = access.gateway.str().c_str();
+    twin.attribute("srcipmask") = access.gateway.bits();
+  }
   return to_text(document);
 }
 

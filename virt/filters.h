@@ -8,6 +8,9 @@ namespace k8slab {
 std::string filter_name(const Cluster& cluster, const Network& network);
 std::string filter_xml(const Cluster& cluster, const Network& network);
 
+/// From the original's filter, that of a clone's access network, whose gateway may do what the old one might.
+std::string cloned_filter(const std::string& xml, const std::string& name, Ip old_gateway, const Network& access);
+
 bool has_filter(const Connection& connection, const std::string& name);
 std::string filter_definition(const Connection& connection, const std::string& name);
 /// Running domains follow a changed definition at once.
