@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "cloudinit/seed.h"
-#include "core/yaml.h"
 
 namespace k8slab {
 namespace {
@@ -32,7 +31,7 @@ Json configure(const Network& network, const Interface& interface, std::size_t i
 
 }  // namespace
 
-std::string network_config(const Cluster& cluster, const Node& node) {
+Json network_config(const Cluster& cluster, const Node& node) {
   Json ethernets;
   for (std::size_t index = 0; index < node.interfaces.size(); ++index) {
     const auto& interface = node.interfaces[index];
@@ -42,7 +41,7 @@ std::string network_config(const Cluster& cluster, const Node& node) {
     // In a clone nothing renews the lease, or gives it again when a cable is put back.
     if (cluster.can_be_cloned()) config.update({{"critical", true}, {"ignore-carrier", true}});
   }
-  return to_yaml({{"version", 2}, {"ethernets", ethernets}});
+  return {{"version", 2}, {"ethernets", ethernets}};
 }
 
 }  // namespace k8slab

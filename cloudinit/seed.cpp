@@ -4,6 +4,7 @@
 
 #include "cloudinit/agent/setup.h"
 #include "cloudinit/embedded.h"
+#include "cloudinit/first_boot/script.h"
 #include "core/archive.h"
 #include "core/digest.h"
 #include "core/yaml.h"
@@ -21,15 +22,21 @@ Json file_entry(const CopiedFile& file) {
   return entry;
 }
 
+RoleSetup whole_setup(const Cluster& cluster, const Node& node, const RoleSetup& role) {
+  // A run of apt that began with the boot may still hold its lock.
+  RoleSetup setup{
+      {{"/etc/apt/apt.conf.d/90k8slab", "DPkg::Lock::Timeout \"300\";\nAcquire::Retries \"3\";\n", "0644"}}};
+  for (const auto& part : {agent_setup(cluster, node), role, RoleSetup{node.files}}) setup.append(part);
+  return setup;
+}
+
 Json own_config(const Cluster& cluster, const Node& node, const RoleSetup& setup, const NodeKeys& keys) {
-  Strings authorized_keys{keys.login_public_key};
-  std::ranges::copy(cluster.authorized_keys, std::back_inserter(authorized_keys));
   const Json user{{"name", cluster.ssh_user},
                   {"shell", "/bin/bash"},
                   // Images have groups such as admin and operator, and useradd refuses to make one twice.
                   {"no_user_group", true},
                   {"sudo", "ALL=(ALL) NOPASSWD:ALL"},
-                  {"ssh_authorized_keys", authorized_keys}};
+                  {"ssh_authorized_keys", login_keys(cluster, keys)}};
   Json config{{"hostname", node.name},
               {"manage_etc_hosts", "localhost"},
               {"users", Json::array({user})},
@@ -37,29 +44,20 @@ Json own_config(const Cluster& cluster, const Node& node, const RoleSetup& setup
               // Each of these costs seconds of every first boot.
               {"ssh", {{"emit_keys_to_console", false}}},
               {"no_ssh_fingerprints", true}};
-  if (const auto& domain = cluster.network(node.interfaces.front().network).domain; !domain.empty()) {
-    config.update({{"fqdn", node.name + "." + domain}, {"prefer_fqdn_over_hostname", false}});
-  }
+  if (const std::string fqdn = full_name(cluster, node); fqdn != node.name)
+    config.update({{"fqdn", fqdn}, {"prefer_fqdn_over_hostname", false}});
   if (cluster.ssh_user == "root") config["disable_root"] = false;
 
   // Unattended upgrades would take apt's lock and restart services under a cluster that is starting.
   config["bootcmd"].push_back(
       Strings{"sh", "-c", "systemctl stop --no-block apt-daily.timer apt-daily-upgrade.timer 2> /dev/null || true"});
-  // A run of apt that had already begun may still hold it.
-  config["write_files"].push_back(
-      file_entry({"/etc/apt/apt.conf.d/90k8slab", "DPkg::Lock::Timeout \"300\";\nAcquire::Retries \"3\";\n", "0644"}));
   for (const auto& disk : node.disks) {
     if (disk.mount.empty()) continue;
     config["bootcmd"].push_back(Strings{"sh", "-c", std::string(embedded::mount_disk_sh), "mount-disk",
                                         "/dev/disk/by-id/virtio-data" + std::to_string(disk.slot), disk.mount});
   }
-  const RoleSetup agent = agent_setup(cluster, node);
-  for (const auto& files : {agent.files, setup.files, node.files}) {
-    for (const auto& file : files) config["write_files"].push_back(file_entry(file));
-  }
-  for (const auto& commands : {agent.commands, setup.commands}) {
-    for (const auto& command : commands) config["runcmd"].push_back(command);
-  }
+  for (const auto& file : setup.files) config["write_files"].push_back(file_entry(file));
+  config["runcmd"] = setup.commands;
   return config;
 }
 
@@ -78,12 +76,31 @@ void merge_users_config(Json& config, const std::vector<Json>& layers) {
 
 }  // namespace
 
+void RoleSetup::append(const RoleSetup& more) {
+  std::ranges::copy(more.files, std::back_inserter(files));
+  std::ranges::copy(more.commands, std::back_inserter(commands));
+}
+
+std::string full_name(const Cluster& cluster, const Node& node) {
+  const std::string& domain = cluster.network(node.interfaces.front().network).domain;
+  return domain.empty() ? node.name : node.name + "." + domain;
+}
+
+Strings login_keys(const Cluster& cluster, const NodeKeys& keys) {
+  Strings all{keys.login_public_key};
+  std::ranges::copy(cluster.authorized_keys, std::back_inserter(all));
+  return all;
+}
+
 Documents cloud_init_seed(const Cluster& cluster, const Node& node, const RoleSetup& setup, const NodeKeys& keys) {
-  Json config = own_config(cluster, node, setup, keys);
+  const RoleSetup whole = whole_setup(cluster, node, setup);
+  Json config = own_config(cluster, node, whole, keys);
   merge_users_config(config, node.customisations);
-  return {{"user-data", "#cloud-config\n" + to_yaml(config)},
-          {"meta-data", to_yaml({{"instance-id", node.domain}, {"local-hostname", node.name}})},
-          {"network-config", network_config(cluster, node)}};
+  Documents seed{{"user-data", "#cloud-config\n" + to_yaml(config)},
+                 {"meta-data", to_yaml({{"instance-id", node.domain}, {"local-hostname", node.name}})},
+                 {"network-config", to_yaml(network_config(cluster, node))}};
+  if (can_skip_cloud_init(cluster, node)) seed["first-boot"] = first_boot_script(cluster, node, whole, keys);
+  return seed;
 }
 
 Documents early_seed(const RoleSetup& setup) {

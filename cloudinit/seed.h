@@ -11,6 +11,8 @@ using Documents = StringMap;
 struct RoleSetup {
   std::vector<CopiedFile> files;
   std::vector<Strings> commands;
+
+  void append(const RoleSetup& more);
 };
 
 struct NodeKeys {
@@ -19,13 +21,16 @@ struct NodeKeys {
   std::string host_public_key;
 };
 
-/// user-data, meta-data and network-config for cloud-init's NoCloud source.
+/// user-data, meta-data and network-config for cloud-init's NoCloud source, and `first-boot` where that can stand in.
 Documents cloud_init_seed(const Cluster& cluster, const Node& node, const RoleSetup& setup, const NodeKeys& keys);
 
 /// A seed for a machine with no network and no identity, which grows its disk and does `setup` as early as it can.
 Documents early_seed(const RoleSetup& setup);
 
-std::string network_config(const Cluster& cluster, const Node& node);
+Json network_config(const Cluster& cluster, const Node& node);
+/// With the domain of its first network, if that has one.
+std::string full_name(const Cluster& cluster, const Node& node);
+Strings login_keys(const Cluster& cluster, const NodeKeys& keys);
 
 /// The content of the ISO, which holds secrets and so must not be left in a file.
 std::string seed_iso(const Documents& documents);

@@ -6,6 +6,7 @@
 #include "bootstrap/kubeadm/config.h"
 #include "bootstrap/kubeadm/pod_network.h"
 #include "bootstrap/kubeadm/vip.h"
+#include "cloudinit/first_boot/script.h"
 #include "images/mirrors.h"
 
 namespace k8slab {
@@ -107,8 +108,9 @@ Strings prepare_command(const Cluster& cluster) {
 }
 
 RoleSetup baking_setup(const Cluster& cluster, const Tuning& tuning) {
-  RoleSetup setup{installer_files(cluster, tuning),
-                  {{"bash", "/run/k8slab-bake", component_images(cluster).at("kube-proxy")}}};
+  RoleSetup setup = first_boot_setup();
+  setup.append(
+      {installer_files(cluster, tuning), {{"bash", "/run/k8slab-bake", component_images(cluster).at("kube-proxy")}}});
   // With the second, install-payload takes the machine for a control plane, which gets every image.
   setup.files.insert(setup.files.end(), {{"/run/k8slab-bake", std::string(embedded::bake_image_sh), "0644"},
                                          {"/etc/k8slab/init.yaml", "", "0600"}});
