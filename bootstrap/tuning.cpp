@@ -9,7 +9,13 @@ int deadline_factor(Accel accel) {
 Tuning choose_tuning(const Cluster& cluster, Accel accel) {
   const bool is_light = cluster.tuning.empty() ? accel == Accel::tcg : cluster.tuning == "light";
   if (!is_light) return {deadline_factor(accel)};
-  return {deadline_factor(accel), Duration(2), true, 5};
+  const bool is_emulated = accel == Accel::tcg;
+  return {.deadline_factor = deadline_factor(accel),
+          .timer_slack = Duration(is_emulated ? 20 : 2),
+          .is_batch_scheduled = is_emulated,
+          .has_cheap_certificates = true,
+          .has_few_probes = true,
+          .lease_factor = 5};
 }
 
 }  // namespace k8slab

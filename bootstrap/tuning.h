@@ -10,6 +10,10 @@ struct Tuning {
   int deadline_factor = 1;
   /// Go's scheduler sleeps for microseconds at a time, and each wake-up is dear under emulation. Pods inherit this.
   std::optional<Duration> timer_slack;
+  /// A thread that wakes waits for its turn, since an emulator forgets its caches at each change of process.
+  bool is_batch_scheduled = false;
+  /// The components get ECDSA certificates to serve with, and so make no RSA keys.
+  bool has_cheap_certificates = false;
   /// A probe of the control plane is a TLS handshake, three come every second, and a pod that misses some is killed.
   bool has_few_probes = false;
   /// Multiplies the leases and heartbeats by which control planes tell that another has failed.

@@ -99,8 +99,16 @@ Json cluster_configuration(const Cluster& cluster, const Tuning& tuning) {
     if (!values.empty()) config[Json::json_pointer(component + "/extraArgs")] = arguments(cluster, values);
   };
   pass("/etcd/local", etcd_arguments(cluster, tuning));
-  for (const char* component : {"/controllerManager", "/scheduler"})
-    pass(component, election_arguments(cluster, tuning));
+  for (const auto& [key, program] :
+       StringMap{{"controllerManager", "kube-controller-manager"}, {"scheduler", "kube-scheduler"}}) {
+    StringMap values = election_arguments(cluster, tuning);
+    if (tuning.has_cheap_certificates) {
+      const std::string folder = values["cert-dir"] = "/etc/k8slab/serving/" + program;
+      config[key]["extraVolumes"].push_back(
+          {{"name", "serving"}, {"hostPath", folder}, {"mountPath", folder}, {"pathType", "DirectoryOrCreate"}});
+    }
+    pass("/" + key, values);
+  }
   return patched(cluster, config);
 }
 

@@ -31,9 +31,10 @@ CopiedFile users_kubeconfig(const Cluster& cluster, const KubeadmCredentials& cr
 
 /// What installing the payload needs, on a node or while baking.
 Files installer_files(const Cluster& cluster, const Tuning& tuning) {
-  const std::string slack = tuning.timer_slack ? fmt::format("TimerSlackNSec={}ms\n", tuning.timer_slack->count()) : "";
+  std::string scheduling = tuning.is_batch_scheduled ? "CPUSchedulingPolicy=batch\n" : "";
+  if (tuning.timer_slack) scheduling += fmt::format("TimerSlackNSec={}ms\n", tuning.timer_slack->count());
   const auto go_service = [&](const std::string& name, std::string_view text) {
-    return unit(name, replace_all(std::string(text), "[Service]\n", "[Service]\n" + slack));
+    return unit(name, replace_all(std::string(text), "[Service]\n", "[Service]\n" + scheduling));
   };
   return {{"/etc/containerd/config.toml",
            // A JSON string is also a TOML string.
@@ -77,6 +78,7 @@ Files member_files(const Cluster& cluster, const Node& node, const KubeadmCreden
     files.insert(files.end(), {script("pod-network", embedded::pod_network_sh),
                                unit("k8slab-pod-network", embedded::k8slab_pod_network_service)});
   }
+  if (tuning.has_cheap_certificates) files.push_back(script("serving-certificates", embedded::serving_certificates_sh));
   if (!node.is_control_plane()) return files;
 
   files.push_back({"/etc/k8slab/init.yaml", init_config(cluster, node, credentials, tuning), "0600"});

@@ -24,7 +24,10 @@ add_user() { # NAME AUTHORIZED_KEYS
 
 hand_over() { # INSTANCE_ID COMMANDS
   local instance=/var/lib/cloud/instances/$1
-  netplan generate
+  # The command `netplan` takes ten times as long, but only it is in the same place in every release.
+  /usr/libexec/netplan/generate || true
+  [ -e /run/systemd/network/10-netplan-net0.network ] || netplan generate
+  systemctl --no-block start systemd-networkd
   # cloud-init runs from the next boot on, and must not undo what has been changed by then.
   mkdir -p /var/lib/cloud/data "$instance/sem"
   sync

@@ -16,7 +16,8 @@ for part; do
       until [ -S /run/containerd/containerd.sock ]; do sleep 0.2; done
       archives=("$payload"/images/all/*)
       if [ -e /etc/k8slab/init.yaml ]; then archives+=("$payload"/images/control-plane/*); fi
-      printf '%s\n' "${archives[@]}" | xargs -n 1 -P "$(nproc)" ctr --namespace k8s.io images import
+      # Without --local, containerd 2 has every byte streamed to it twice.
+      printf '%s\n' "${archives[@]}" | xargs -n 1 -P "$(nproc)" ctr --namespace k8s.io images import --local
       ;;
     *) install "$payload/bin/$part" /usr/local/bin/ ;;
   esac

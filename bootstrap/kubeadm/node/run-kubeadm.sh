@@ -12,6 +12,8 @@ trap '{ tail -n 14 /var/log/k8slab-kubeadm.log; journalctl --unit kubelet --line
 if [ -e $state/attempted ]; then kubeadm reset --force; fi
 touch $state/attempted
 if [ -d /etc/k8slab/pki ]; then mkdir -p /etc/kubernetes && cp -a /etc/k8slab/pki /etc/kubernetes/; fi
+# Where this fails, the programs make their own.
+if [ -e /usr/local/lib/k8slab/serving-certificates ]; then /usr/local/lib/k8slab/serving-certificates || true; fi
 
 vip_pod=/etc/kubernetes/manifests/vip.yaml
 if [ -e /etc/k8slab/vip.yaml ]; then
