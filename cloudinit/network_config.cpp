@@ -12,6 +12,8 @@ Json configure(const Network& network, const Interface& interface, std::size_t i
     // By MAC, a rebuilt node gets its lease back, and nodes from one image cannot share an identity.
     config.update({{"dhcp4", true}, {"dhcp-identifier", "mac"}});
     if (!first) config["dhcp4-overrides"] = {{"use-routes", false}, {"use-dns", false}};
+    // The node has its name, and networkd would start a service to set it again.
+    config["dhcp4-overrides"]["use-hostname"] = false;
   } else {
     config["addresses"].push_back(fmt::format("{}/{}", interface.address.str(), network.cidr.prefix));
     if (first) config["nameservers"]["addresses"] = texts_of(network.name_servers());

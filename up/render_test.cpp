@@ -14,6 +14,7 @@ Documents render_for_reading(const Cluster& cluster) {
   for (auto& [name, value] : secrets.values) value = "<" + name + ">";
   Documents documents = render(cluster, secrets, {}, "id");
   for (auto& [name, text] : documents) {
+    if (name.ends_with("/first-boot")) text = "(the same as a script)";
     if (!text.starts_with("#cloud-config\n")) continue;
     Json config = to_tree(parse_yaml(text, name));
     for (auto& file : config["write_files"]) {
@@ -60,11 +61,28 @@ TEST(Render, LightTuningIsForEmulationAndForThoseWhoAsk) {
   const auto is_light = [](const std::string& keys, bool kvm) {
     Secrets secrets;
     return contains(render(cluster_from("name: lab\n" + keys), secrets, {.kvm = kvm}, "id").at("lab-cp-0/user-data"),
-                    "TimerSlackNSec=2ms");
+                    "TimerSlackNSec=");
   };
   EXPECT_TRUE(is_light("", false));
   EXPECT_FALSE(is_light("", true));
   EXPECT_TRUE(is_light("tuning: Light", true));
+}
+
+TEST(Render, CloudInitIsSkippedOnlyWhereNothingOfTheUsersNeedsIt) {
+  const auto is_skipped = [](const std::string& keys, const std::string& node = "lab-cp-0") {
+    Secrets secrets;
+    return render(cluster_from("name: lab\n" + keys), secrets, {}, "id").contains(node + "/first-boot");
+  };
+  const auto node_with = [](const std::string& keys) { return "nodes: [{role: control-plane, " + keys + "}]"; };
+  EXPECT_TRUE(is_skipped(""));
+  EXPECT_TRUE(is_skipped(node_with("disks: [1GiB]")));
+  EXPECT_FALSE(is_skipped(node_with("disks: [{size: 1GiB, mount: /data}]")));
+  EXPECT_FALSE(is_skipped(node_with("cloudInit: {packages: [tree]}")));
+  EXPECT_FALSE(is_skipped(node_with("files: [{source: " __FILE__ ", path: /x}]")));
+  EXPECT_FALSE(is_skipped("cloudInit: {timezone: UTC}"));
+  EXPECT_FALSE(is_skipped("image: https://example.test/own.qcow2"));
+  EXPECT_FALSE(is_skipped("ssh: {user: root}"));
+  EXPECT_FALSE(is_skipped("nodes: [{role: control-plane}, {role: machine}]", "lab-machine-0"));
 }
 
 TEST(Render, ConsoleLogLiesWhereSelinuxLetsVirtlogdWrite) {
@@ -77,8 +95,8 @@ TEST(Render, WorkersGetNoPrivateKeyOfTheCluster) {
   Secrets secrets;
   const Documents documents = render(cluster_from("name: lab"), secrets, {}, "id");
   EXPECT_THAT(documents.at("lab-cp-0/user-data"), HasSubstr("EC PRIVATE KEY"));
-  EXPECT_THAT(documents.at("lab-worker-0/user-data"),
-              AllOf(Not(HasSubstr("EC PRIVATE KEY")), Not(HasSubstr("client-key-data"))));
+  for (const char* name : {"lab-worker-0/user-data", "lab-worker-0/first-boot"})
+    EXPECT_THAT(documents.at(name), AllOf(Not(HasSubstr("EC PRIVATE KEY")), Not(HasSubstr("client-key-data"))));
 }
 
 TEST(Render, UsersTextStaysText) {

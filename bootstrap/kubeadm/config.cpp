@@ -44,6 +44,8 @@ StringMap etcd_arguments(const Cluster& cluster, const Tuning& tuning) {
   if (cluster.kubernetes.vip && tuning.lease_factor != 1) {
     values = {{"heartbeat-interval", std::to_string(100 * tuning.lease_factor)},
               {"election-timeout", std::to_string(1000 * tuning.lease_factor)}};
+  } else if (tuning.has_quiet_etcd) {
+    values = {{"heartbeat-interval", "500"}, {"election-timeout", "2500"}, {"backend-batch-interval", "1s"}};
   }
   if (cluster.disposable) values["unsafe-no-fsync"] = "true";
   return values;
@@ -133,9 +135,10 @@ std::string control_plane_settings(const Cluster& cluster, const Tuning& tuning)
       phases.push_back(scalar_text(phase));
     return shell_quote(join(phases, ","));
   };
-  return fmt::format(
-      "skipped_in_init={}\nskipped_in_join={}\npatience={}\n", skipped("InitConfiguration", {"kubelet-finalize"}),
-      skipped("JoinConfiguration", {"control-plane-prepare", "wait-control-plane"}), 240 * tuning.deadline_factor);
+  return fmt::format("skipped_in_init={}\nskipped_in_join={}\npatience={}\netcd_progress_interval={}\n",
+                     skipped("InitConfiguration", {"kubelet-finalize"}),
+                     skipped("JoinConfiguration", {"control-plane-prepare", "wait-control-plane"}),
+                     240 * tuning.deadline_factor, tuning.has_quiet_etcd ? "2m" : "5s");
 }
 
 std::vector<CopiedFile> probe_patches() {

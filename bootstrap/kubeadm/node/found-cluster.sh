@@ -1,7 +1,7 @@
 #!/bin/bash
 # `kubeadm init`, with the controller manager and the scheduler held back until the API is ready.
 set -euo pipefail
-declare skipped_in_init
+declare skipped_in_init etcd_progress_interval
 # shellcheck source=/dev/null
 source /usr/local/lib/k8slab/static-pods
 config=(--config /etc/k8slab/init.yaml)
@@ -14,6 +14,9 @@ fi
 if command -v curl > /dev/null; then
   init_without kubelet-start wait-control-plane upload-{config,certs} mark-control-plane bootstrap-token addon show-join-command
   hold_back controller-manager scheduler
+  # Not in kubeadm's configuration, which outlives upgrades: the flag's name depends on etcd's release.
+  sed -i "s/progress-notify-interval=5s$/progress-notify-interval=$etcd_progress_interval/" \
+    /etc/kubernetes/manifests/etcd.yaml || true
   kubeadm init phase kubelet-start "${config[@]}"
   await_own_api
   release controller-manager scheduler

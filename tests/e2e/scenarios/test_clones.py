@@ -19,7 +19,7 @@ CLUSTER = f"""
     disposable: true
     kubernetes: {{version: {KUBERNETES}}}
     networks: [{{name: main, cidr: 10.17.3.0/24, allow: [{{proto: tcp, ports: 30080}}]}}]
-    nodes: [{{role: control-plane, cpus: 2}}, {{role: worker, cpus: 1}}]
+    nodes: [{{role: control-plane, cpus: 1}}, {{role: worker, cpus: 1}}]
     addons: [{{manifest: {EXAMPLES}/files/hello.yaml}}]
     """
 NODES = ["lab-cp-0", "lab-worker-0"]
@@ -113,12 +113,12 @@ def clone_three_at_once(lab: Lab) -> None:
 def change_it(lab: Lab, cluster: Lab) -> None:
     assert lab.plan("--name", "try") == []
     lab.write("{apiVersion: v1, kind: ConfigMap, metadata: {name: add-on, namespace: kube-node-lease}}", "more.yaml")
-    changed = (lab.folder / "cluster.yaml").read_text().replace("cpus: 1", "cpus: 1, labels: {tier: x}")
+    changed = (lab.folder / "cluster.yaml").read_text().replace("worker,", "worker, labels: {tier: x},")
     lab.write(changed.replace("addons: [", "ttl: 1d\naddons: [{manifest: more.yaml}, "), "changed.yaml")
     lab.up("changed.yaml", "--name", "try")
     assert objects(cluster) == ["add-on", "saved"] and cluster.json("status")["expires"]
     assert cluster.nodes()[NODES[1]]["metadata"]["labels"]["tier"] == "x"
-    lab.edit("cpus: 2", "cpus: 3", "changed.yaml")
+    lab.edit("cpus: 1", "cpus: 2", "changed.yaml")
     assert "keeps the machines" in lab.fails("up", "changed.yaml", "--name", "try")
 
 
