@@ -1,6 +1,7 @@
 """One control plane and one worker: by hand, and with k8slab from nothing, a baked image and a snapshot."""
 
 import json
+import math
 from concurrent.futures import ThreadPoolExecutor
 
 from by_hand import ByHand
@@ -41,17 +42,31 @@ def restore_full_disks(lab: Lab, samples: Samples) -> None:
     lab.run("snapshot", "delete", "full")
 
 
+def clone_at_once(lab: Lab, samples: Samples, label: str, names: list[str]) -> None:
+    """Clones that have too little CPU among them never become Ready, which counts as an endless time."""
+
+    def is_ready(name: str) -> bool:
+        result = lab.attempt("up", "--from", "lab/clean", "--name", name, "--timeout", "90s")
+        assert result.returncode == 0 or "gave up waiting" in result.stderr or "not answered" in result.stderr, result
+        return result.returncode == 0
+
+    with samples.timing(label), ThreadPoolExecutor(len(names)) as pool:
+        outcomes = list(pool.map(is_ready, names))
+    if not all(outcomes):
+        print(f"  {label}: only {sum(outcomes)} became Ready")
+        samples.values[label][-1] = math.inf
+    with ThreadPoolExecutor(len(names)) as pool:
+        list(pool.map(lambda name: lab.run("down", name), names))
+
+
 def make_clones(lab: Lab, samples: Samples) -> None:
     lab.run("down", "--keep-snapshots")
     for _ in range(3):
         time_command(lab, samples, "clone", "up", "--from", "lab/clean", "--name", "one")
         samples.values["clone MB"].append(sum(it.stat().st_blocks * 512 for it in libvirt.POOL.glob("one-*")) / 1e6)
         lab.run("down", "one")
-    names = ["one", "two", "three", "four"]
-    with samples.timing("four clones"), ThreadPoolExecutor(len(names)) as pool:
-        list(pool.map(lambda name: lab.run("up", "--from", "lab/clean", "--name", name), names))
-    for name in names:
-        lab.run("down", name)
+    for label, count in (("two clones", 2), ("four clones", 4)):
+        clone_at_once(lab, samples, label, [f"job-{number}" for number in range(count)])
 
 
 def one_round(lab: Lab, by_hand: ByHand, samples: Samples) -> None:

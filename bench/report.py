@@ -20,6 +20,7 @@ RATIOS = {
     "restore": ("restore", "baseline", "at most 0.015"),
     "fullRestore": ("restore, 5 GiB", "restore", "at most 1.3"),
     "clone": ("clone", "baseline", "at most 0.02"),
+    "twoClones": ("two clones", "baseline", ""),
     "fourClones": ("four clones", "baseline", "at most 0.1"),
     "from": ("from", "baseline", "at most 0.05"),
     "noop": ("noop", "baseline", "at most 0.01"),
@@ -59,7 +60,7 @@ def main() -> None:
     print(f"\nPeak memory of k8slab: {peak:.0f} MB; disk space of a new clone: {clone_space:.0f} MB" if peak else "")
     result: dict[str, object] = {"ratios": ratios, "medians": medians, "samples": samples.values}
     result |= {"qemuSeconds": samples.qemu_seconds, "peakMB": peak, "cloneMB": clone_space, "cpus": os.cpu_count()}
-    (PROJECT / "build/bench.json").write_text(json.dumps(result, indent=2) + "\n")
+    (PROJECT / "build/bench.json").write_text(json.dumps(result, indent=2).replace("Infinity", "null") + "\n")
 
 
 if __name__ == "__main__":
