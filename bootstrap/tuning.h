@@ -16,6 +16,8 @@ struct Tuning {
   bool has_cheap_certificates = false;
   /// A probe of the control plane is a TLS handshake, three come every second, and a pod that misses some is killed.
   bool has_few_probes = false;
+  /// On a control plane that is short of CPU, the kubelet and containerd would leave the API server a tenth of it.
+  bool favours_control_plane = false;
   /// An idle etcd wakes itself and the API server dozens of times a second.
   bool has_quiet_etcd = false;
   /// Multiplies the leases and heartbeats by which control planes tell that another has failed.

@@ -78,7 +78,8 @@ void configure(CURL* curl, const HttpRequest& request) {
   curl_easy_setopt(curl, CURLOPT_MAXREDIRS, 10L);
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, static_cast<long>(256 * KiB));
-  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 20L);
+  // It covers the TLS handshake, and one that is given up only adds to the work of a busy server.
+  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, std::max<long>(request.timeout.count(), 20'000));
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, request.timeout > Duration(0) ? 0L : 30L);
   curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, static_cast<long>(request.timeout.count()));

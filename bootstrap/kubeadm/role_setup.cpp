@@ -91,6 +91,8 @@ Files member_files(const Cluster& cluster, const Node& node, const KubeadmCreden
   files.push_back(script("boot-control-plane", embedded::boot_control_plane_sh));
   files.push_back(unit("k8slab-control-plane", embedded::k8slab_control_plane_service));
   if (tuning.has_few_probes) std::ranges::move(probe_patches(), std::back_inserter(files));
+  if (tuning.favours_control_plane)
+    files.push_back({"/etc/systemd/system/system.slice.d/k8slab.conf", "[Slice]\nCPUWeight=20\n", "0644"});
   if (cluster.kubernetes.vip) {
     files.push_back(script("join-control-plane", embedded::join_control_plane_sh));
     files.push_back(script("remove-etcd-member", embedded::remove_etcd_member_sh));

@@ -6,7 +6,8 @@ clone_network=/usr/local/lib/k8slab/clone-network
 
 # Once here, and not in every clone.
 if [ -e $clone_network ]; then modprobe --quiet --all sch_ingress cls_matchall act_vlan; fi
-if [ -s /etc/k8slab/clone-address ]; then $clone_network; fi
+# Nothing else leads to a clone that has booted, so one failure must not be the last word.
+if [ -s /etc/k8slab/clone-address ]; then $clone_network || $clone_network; fi
 until [ -e $port ]; do sleep 1; done
 exec 3<> $port || exit
 # Writing blocks until the host listens, and reading fails once it has gone.

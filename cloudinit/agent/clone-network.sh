@@ -11,14 +11,19 @@ gateways_so_far=/run/k8slab-gateways
 # While the original runs, the hypervisor would answer for an old gateway on any bridge, and reply to the original.
 nobody=02:00:00:00:00:00
 
+# udev notes an interface before it renames it.
+has_final_name() { # FOLDER_IN_SYS
+  local noted
+  noted=$(cat "/run/udev/data/n$(< "$1/ifindex")") && [[ $noted != *ID_RENAMING=* ]] && [ -e "$1" ]
+} 2> /dev/null
+
 await_interface() { # MAC; sets `interface`
   local file mac
   for _ in {1..1200}; do
     for file in /sys/class/net/e*/address; do
       if ! read -r mac 2> /dev/null < "$file" || [ "$mac" != "$1" ]; then continue; fi
       interface=${file%/*} && interface=${interface##*/}
-      # Until udev has seen it, it may be renamed. The access interface keeps its name.
-      if [ "$1" = "$access_mac" ] || [ -e "/run/udev/data/n$(< "${file%/*}/ifindex")" ]; then return; fi
+      if [ "$1" = "$access_mac" ] || has_final_name "${file%/*}"; then return; fi
     done
     sleep 0.1
   done

@@ -57,8 +57,13 @@ def in_a_pod(cluster: Lab, script: str) -> str:
     return cluster.try_kubectl("exec", cluster.hello_pod(NODES[1])["metadata"]["name"], "--", "sh", "-c", script).stdout
 
 
-def reaches(cluster: Lab, address: str, port: int) -> bool:
-    said = cluster.ssh("worker-0", f"timeout 5 bash -c ': < /dev/tcp/{address}/{port}' && echo yes || echo no")
+def greeting(cluster: Lab) -> str:
+    url = "http://hello.default.svc.cluster.local/"
+    return cluster.try_kubectl("exec", "client", "--", "wget", "-qO-", "-T", "30", url).stdout.strip()
+
+
+def reaches(cluster: Lab, address: str, port: int, node: str = "worker-0") -> bool:
+    said = cluster.ssh(node, f"timeout 5 bash -c ': < /dev/tcp/{address}/{port}' && echo yes || echo no")
     return said == "yes"
 
 
@@ -92,22 +97,7 @@ def clone_beside_the_original(lab: Lab) -> None:
     assert not reaches(lab, addresses(beside)[0], 30080)
     lab.expect_hello(NODES[1], "hello.default.svc.cluster.local", NODES[0])
     beside.run("down")
-
-
-def clone_three_at_once(lab: Lab) -> None:
     lab.run("down", "--keep-snapshots")
-    only_the_snapshot, names = libvirt.leftovers(), ["one", "two", "three"]
-    with ThreadPoolExecutor() as pool:
-        clones = list(pool.map(lambda name: clone(lab, name), names))
-    for name, cluster in zip(names, clones):
-        write_object(cluster, name)
-    for name, cluster, other in zip(names, clones, clones[1:] + clones):
-        assert sorted(objects(cluster)) == sorted([name, "saved"])
-        expect_traffic(cluster)
-        assert reaches(cluster, "10.17.3.10", 30080) and not reaches(cluster, addresses(other)[0], 30080)
-    for cluster in clones:
-        cluster.run("down")
-    assert libvirt.leftovers() == only_the_snapshot
 
 
 def change_it(lab: Lab, cluster: Lab) -> None:
@@ -190,9 +180,37 @@ def test_clones(lab: Lab) -> None:
     write_object(lab, "saved")
     lab.ssh("cp-0", "sudo touch /run/saved-memory")
     lab.run("snapshot", "save", "clean")
-    for part in (clone_beside_the_original, clone_three_at_once, use_every_command, travel, boot_from_the_disks):
+    for part in (clone_beside_the_original, use_every_command, travel, boot_from_the_disks):
         print(part.__name__)
         part(lab)
+    assert libvirt.leftovers() == set()
+
+
+def test_three_clones_at_once(lab: Lab) -> None:
+    """Of one node, since an idle emulated control plane takes half a core, and a test host may have only two."""
+    lab.write(CLUSTER.replace(", {role: worker, cpus: 1}", ""))
+    lab.up()
+    lab.run("kubeconfig", "--output", "kubeconfig")
+    write_object(lab, "saved")
+    lab.kubectl("run", "client", "--image=busybox:1.37", "--command", "--", "sleep", "1d")
+    wait_for("the client", lambda: greeting(lab) == f"hello from {NODES[0]}", 300)
+    lab.run("snapshot", "save", "clean")
+    lab.run("down", "--keep-snapshots")
+    only_the_snapshot, names = libvirt.leftovers(), ["one", "two", "three"]
+    with ThreadPoolExecutor() as pool:
+        clones = list(pool.map(lambda name: clone(lab, name), names))
+    for name, cluster in zip(names, clones):
+        write_object(cluster, name)
+    for name, cluster, other in zip(names, clones, clones[1:] + clones):
+        assert sorted(objects(cluster)) == sorted([name, "saved"])
+        wait_for("one pod to answer another", lambda: greeting(cluster) == f"hello from {NODES[0]}", 300)
+        wait_for("its NodePort", lambda: NODES[0] in fetch(addresses(cluster)[0], 30080))
+        assert not reaches(cluster, addresses(other)[0], 30080, "cp-0")
+    for cluster in clones:
+        cluster.run("down")
+    assert libvirt.leftovers() == only_the_snapshot
+    assert [it["name"] for it in lab.json("snapshot", "list")] == ["clean"]
+    lab.run("down")
     assert libvirt.leftovers() == set()
 
 
