@@ -100,7 +100,8 @@ Json cluster_configuration(const Cluster& cluster, const Tuning& tuning) {
   const auto pass = [&](const std::string& component, const StringMap& values) {
     if (!values.empty()) config[Json::json_pointer(component + "/extraArgs")] = arguments(cluster, values);
   };
-  if (tuning.has_few_probes) pass("/apiServer", {{"etcd-healthcheck-timeout", "20s"}, {"etcd-readycheck-timeout", "20s"}});
+  if (tuning.has_few_probes)
+    pass("/apiServer", {{"etcd-healthcheck-timeout", "20s"}, {"etcd-readycheck-timeout", "20s"}});
   pass("/etcd/local", etcd_arguments(cluster, tuning));
   for (const auto& [key, program] :
        StringMap{{"controllerManager", "kube-controller-manager"}, {"scheduler", "kube-scheduler"}}) {

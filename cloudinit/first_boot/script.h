@@ -4,7 +4,7 @@
 
 namespace k8slab {
 
-/// Starting cloud-init takes half of a boot. A baked image does without it, once, if all that the node needs is k8slab's.
+/// cloud-init is slow to start, so a baked image does without it, once, if all that the node needs is k8slab's.
 bool can_skip_cloud_init(const Cluster& cluster, const Node& node);
 
 /// The seed's `first-boot`, which does what the node's cloud-config would. `setup` has all its files and commands.
