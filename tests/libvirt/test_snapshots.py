@@ -135,7 +135,7 @@ def test_copy_that_a_killed_save_left_running_ends_when_the_node_resumes(lab: La
     layer = libvirt.POOL / "k8slab-layer.0123456789abcdef.qcow2"
     virsh("suspend", "lab-worker-0")
     virsh("blockcopy", "lab-worker-0", "vda", layer, "--shallow", "--transient-job", "--wait")
-    lab.run("fault", "heal")
+    lab.attempt("up", "--timeout", "0s")
     assert running_domains() == DOMAINS and "<mirror" not in virsh("dumpxml", "lab-worker-0")
     virsh("pool-refresh", "default")
     assert [it["name"] for it in lab.json("gc")["removed"]] == [layer.name]
