@@ -58,14 +58,13 @@ TEST(Render, StandardTuningUnderEmulationDiffersFromKvmOnlyInDomainAndDeadlines)
 }
 
 TEST(Render, LightTuningIsForEmulationAndForThoseWhoAsk) {
-  const auto is_light = [](const std::string& keys, bool kvm) {
+  const auto user_data = [](const std::string& keys, bool kvm) {
     Secrets secrets;
-    return contains(render(cluster_from("name: lab\n" + keys), secrets, {.kvm = kvm}, "id").at("lab-cp-0/user-data"),
-                    "TimerSlackNSec=");
+    return render(cluster_from("name: lab\n" + keys), secrets, {.kvm = kvm}, "id").at("lab-cp-0/user-data");
   };
-  EXPECT_TRUE(is_light("", false));
-  EXPECT_FALSE(is_light("", true));
-  EXPECT_TRUE(is_light("tuning: Light", true));
+  EXPECT_THAT(user_data("", false), HasSubstr("TimerSlackNSec=20ms"));
+  EXPECT_THAT(user_data("", true), Not(HasSubstr("TimerSlackNSec")));
+  EXPECT_THAT(user_data("tuning: Light", true), HasSubstr("TimerSlackNSec=2ms"));
 }
 
 TEST(Render, CloudInitIsSkippedOnlyWhereNothingOfTheUsersNeedsIt) {

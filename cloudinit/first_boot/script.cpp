@@ -4,6 +4,7 @@
 #include <set>
 
 #include "cloudinit/embedded.h"
+#include "cluster/catalogue.h"
 #include "core/yaml.h"
 
 namespace k8slab {
@@ -40,7 +41,7 @@ std::string shell_lines(const std::vector<Strings>& commands) {
 
 bool can_skip_cloud_init(const Cluster& cluster, const Node& node) {
   // An image of the user's may have cloud-config of its own.
-  const bool is_from_catalogue = cluster.image_name != cluster.image.location;
+  const bool is_from_catalogue = catalogue().at("images").find(cluster.image_name) != nullptr;
   return is_from_catalogue && node.in_kubernetes() && node.customisations.empty() && node.files.empty() &&
          cluster.ssh_user != "root" &&
          std::ranges::all_of(node.disks, [](const ExtraDisk& disk) { return disk.mount.empty(); });

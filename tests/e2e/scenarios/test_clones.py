@@ -205,6 +205,7 @@ def test_three_clones_at_once(lab: Lab) -> None:
         assert sorted(objects(cluster)) == sorted([name, "saved"])
         wait_for("one pod to answer another", lambda: greeting(cluster) == f"hello from {NODES[0]}", 300)
         wait_for("its NodePort", lambda: NODES[0] in fetch(addresses(cluster)[0], 30080))
+        assert reaches(cluster, "10.17.3.10", 30080, "cp-0")
         assert not reaches(cluster, addresses(other)[0], 30080, "cp-0")
     for cluster in clones:
         cluster.run("down")
