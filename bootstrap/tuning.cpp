@@ -15,6 +15,7 @@ Tuning choose_tuning(const Cluster& cluster, Accel accel) {
           .is_batch_scheduled = is_emulated,
           .has_cheap_certificates = true,
           .has_few_probes = true,
+          .etcd_check_timeout = std::chrono::seconds(20),
           .favours_control_plane = true,
           .has_quiet_etcd = true,
           .lease_factor = 5};

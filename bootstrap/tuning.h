@@ -16,6 +16,8 @@ struct Tuning {
   bool has_cheap_certificates = false;
   /// A probe of the control plane is a TLS handshake, three come every second, and a pod that misses some is killed.
   bool has_few_probes = false;
+  /// The API server gives etcd two seconds to answer a health check, which a starved one misses.
+  std::optional<std::chrono::seconds> etcd_check_timeout;
   /// On a control plane that is short of CPU, the kubelet and containerd would leave the API server a tenth of it.
   bool favours_control_plane = false;
   /// An idle etcd wakes itself and the API server dozens of times a second.

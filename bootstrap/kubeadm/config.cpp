@@ -100,8 +100,10 @@ Json cluster_configuration(const Cluster& cluster, const Tuning& tuning) {
   const auto pass = [&](const std::string& component, const StringMap& values) {
     if (!values.empty()) config[Json::json_pointer(component + "/extraArgs")] = arguments(cluster, values);
   };
-  if (tuning.has_few_probes)
-    pass("/apiServer", {{"etcd-healthcheck-timeout", "20s"}, {"etcd-readycheck-timeout", "20s"}});
+  if (tuning.etcd_check_timeout) {
+    const std::string limit = fmt::format("{}s", tuning.etcd_check_timeout->count());
+    pass("/apiServer", {{"etcd-healthcheck-timeout", limit}, {"etcd-readycheck-timeout", limit}});
+  }
   pass("/etcd/local", etcd_arguments(cluster, tuning));
   for (const auto& [key, program] :
        StringMap{{"controllerManager", "kube-controller-manager"}, {"scheduler", "kube-scheduler"}}) {

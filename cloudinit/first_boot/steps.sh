@@ -24,7 +24,7 @@ add_user() { # NAME AUTHORIZED_KEYS
 
 hand_over() { # INSTANCE_ID COMMANDS
   local instance=/var/lib/cloud/instances/$1
-  # The command `netplan` takes ten times as long, but only it is in the same place in every release.
+  # The command `netplan` is far slower than its generator, but only it is in the same place in every release.
   /usr/libexec/netplan/generate || true
   [ -e /run/systemd/network/10-netplan-net0.network ] || netplan generate
   systemctl --no-block start systemd-networkd

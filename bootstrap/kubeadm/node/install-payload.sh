@@ -16,7 +16,7 @@ for part; do
       until [ -S /run/containerd/containerd.sock ]; do sleep 0.2; done
       archives=("$payload"/images/all/*)
       if [ -e /etc/k8slab/init.yaml ]; then archives+=("$payload"/images/control-plane/*); fi
-      # Without --local, containerd 2 has every byte streamed to it twice.
+      # Without --local, containerd 2 sends the archive through its transfer service, which is slower.
       printf '%s\n' "${archives[@]}" | xargs -n 1 -P "$(nproc)" ctr --namespace k8s.io images import --local
       ;;
     *) install "$payload/bin/$part" /usr/local/bin/ ;;

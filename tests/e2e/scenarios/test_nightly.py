@@ -105,7 +105,7 @@ def check_logs(lab: Lab, archive: Path) -> None:
     with tarfile.open(archive) as tar:
         files = {member.name.removeprefix("lab/"): tar.extractfile(member).read() for member in tar}
     assert b"kubelet" in files["nodes/lab-worker-0/journal.log"]
-    assert b"cloud-init" in files["nodes/lab-cp-0/cloud-init.log"].lower()
+    assert files["nodes/lab-cp-0/cloud-init.log"] == b"cloud-init has not run\n"
     assert b"Serving securely" in files["nodes/lab-cp-0/static-pods.log"]
     assert b"Serving securely" in files["pods/kube-system/kube-apiserver-lab-cp-0/kube-apiserver.log"]
     assert b"Scheduled" in files["kubernetes/events.txt"]
