@@ -11,7 +11,7 @@
 #include "core/log.h"
 #include "core/tasks.h"
 #include "nodes/power.h"
-#include "snapshots/clocks.h"
+#include "snapshots/agent.h"
 #include "snapshots/saved_machine.h"
 #include "snapshots/volume_checks.h"
 #include "state/user_configs.h"

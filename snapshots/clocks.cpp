@@ -1,10 +1,8 @@
 #include "snapshots/clocks.h"
 
-#include <fmt/format.h>
-
 #include "core/tasks.h"
+#include "snapshots/agent.h"
 #include "snapshots/embedded.h"
-#include "virt/channel.h"
 
 namespace k8slab {
 namespace {
@@ -31,28 +29,6 @@ void correct_clock(SshSession session, Duration timeout) {
 }
 
 }  // namespace
-
-std::string tell_agent(const Instance& instance, std::optional<Ip> address, Deadlines deadline) {
-  const std::string hint = "`k8slab console " + instance.domain + "` attaches to the node.";
-  AgentChannel agent(instance.connection(), instance.domain);
-  std::string output;
-  for (const auto start = Clock::now(); since(start) < deadline(3min); check_cancelled()) {
-    const auto line = agent.next_line();
-    if (!line) {
-      sleep_for(10ms);
-    } else if (line == "ready") {
-      const auto now = microseconds_now();
-      agent.send_line(fmt::format("{}.{:06} {}", now / 1'000'000, now % 1'000'000, address ? address->str() : ""));
-    } else if (line == "done") {
-      return output;
-    } else if (line == "failed") {
-      throw Error("its agent failed", hint, output);
-    } else {
-      output = tail(output + "\n" + *line);
-    }
-  }
-  throw Error("its agent has not answered in " + format_duration(deadline(3min)), hint, output);
-}
 
 void correct_clocks(const ExistingCluster& cluster, Deadlines deadline, Reporter& reporter) {
   if (!cluster.traits().has_ssh) return;

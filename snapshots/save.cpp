@@ -4,6 +4,7 @@
 #include "core/digest.h"
 #include "core/tasks.h"
 #include "nodes/faults.h"
+#include "snapshots/agent.h"
 #include "snapshots/store.h"
 #include "snapshots/volume_checks.h"
 #include "state/layers.h"
@@ -132,6 +133,7 @@ void save_snapshot(const Target& target, const std::string& name, Reporter& repo
   store.remove(name);
   for (const auto& other : store.unfinished()) store.remove(other);
   Phases(reporter).run("save", [&] {
+    flush_disks(cluster, reporter);
     try {
       for_each_domain(cluster, pause_domain);
       Snapshot snapshot = save_machines(cluster, store, name, reporter);

@@ -12,6 +12,11 @@ void end_stream(virStreamPtr stream) {
 
 }  // namespace
 
+bool is_agent_running(const Connection& connection, const std::string& domain) {
+  const std::string path = std::string("//channel/target[@state='connected' and @name='") + agent_channel + "']";
+  return !read_xml(existing_domain(connection, domain)).select_nodes(path.c_str()).empty();
+}
+
 AgentChannel::AgentChannel(const Connection& connection, const std::string& domain)
     : action_("talk to the agent of " + domain),
       connection_(connection.borrow()),

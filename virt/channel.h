@@ -8,6 +8,9 @@ namespace k8slab {
 
 inline constexpr const char* agent_channel = "org.k8slab.agent";
 
+/// Whether the guest has the channel open.
+bool is_agent_running(const Connection& connection, const std::string& domain);
+
 /// Lines to and from the agent of a domain that runs or is paused. They go through libvirt, and need no network.
 class AgentChannel {
  public:

@@ -1,5 +1,6 @@
 #!/bin/bash
 # Answers k8slab on a virtio port. It says "ready", is told the time and, in a clone, its new address, and says "done".
+# Before a snapshot, it is told "sync" instead.
 set -uo pipefail
 port=/dev/virtio-ports/org.k8slab.agent
 clone_network=/usr/local/lib/k8slab/clone-network
@@ -10,12 +11,18 @@ if [ -e $clone_network ]; then modprobe --quiet --all sch_ingress cls_matchall a
 if [ -s /etc/k8slab/clone-address ]; then $clone_network || $clone_network; fi
 until [ -e $port ]; do sleep 1; done
 exec 3<> $port || exit
-# Writing blocks until the host listens, and reading fails once it has gone.
-while echo ready >&3; do
-  read -r time address <&3 || continue
-  if { date --set "@$time" > /dev/null && { [ -z "$address" ] || $clone_network "$address"; }; } >&3 2>&3; then
-    echo 'done' >&3
+
+obey() { # sync | TIME [ADDRESS]
+  if [ "$1" = sync ]; then
+    sync
   else
-    echo failed >&3
+    date --set "@$1" > /dev/null && { [ -z "$2" ] || $clone_network "$2"; }
   fi
+}
+
+# Writing blocks until the host listens, and reading fails once it has gone. A node that was saved just as the host
+# went may never see it go, so it says "ready" again.
+while echo ready >&3; do
+  read -r -t 0.5 request address <&3 || continue
+  if obey "$request" "$address" >&3 2>&3; then echo 'done' >&3; else echo failed >&3; fi
 done

@@ -168,6 +168,7 @@ def boot_from_the_disks(lab: Lab) -> None:
     lab.run("snapshot", "import", newer)
     cluster = clone(lab, "booted")
     assert cluster.ssh("cp-0", "ls /run/saved-memory || echo gone") == "gone"
+    assert cluster.ssh("cp-0", "cat written-last") == "whole"
     expect_traffic(cluster)
     cluster.run("down")
     lab.run("down")
@@ -178,7 +179,7 @@ def test_clones(lab: Lab) -> None:
     lab.up()
     lab.run("kubeconfig", "--output", "kubeconfig")
     write_object(lab, "saved")
-    lab.ssh("cp-0", "sudo touch /run/saved-memory")
+    lab.ssh("cp-0", "sudo touch /run/saved-memory && echo whole > written-last")
     lab.run("snapshot", "save", "clean")
     for part in (clone_beside_the_original, use_every_command, travel, boot_from_the_disks):
         print(part.__name__)
