@@ -2,91 +2,120 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
+#include "addons/chart_folder.h"
 #include "addons/edits.h"
-#include "addons/embedded.h"
-#include "core/http.h"
-#include "core/tasks.h"
-#include "core/yaml.h"
+#include "addons/entries.h"
+#include "addons/images.h"
+#include "addons/kustomization.h"
+#include "core/digest.h"
 #include "images/download.h"
+#include "images/host_programs.h"
+#include "images/mirrors.h"
 
 namespace k8slab {
 namespace {
 
-const YamlNode& entry_of(const Addon& addon) {
-  static const YamlNode entries = parse_yaml(embedded::addons_yaml, "addons.yaml");
-  return entries.at(addon.name);
+/// Those of its manifests, or the one of its chart.
+std::vector<Source> sources_of(const Addon& addon, const Cluster& cluster) {
+  if (const auto* manifests = addon.as<Manifests>()) return manifests->files;
+  if (const auto* chart = addon.as<Chart>()) return {chart->source};
+  return addon.is_own() ? std::vector<Source>() : std::vector{upstream_of(addon, cluster)};
 }
 
-Source source_of(const Addon& addon, const Cluster& cluster) {
-  if (addon.manifest) return *addon.manifest;
-  const YamlNode& entry = entry_of(addon);
-  Source source{.location = entry.at("url").text};
-  if (const auto* digest = entry.find("sha256")) source.sha256 = digest->text;
-  const auto* versions = entry.find("versions");
-  for (std::size_t i = 0; versions != nullptr && i < versions->keys.size(); ++i) {
-    if (Version::parse(versions->keys[i].text) > cluster.kubernetes.version) break;
-    source.location = replace_all(entry.at("url").text, "{version}", versions->items[i].text);
-  }
-  return source;
+bool is_folder(const Source& source) {
+  return !source.is_url() && std::filesystem::is_directory(source.location);
 }
 
-/// An image of the user's that the host cannot pull may be private, or built later; the nodes are left to it.
-Strings fetch_images(const Addon& addon, const std::set<std::string>& references, Fetcher& fetcher) {
-  Strings fetched(references.begin(), references.end());
-  for_each_parallel(
-      fetched,
-      [&](std::string& reference) {
-        try {
-          fetcher.container_image(reference);
-        } catch (const Error& error) {
-          if (!addon.manifest) throw;
-          fetcher.reporter().warn(
-              fmt::format("{}: the nodes must pull {} themselves: {}", addon.name, reference, error.message));
-          reference.clear();
-        }
-      },
-      8);
-  std::erase(fetched, "");
-  return fetched;
+void warn_of_needless_pulls(const Addon& addon, const Cluster& cluster, const Objects& objects, Reporter& reporter) {
+  if (!cluster.networks.front().lacks_egress()) return;
+  for (const auto& image : always_pulled(objects)) {
+    if (registry_mirrors_for_nodes(cluster.mirrors).contains(ImageReference::parse(image).registry)) continue;
+    reporter.warn(
+        fmt::format("{}: its nodes will ask the registry for {}, which they may not reach; set its pull policy to "
+                    "IfNotPresent in `values`",
+                    addon.name, image));
+  }
 }
 
-void preload_images(const Addon& addon, Fetcher& fetcher, PreparedAddon& prepared) {
-  std::set<std::string> references;
-  for (Json* container : containers_in(prepared.objects)) {
-    references.insert(scalar_text((*container)["image"]));
-    // Left to the default, an image tagged latest would be pulled although the node has it.
-    if (!addon.manifest || !container->contains("imagePullPolicy")) (*container)["imagePullPolicy"] = "IfNotPresent";
+PreparedAddon prepare_chart(const Addon& addon, const Release& release, const Cluster& cluster, Fetcher& fetcher) {
+  const Helm helm = fetch_helm(cluster, fetcher);
+  const Chart wanted = addon.is_own() ? *addon.as<Chart>() : Chart{upstream_of(addon, cluster)};
+  ChartWithValues chart{.values = addon.values};
+  if (!addon.is_own()) chart.values.insert(chart.values.begin(), cilium_values(cluster));
+  PreparedAddon prepared;
+  run_step(fetcher.reporter(), addon.name, "render", [&] {
+    chart.archive = is_folder(wanted.source) ? package_chart_folder(wanted.source.location, helm, fetcher)
+                                             : fetcher.chart(wanted).path;
+    prepared.objects = helm.render(release, chart, cluster.kubernetes.version, wanted.api_versions);
+  });
+  prepared.chart = chart;
+  warn_of_needless_pulls(addon, cluster, prepared.objects, fetcher.reporter());
+  return prepared;
+}
+
+PreparedAddon prepare_objects(const Addon& addon, const Cluster& cluster, Fetcher& fetcher) {
+  PreparedAddon prepared;
+  if (const auto* kustomization = addon.as<Kustomization>()) {
+    const Path kustomize = host_program("kustomize", cluster, fetcher);
+    run_step(fetcher.reporter(), addon.name, "build",
+             [&] { prepared.objects = build_kustomization(kustomize, kustomization->folder); });
   }
-  if (const auto* more = addon.manifest ? nullptr : entry_of(addon).find("images")) {
-    for (const auto& image : more->items) references.insert(image.text);
+  for (const auto& source : sources_of(addon, cluster)) {
+    std::ranges::move(parse_manifest(read_file(fetcher.file(source).path), printable_url(source.location)),
+                      std::back_inserter(prepared.objects));
   }
-  prepared.images = fetch_images(addon, references, fetcher);
+  if (!addon.is_own()) edit_manifest(addon, cluster, prepared.objects);
+  if (cluster.traits().takes_payload) prefer_loaded_images(addon, prepared.objects);
+  return prepared;
 }
 
 }  // namespace
 
 bool is_installed_by_manifest(const Addon& cni, Distro distro) {
-  return cni.manifest || (cni.name != "none" && cni.name != traits_of(distro).own_cni);
+  return cni.is_own() || (cni.name != "none" && cni.name != traits_of(distro).own_cni);
 }
 
 std::string addon_signature(const Addon& addon, const Cluster& cluster) {
-  const Source source = source_of(addon, cluster);
-  Strings parts{source.is_url() ? source.location : hash_file(source.location), source.sha256};
+  Strings parts;
+  for (const auto& source : sources_of(addon, cluster)) {
+    parts.push_back(source.is_url()     ? source.location
+                    : is_folder(source) ? chart_folder_digest(source.location)
+                                        : hash_file(source.location));
+    parts.push_back(source.sha256);
+  }
+  if (const auto* kustomization = addon.as<Kustomization>())
+    parts.push_back(kustomization_digest(kustomization->folder));
+  if (const auto* chart = addon.as<Chart>())
+    parts.insert(parts.end(), {printable_url(chart->repository), chart->version});
   for (const auto& range : addon.addresses) parts.insert(parts.end(), {range.first.str(), range.last.str()});
   if (!addon.addresses.empty() && !cluster.has_workers()) parts.emplace_back("on control planes");
+  for (const auto& values : addon.values) parts.push_back(to_yaml(values));
+  parts.insert(parts.end(), addon.images.begin(), addon.images.end());
   return sha256(join(parts, "\n"));
 }
 
+void check_addon_files(const Addon& addon, const Cluster& cluster) {
+  if (!addon.is_own()) return;
+  // This reads each kustomization.yaml and Chart.yaml.
+  addon_signature(addon, cluster);
+  const auto* manifests = addon.as<Manifests>();
+  if (manifests == nullptr || manifests->given.is_url()) return;
+  try {
+    for (const auto& file : manifests->files) parse_manifest(read_file(file.location), file.location);
+  } catch (const Error& error) {
+    throw UsageError(error.message, error.hint);
+  }
+}
+
+Helm fetch_helm(const Cluster& cluster, Fetcher& fetcher) {
+  return Helm(host_program("helm", cluster, fetcher));
+}
+
 PreparedAddon prepare_addon(const Addon& addon, const Cluster& cluster, Fetcher& fetcher) {
-  const Source source = source_of(addon, cluster);
-  const std::string content = read_file(fetcher.file(source).path);
-  PreparedAddon prepared{.is_installer = !addon.manifest && addon.name == "cilium"};
-  prepared.objects = prepared.is_installer ? cilium_installer(cluster, content, entry_of(addon).at("helm").text)
-                                           : parse_manifest(content, printable_url(source.location));
-  if (!addon.manifest) edit_manifest(addon, cluster, prepared.objects);
-  if (cluster.traits().takes_payload) preload_images(addon, fetcher, prepared);
+  const auto release = addon.release();
+  PreparedAddon prepared =
+      release ? prepare_chart(addon, *release, cluster, fetcher) : prepare_objects(addon, cluster, fetcher);
+  if (cluster.traits().takes_payload) prepared.images = fetch_images(addon, prepared.objects, fetcher);
   return prepared;
 }
 

@@ -1,17 +1,17 @@
 #pragma once
 
-#include "addons/manifest.h"
+#include "addons/helm.h"
 #include "images/fetcher.h"
 
 namespace k8slab {
 
 /// An add-on or a CNI, downloaded and fitted to the cluster.
 struct PreparedAddon {
+  /// Those of a chart only foretell what Helm will make.
   Objects objects;
   /// Those that are in the cache, to be loaded onto the nodes.
   Strings images;
-  /// The objects only install the real thing, and are removed when they have.
-  bool is_installer = false;
+  std::optional<ChartWithValues> chart;
 };
 
 /// False for a CNI that k8slab or Talos sets up in another way, and for none.
@@ -19,6 +19,11 @@ bool is_installed_by_manifest(const Addon& cni, Distro distro);
 
 /// Changes whenever the add-on must be applied again. Needs no download.
 std::string addon_signature(const Addon& addon, const Cluster& cluster);
+
+/// Throws for whatever is wrong with the add-on's own files and can be told without a download.
+void check_addon_files(const Addon& addon, const Cluster& cluster);
+
+Helm fetch_helm(const Cluster& cluster, Fetcher& fetcher);
 
 PreparedAddon prepare_addon(const Addon& addon, const Cluster& cluster, Fetcher& fetcher);
 

@@ -28,6 +28,7 @@ class Discovery {
   explicit Discovery(const KubeClient& api) : api_(api) {}
 
   std::optional<std::string> path_of(const Json& object) {
+    if (text_at(object, "/metadata/name").empty() || !object.contains("kind")) return std::nullopt;
     const std::string version = text_at(object, "/apiVersion");
     const std::string prefix = (contains(version, "/") ? "/apis/" : "/api/") + version;
     if (auto path = look_up(prefix, object)) return path;
@@ -106,6 +107,24 @@ Strings apply_objects(const KubeClient& api, Objects objects, Duration timeout, 
   }
   wait_for_range(definitions == paths.size() ? 0 : definitions, paths.size());
   return paths;
+}
+
+Strings paths_of(const KubeClient& api, const Objects& objects) {
+  Discovery discovery(api);
+  Strings paths;
+  for (const auto& object : objects) {
+    if (auto path = discovery.path_of(object)) paths.push_back(std::move(*path));
+  }
+  return paths;
+}
+
+void wait_for_objects(const KubeClient& api, const Objects& objects, Duration timeout) {
+  const KubeClient patient = api.with_patience(timeout);
+  Discovery discovery(patient);
+  for (const auto& object : objects) {
+    if (const auto path = discovery.path_of(object))
+      wait_until_ready(patient, title_of(object), *path, timeout, std::nullopt);
+  }
 }
 
 bool is_same_object(const std::string& path, const std::string& other) {

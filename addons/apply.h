@@ -13,6 +13,12 @@ using PathSink = std::function<void(const std::string&)>;
 /// paths. `before_applying` is told of each, so that it is known even if a later one fails.
 Strings apply_objects(const KubeClient& api, Objects objects, Duration timeout, const PathSink& before_applying);
 
+/// The API paths of the objects that have a name, and a kind that the cluster knows.
+Strings paths_of(const KubeClient& api, const Objects& objects);
+
+/// For objects that something else has applied.
+void wait_for_objects(const KubeClient& api, const Objects& objects, Duration timeout);
+
 /// Whether two API paths lead to one object, in whichever version.
 bool is_same_object(const std::string& path, const std::string& other);
 

@@ -1,5 +1,12 @@
 #include "addons/edits.h"
 
+#include <algorithm>
+#include <functional>
+
+#include "addons/entries.h"
+#include "core/digest.h"
+#include "core/yaml.h"
+
 namespace k8slab {
 namespace {
 
@@ -71,6 +78,32 @@ void edit_gateway(Objects& objects) {
                      {"spec", {{"controllerName", "gateway.envoyproxy.io/gatewayclass-controller"}}}});
 }
 
+/// JSON is YAML too, so it suits a configuration file of either kind.
+std::string as_json_text(Json tree) {
+  const std::function<void(Json&)> settle = [&](Json& value) {
+    if (value.is_structured()) std::ranges::for_each(value, settle);
+    if (!value.is_binary()) return;
+    const std::string text = scalar_text(value);
+    value = Json::accept(text) ? Json::parse(text) : Json(text);
+  };
+  settle(tree);
+  return tree.dump(2);
+}
+
+void apply_settings(const ManifestSettings& settings, const YamlNode& entry, Objects& objects) {
+  Json& container = find_container(objects, entry.at("container").text);
+  for (const auto& argument : settings.args) container["args"].push_back(argument);
+  for (const auto& [name, value] : settings.env) set_variable(container, name, value);
+  if (settings.config.empty()) return;
+  const auto& place = entry.at("config").items;
+  Json& text = find_object(objects, "ConfigMap", place.front().text)["data"][place.back().text];
+  Json config = to_tree(parse_yaml(scalar_text(text), place.back().text));
+  for (const auto& patch : settings.config) config.merge_patch(patch);
+  text = as_json_text(config);
+  // These programs read the file only when they start, and a changed variable makes new pods.
+  set_variable(container, "K8SLAB_CONFIG_DIGEST", sha256(scalar_text(text)));
+}
+
 }  // namespace
 
 void edit_manifest(const Addon& addon, const Cluster& cluster, Objects& objects) {
@@ -82,6 +115,7 @@ void edit_manifest(const Addon& addon, const Cluster& cluster, Objects& objects)
   // Kubelets sign their own serving certificates.
   if (addon.name == "metrics-server")
     find_container(objects, "metrics-server")["args"].push_back("--kubelet-insecure-tls");
+  if (!addon.values.empty()) apply_settings(addon.settings, entry_of(addon), objects);
 }
 
 }  // namespace k8slab

@@ -5,10 +5,10 @@
 
 namespace k8slab {
 
-/// Fits the upstream manifest of a catalogue entry to the cluster.
+/// Fits the upstream manifest of a catalogue entry to the cluster, and then to its `values`.
 void edit_manifest(const Addon& addon, const Cluster& cluster, Objects& objects);
 
-/// Cilium has no plain manifest, so these objects run Helm on its chart inside the cluster.
-Objects cilium_installer(const Cluster& cluster, const std::string& chart, const std::string& helm_image);
+/// Those that fit Cilium's chart to the cluster. The user's come after them.
+Json cilium_values(const Cluster& cluster);
 
 }  // namespace k8slab

@@ -59,6 +59,20 @@ TEST(Edits, MetalLbGetsAnAdvertisedPoolAndSpeaksFromALoneControlPlane) {
   EXPECT_EQ(text_at(find_object(objects, "L2Advertisement", "k8slab"), "/spec/ipAddressPools/0"), "k8slab");
 }
 
+TEST(Edits, ValuesReachTheContainerAndTheConfiguration) {
+  const Cluster cluster = cluster_from(R"(name: lab
+kubernetes:
+  cni: {name: flannel, values: {args: --v=2, env: {A: 1}, config: {Backend: {Type: host-gw, VNI: null}, Ratio: 0.5}}})");
+  auto objects = edited(cluster.kubernetes.cni, workload("name: kube-flannel") + R"(
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: kube-flannel-cfg}, data: {net-conf.json: '{"Backend": {"VNI": 1}}'}})");
+  const Json config = Json::parse(text_at(objects[1], "/data/net-conf.json"));
+  EXPECT_EQ(config["Backend"].dump() + config["Ratio"].dump(), R"({"Type":"host-gw"}0.5)");
+  const Json daemon = find_container(objects, "kube-flannel");
+  EXPECT_EQ(daemon["args"].back(), "--v=2");
+  EXPECT_EQ(daemon["env"][1].dump(), R"({"name":"A","value":"1"})");
+}
+
 TEST(Edits, ManifestThatLacksWhatIsEditedIsRefused) {
   EXPECT_THAT(error_of([] { edited({"metrics-server"}, workload("name: other")); }),
               HasSubstr("no container named metrics-server"));

@@ -2,30 +2,50 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/error.h"
 #include "core/yaml.h"
 
 namespace k8slab {
 namespace {
 
-void add_object(Objects& objects, Json object, const std::string& place) {
-  if (text_at(object, "/kind").ends_with("List") && object.contains("items")) {
-    for (auto& item : object["items"]) add_object(objects, std::move(item), place);
-    return;
-  }
-  for (const char* key : {"/apiVersion", "/kind", "/metadata/name"}) {
-    if (text_at(object, key).empty())
-      throw Error(fmt::format("{}: the object has no {}", place, replace_all(key + 1, "/", ".")));
-  }
-  objects.push_back(std::move(object));
+constexpr YamlLimits manifest_limits{.bytes = 16 * MiB, .depth = 128, .nodes = 500'000};
+
+Objects items_of(Json document) {
+  if (!text_at(document, "/kind").ends_with("List") || !document.contains("items")) return Objects(1, document);
+  Objects objects;
+  for (auto& item : document["items"]) std::ranges::move(items_of(std::move(item)), std::back_inserter(objects));
+  return objects;
 }
 
 }  // namespace
 
 Objects parse_manifest(std::string_view text, const std::string& source) {
   Objects objects;
-  for (const auto& document : parse_yaml_documents(text, source, {.bytes = 16 * MiB, .depth = 128, .nodes = 500'000})) {
-    add_object(objects, to_tree(document), fmt::format("{}:{}", source, document.line));
+  for (const auto& document : parse_yaml_documents(text, source, manifest_limits)) {
+    for (auto& object : items_of(to_tree(document))) {
+      for (const char* key : {"/apiVersion", "/kind", "/metadata/name"}) {
+        if (text_at(object, key).empty())
+          throw Error(
+              fmt::format("{}:{}: the object has no {}", source, document.line, replace_all(key + 1, "/", ".")));
+      }
+      objects.push_back(std::move(object));
+    }
+  }
+  return objects;
+}
+
+Objects parse_rendered(std::string_view text, const std::string& source, const std::string& space) {
+  YamlLimits limits = manifest_limits;
+  limits.allows_repeated_keys = true;
+  Objects objects;
+  for (const auto& document : parse_yaml_documents(text, source, limits)) {
+    for (auto& object : items_of(to_tree(document))) {
+      if (!field_at(object, "/metadata").is_object()) continue;
+      if (text_at(object, "/metadata/namespace").empty()) object["metadata"]["namespace"] = space;
+      objects.push_back(std::move(object));
+    }
   }
   return objects;
 }

@@ -12,6 +12,10 @@ using Objects = std::vector<Json>;
 /// The objects of a YAML stream, with each `List` replaced by its items.
 Objects parse_manifest(std::string_view text, const std::string& source);
 
+/// The same for what Helm has rendered, which it has checked itself, and whose hooks may have no name. An object that
+/// names no namespace gets `space`.
+Objects parse_rendered(std::string_view text, const std::string& source, const std::string& space);
+
 /// Every container and init container in the objects' pods and pod templates.
 std::vector<Json*> containers_in(Objects& objects);
 

@@ -10,7 +10,8 @@ namespace k8slab {
 namespace {
 
 Pulled pull(const Options& options, const Cluster& cluster, const Cache& cache, Reporter& reporter) {
-  return pull_everything(cluster, cache, options.arch.empty() ? local_platform().arch : lower(options.arch), reporter);
+  Fetcher fetcher(cache, cluster, options.arch.empty() ? local_platform().arch : lower(options.arch), reporter);
+  return pull_everything(cluster, fetcher);
 }
 
 Json to_json(const Cache& cache, const std::vector<Download>& downloads) {

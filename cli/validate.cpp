@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "addons/addon.h"
 #include "cli/output.h"
 #include "cli/selection.h"
 
@@ -10,6 +11,8 @@ namespace k8slab {
 int validate_command(const Options& options, Reporter& reporter) {
   const ClusterFile file = select_file(options);
   const Cluster cluster = resolve(file);
+  check_addon_files(cluster.kubernetes.cni, cluster);
+  for (const auto& addon : cluster.addons) check_addon_files(addon, cluster);
   for (const auto& warning : cluster.warnings) reporter.warn(warning);
   if (options.json) {
     print_json(describe(cluster));

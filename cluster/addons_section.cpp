@@ -3,17 +3,9 @@
 #include <algorithm>
 
 #include "cluster/sections.h"
-#include "core/http.h"
 
 namespace k8slab {
 namespace {
-
-Addon read_manifest(const Field& field) {
-  field.allow_keys({"manifest", "sha256", "name"});
-  Addon addon{.manifest = read_source(field, "manifest")};
-  addon.name = field["name"].text(Path(printable_url(addon.manifest->location)).filename());
-  return addon;
-}
 
 std::optional<IpRange> parse_range(const std::string& text) {
   if (const auto subnet = Cidr::parse(text)) return IpRange{subnet->base, subnet->last()};
@@ -47,19 +39,33 @@ void read_pool(const Field& field, const Network& network, Addon& addon) {
   }
 }
 
+/// Cilium's are its chart's. Those of a plain manifest go to its main container and its configuration file.
+void read_catalogue_values(const Field& field, Addon& addon) {
+  addon.values = read_values(field);
+  if (addon.release() || addon.values.empty()) return;
+  const bool has_config = addon.name == "flannel" || addon.name == "local-path" || addon.name == "gateway";
+  for (const auto& document : field.documents()) {
+    document.allow_keys(has_config ? Strings{"args", "env", "config"} : Strings{"args", "env"});
+    for (const auto& argument : document["args"].items()) addon.settings.args.push_back(argument.text());
+    for (const auto& [name, value] : document["env"].entries()) addon.settings.env[name] = value.text();
+    if (!document["config"].entries().empty()) addon.settings.config.push_back(document["config"].tree());
+  }
+}
+
 Addon read_addon(const Field& field, const Network& network) {
-  if (field["manifest"]) return read_manifest(field);
-  if (field.is_map()) field.allow_keys({"name", "addresses", "manifest"});
+  if (auto own = read_own_addon(field)) return *own;
+  if (field.is_map()) field.allow_keys({"name", "addresses", "values", "manifest", "kustomization", "chart"});
   Addon addon{(field.is_map() ? field.required("name") : field)
                   .choice({"metrics-server", "local-path", "metallb", "gateway"}, "")};
   read_pool(field["addresses"], network, addon);
+  read_catalogue_values(field["values"], addon);
   return addon;
 }
 
 /// An older API server would refuse their CRDs, after the machines are up.
 void check_kubernetes_suits(const Field& field, const Addon& addon, const Cluster& cluster) {
   static const std::map<std::string, Version> oldest{{"calico", {1, 31, 0}}, {"gateway", {1, 33, 0}}};
-  if (addon.manifest || !oldest.contains(addon.name) || cluster.kubernetes.version >= oldest.at(addon.name)) return;
+  if (addon.is_own() || !oldest.contains(addon.name) || cluster.kubernetes.version >= oldest.at(addon.name)) return;
   field.fail(
       fmt::format("{} needs Kubernetes {} or later; raise kubernetes.version, or name a manifest of an older release",
                   addon.name, oldest.at(addon.name).minor_str()));
@@ -68,13 +74,20 @@ void check_kubernetes_suits(const Field& field, const Addon& addon, const Cluste
 }  // namespace
 
 Addon read_cni(const Field& field, Distro distro) {
-  if (field.is_map()) return read_manifest(field);
+  if (auto own = read_own_addon(field)) return *own;
+  if (field.is_map()) field.allow_keys({"name", "values", "manifest", "kustomization", "chart"});
+  const Field name = field.is_map() ? field.required("name") : field;
   const Strings known{"bridge", "flannel", "calico", "cilium", "none"};
-  if (lower(field.text()).starts_with("weave")) {
-    field.fail("Weave Net is no longer maintained; use one of: " + join(known, ", "));
+  if (lower(name.text()).starts_with("weave")) {
+    name.fail("Weave Net is no longer maintained; use one of: " + join(known, ", "));
     return {};
   }
-  Addon cni{field.choice(known, traits_of(distro).own_cni)};
+  Addon cni{name.choice(known, traits_of(distro).own_cni)};
+  if (cni.name == "none" || cni.name == traits_of(distro).own_cni) {
+    field.refuse_keys({"values"}, cni.name + " takes no values");
+  } else {
+    read_catalogue_values(field["values"], cni);
+  }
   if (!traits_of(distro).has_ssh && cni.name == "bridge") {
     field.fail("bridge is set up over SSH, which Talos lacks; leave cni out for Talos's own Flannel");
   }
@@ -87,8 +100,9 @@ void read_addons(const Field& root, Cluster& cluster) {
     const Addon addon = read_addon(field, cluster.networks.front());
     check_kubernetes_suits(field, addon, cluster);
     if (!addon.name.empty() && std::ranges::count(cluster.addons, addon.name, &Addon::name) > 0) {
-      field.fail(fmt::format("a second add-on named {}; a manifest can be given its own `name`", addon.name));
+      field.fail(fmt::format("a second add-on named {}; one of your own can be given a `name`", addon.name));
     }
+    if (addon.release() && addon.key() == cluster.kubernetes.cni.key()) field.fail("the CNI is this release already");
     cluster.addons.push_back(addon);
   }
 }

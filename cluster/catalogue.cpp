@@ -16,7 +16,8 @@ Strings keys_of(const YamlNode& map) {
 }
 
 Source program_source(const Cluster& cluster, const std::string& program) {
-  const auto& entry = catalogue().at("programs").at(program);
+  const auto* on_host = catalogue().at("hostPrograms").find(program);
+  const auto& entry = on_host != nullptr ? *on_host : catalogue().at("programs").at(program);
   const auto& version = cluster.versions.at(entry.find("version") != nullptr ? program : "kubernetes");
   return {replace_all(entry.at("url").text, "{version}", version), entry.at("checksums").text};
 }

@@ -1,22 +1,33 @@
 # What k8slab downloads. {arch} is amd64 or arm64; {version} has no leading v.
 
+# An image's `url` leads to its newest build. `buildInfo`, beside it, names that build, which stays at `dated`.
 defaultImage: ubuntu-24.04
 images:
   ubuntu-22.04:
     url: https://cloud-images.ubuntu.com/releases/jammy/release/ubuntu-22.04-server-cloudimg-{arch}.img
     checksums: SHA256SUMS
+    buildInfo: unpacked/build-info.txt
+    dated: https://cloud-images.ubuntu.com/releases/jammy/release-{build}/ubuntu-22.04-server-cloudimg-{arch}.img
   ubuntu-24.04:
     url: https://cloud-images.ubuntu.com/releases/noble/release/ubuntu-24.04-server-cloudimg-{arch}.img
     checksums: SHA256SUMS
+    buildInfo: unpacked/build-info.txt
+    dated: https://cloud-images.ubuntu.com/releases/noble/release-{build}/ubuntu-24.04-server-cloudimg-{arch}.img
   ubuntu-26.04:
     url: https://cloud-images.ubuntu.com/releases/resolute/release/ubuntu-26.04-server-cloudimg-{arch}.img
     checksums: SHA256SUMS
+    buildInfo: unpacked/build-info.txt
+    dated: https://cloud-images.ubuntu.com/releases/resolute/release-{build}/ubuntu-26.04-server-cloudimg-{arch}.img
   debian-12:
     url: https://cloud.debian.org/images/cloud/bookworm/latest/debian-12-genericcloud-{arch}.qcow2
     checksums: SHA512SUMS
+    buildInfo: debian-12-genericcloud-{arch}.json
+    dated: https://cloud.debian.org/images/cloud/bookworm/{build}/debian-12-genericcloud-{arch}-{build}.qcow2
   debian-13:
     url: https://cloud.debian.org/images/cloud/trixie/latest/debian-13-genericcloud-{arch}.qcow2
     checksums: SHA512SUMS
+    buildInfo: debian-13-genericcloud-{arch}.json
+    dated: https://cloud.debian.org/images/cloud/trixie/{build}/debian-13-genericcloud-{arch}-{build}.qcow2
 
 # A minor in the cluster file means the patch named here, so a file gives the same cluster on every day.
 # The tags are written into kubeadm's configuration, so the images that the host fetches are the ones it asks for.
@@ -60,6 +71,17 @@ programs:
     version: 1.30.1
     url: https://github.com/kubernetes-sigs/cri-tools/releases/download/v{version}/crictl-v{version}-linux-{arch}.tar.gz
     checksums: "{file}.sha256"
+
+# These run on the machine that k8slab runs on, and only for the add-ons that need them.
+hostPrograms:
+  helm:
+    version: 4.2.4
+    url: https://get.helm.sh/helm-v{version}-linux-{arch}.tar.gz
+    checksums: "{file}.sha256"
+  kustomize:
+    version: 5.8.1
+    url: https://github.com/kubernetes-sigs/kustomize/releases/download/kustomize/v{version}/kustomize_v{version}_linux_{arch}.tar.gz
+    checksums: checksums.txt
 
 containerImages:
   keepalived: docker.io/osixia/keepalived:2.0.20

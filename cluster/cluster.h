@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cluster/addon.h"
 #include "cluster/distro.h"
 #include "core/address.h"
 #include "core/endpoint.h"
@@ -24,17 +25,6 @@ enum class Accel { automatic, kvm, tcg };
 std::string to_string(Role role);
 std::string to_string(NetworkMode mode);
 std::string to_string(Accel accel);
-
-/// A file to fetch, and how to know that it is the right one.
-struct Source {
-  /// An HTTP(S) URL or an absolute path. `{arch}` stands for the hypervisor's architecture.
-  std::string location;
-  /// The publisher's checksum file, beside the download. `{file}` stands for the download's name.
-  std::string checksums;
-  std::string sha256;
-
-  bool is_url() const { return !location.starts_with('/'); }
-};
 
 struct Host {
   std::string name;
@@ -158,14 +148,6 @@ struct Node : Guest {
 
 using Nodes = std::vector<Node>;
 
-/// An add-on or a CNI: one from the catalogue, or the user's own manifest.
-struct Addon {
-  std::string name;
-  std::optional<Source> manifest;
-  /// MetalLB's pool.
-  std::vector<IpRange> addresses;
-};
-
 struct Kubernetes {
   Version version;
   /// IPv4 first, then IPv6 on a dual-stack cluster.
@@ -211,6 +193,7 @@ struct Cluster {
   StringMap versions;
   /// From the lock file: the digest that each URL or image reference must have.
   StringMap pinned_digests;
+  StringMap pinned_urls;
   std::vector<Network> networks;
   /// Control planes first.
   std::vector<Node> nodes;

@@ -113,6 +113,7 @@ Cluster resolve(const ClusterFile& file, const HostFacts& facts) {
 
   const Lock lock = file.ignore_lock ? Lock() : read_lock(file.path);
   cluster.pinned_digests = lock.digests;
+  cluster.pinned_urls = lock.urls;
   read_software(root, lock.versions, file.running, cluster);
   read_kubernetes(root, file.running, cluster);
   read_networks(root, facts, cluster);

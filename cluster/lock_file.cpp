@@ -21,7 +21,8 @@ Lock read_lock(const Path& cluster_file) {
   try {
     read_stored(lock_path(cluster_file), format_version, remedy, [&](const Json& stored) {
       const Json entry = stored.at("files").value(cluster_file.filename().string(), Json::object());
-      lock = {entry.value("versions", StringMap()), entry.value("digests", StringMap())};
+      lock = {entry.value("versions", StringMap()), entry.value("digests", StringMap()),
+              entry.value("urls", StringMap())};
     });
   } catch (const Error& error) {
     throw UsageError(error.message, error.hint.empty() ? remedy : error.hint);
@@ -33,7 +34,9 @@ void write_lock(const Path& cluster_file, const Lock& lock) {
   const Path path = lock_path(cluster_file);
   Json all = Json::object();
   read_stored(path, format_version, remedy, [&](const Json& stored) { all = stored; });
-  all["files"][cluster_file.filename().string()] = {{"versions", lock.versions}, {"digests", lock.digests}};
+  Json entry{{"versions", lock.versions}, {"digests", lock.digests}};
+  if (!lock.urls.empty()) entry["urls"] = lock.urls;
+  all["files"][cluster_file.filename().string()] = entry;
   write_stored(path, format_version, all);
   make_readable_by_all(path);
 }

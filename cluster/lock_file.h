@@ -8,6 +8,8 @@ namespace k8slab {
 struct Lock {
   StringMap versions;
   StringMap digests;
+  /// Where a download will still be found when its own URL has moved on to a newer one.
+  StringMap urls;
 };
 
 Path lock_path(const Path& cluster_file);

@@ -20,6 +20,10 @@ void read_playbooks(const Field& root, Cluster& cluster);
 /// A URL or a path, or a map of either with `sha256`.
 Source read_source(const Field& field, const std::string& location_key);
 Addon read_cni(const Field& field, Distro distro);
+/// Nothing unless the field names a manifest, a kustomization or a chart.
+std::optional<Addon> read_own_addon(const Field& field);
+/// Maps, or files of them.
+std::vector<Json> read_values(const Field& field);
 
 /// One IPv4 subnet, and perhaps an IPv6 one after it; as a list or separated by a comma.
 std::vector<Cidr> read_subnets(const Field& field);

@@ -151,6 +151,9 @@ void read_software(const Field& root, const StringMap& locked, const Running& ru
   root["talos"].allow_keys({"version", "schematic", "patches", "timeServers"});
   (cluster.distro == Distro::talos ? read_talos_versions : read_kubeadm_versions)(root, locked, running, cluster);
   cluster.versions["kubernetes"] = cluster.kubernetes.version.str();
+  const auto& on_host = catalogue().at("hostPrograms");
+  for (const auto& program : keys_of(on_host))
+    cluster.versions[program] = locked.contains(program) ? locked.at(program) : on_host.at(program).at("version").text;
   for (const auto& server : root["talos"]["timeServers"].items()) cluster.time_servers.push_back(server.text());
   read_image(root, cluster);
 

@@ -163,6 +163,14 @@ NamelessFile::NamelessFile() : descriptor_(memfd_create("k8slab", MFD_CLOEXEC)) 
   if (descriptor_ < 0) throw Error(fmt::format("cannot make a file in memory: {}", std::strerror(errno)));
 }
 
+NamelessFile::NamelessFile(std::string_view content) : NamelessFile() {
+  File(path(), O_WRONLY).write(content);
+}
+
+Path NamelessFile::path() const {
+  return std::filesystem::canonical("/proc/self") / "fd" / std::to_string(descriptor_);
+}
+
 NamelessFile::~NamelessFile() {
   close(descriptor_);
 }

@@ -66,13 +66,14 @@ void make_readable_by_all(const Path& path);
 class NamelessFile {
  public:
   NamelessFile();
+  explicit NamelessFile(std::string_view content);
   NamelessFile(const NamelessFile&) = delete;
   NamelessFile& operator=(const NamelessFile&) = delete;
   ~NamelessFile();
 
   int descriptor() const { return descriptor_; }
-  /// For this process alone.
-  Path path() const { return "/proc/self/fd/" + std::to_string(descriptor_); }
+  /// For this process and its children.
+  Path path() const;
 
  private:
   int descriptor_;

@@ -71,6 +71,7 @@ void configure(CURL* curl, const HttpRequest& request) {
   const bool stay_on_https = request.url.starts_with("https:") && !request.allow_downgrade;
   curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
   curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method.c_str());
+  curl_easy_setopt(curl, CURLOPT_NOBODY, request.method == "HEAD" ? 1L : 0L);
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "k8slab/" K8SLAB_VERSION);
   curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
   curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS_STR, stay_on_https ? "https" : "http,https");
@@ -158,6 +159,17 @@ std::string url_decode(std::string_view text) {
   if (text.empty()) return {};
   return Handle<char, curl_free>(curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), nullptr))
       .get();
+}
+
+std::string resolve_url(const std::string& base, const std::string& link) {
+  const Handle<CURLU, curl_url_cleanup> url(curl_url());
+  char* text = nullptr;
+  if (curl_url_set(url.get(), CURLUPART_URL, base.c_str(), 0) != CURLUE_OK ||
+      curl_url_set(url.get(), CURLUPART_URL, link.c_str(), CURLU_NON_SUPPORT_SCHEME) != CURLUE_OK ||
+      curl_url_get(url.get(), CURLUPART_URL, &text, 0) != CURLUE_OK) {
+    throw Error(fmt::format("{} has a link that is no URL: \"{}\"", printable_url(base), printable_url(link)));
+  }
+  return Handle<char, curl_free>(text).get();
 }
 
 std::string printable_url(const std::string& url) {

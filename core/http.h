@@ -53,6 +53,9 @@ HttpResponse send(const HttpRequest& request);
 std::string url_encode(std::string_view text);
 std::string url_decode(std::string_view text);
 
+/// What a link means on the page at `base`.
+std::string resolve_url(const std::string& base, const std::string& link);
+
 /// The URL without its password and query, for messages and logs.
 std::string printable_url(const std::string& url);
 

@@ -77,6 +77,15 @@ std::string output_of(const Strings& command) {
   return read_file(output.path());
 }
 
+Outcome outcome_of(const Strings& command, std::string_view input,
+                   const std::map<std::string, std::string>& variables) {
+  const NamelessFile given(input);
+  const NamelessFile output;
+  const NamelessFile errors;
+  const int code = Process(command, {given.descriptor(), output.descriptor(), errors.descriptor(), variables}).wait();
+  return {code, read_file(output.path()), read_file(errors.path())};
+}
+
 bool can_run(const std::string& program) {
   const auto is_program = [](const Path& file) {
     return access(file.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(file);

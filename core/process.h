@@ -37,6 +37,16 @@ class Process {
 /// Standard output and error together, whatever the exit code.
 std::string output_of(const Strings& command);
 
+struct Outcome {
+  int exit_code = 0;
+  std::string output;
+  std::string errors;
+};
+
+/// Runs the command to its end, with `input` on its standard input.
+Outcome outcome_of(const Strings& command, std::string_view input = {},
+                   const std::map<std::string, std::string>& variables = {});
+
 /// Whether `Process` would find it.
 bool can_run(const std::string& program);
 

@@ -109,7 +109,7 @@ class TreeBuilder : public YAML::EventHandler {
         if (value.kind != Kind::list) merged.push_back(std::move(value));
         continue;
       }
-      if (const auto [first, added] = first_line.emplace(key.text, key.line); !added) {
+      if (const auto [first, added] = first_line.emplace(key.text, key.line); !added && !limits_.allows_repeated_keys) {
         fail(key, fmt::format("\"{}\" is given twice, on lines {} and {}", key.text, first->second, key.line));
       }
       result.keys.push_back(std::move(key));

@@ -31,6 +31,8 @@ struct YamlLimits {
   Bytes bytes = MiB;
   std::size_t depth = 64;
   std::size_t nodes = 100'000;
+  /// For what a template has written, where the last one counts.
+  bool allows_repeated_keys = false;
 };
 
 /// Returns the documents that are not empty. Throws `UsageError` with `source:line:column`.

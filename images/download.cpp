@@ -17,6 +17,15 @@ constexpr const char* network_hint =
     "Check this machine's connection and proxy variables, or name a mirror under `mirrors` in the cluster file. "
     "With no internet, `k8slab bundle load` takes the downloads from another machine.";
 
+const char* hint_for(long status) {
+  if (status == 404) return "Check the version or the URL in the cluster file, and that any mirror has this file.";
+  if (status == 401)
+    return "The server wants a login. Write it into the URL with variables, as in https://${user}:${password}@host/.";
+  if (status == 429)
+    return "The server limits how often it is asked. Try again later, or name a mirror under `mirrors`.";
+  return network_hint;
+}
+
 HttpResponse with_retries(const std::string& url, const std::function<HttpResponse()>& attempt) {
   Duration pause = 250ms;
   for (int number = 1;; ++number, pause *= 2) {
@@ -71,10 +80,8 @@ HttpResponse get_with_retries(const HttpRequest& request) {
 
 void expect_success(const HttpResponse& response, const std::string& url) {
   if (response.ok()) return;
-  throw Error(fmt::format("{}: HTTP {}", printable_url(url), response.status),
-              response.status == 404
-                  ? "Check the version or the URL in the cluster file, and that any mirror has this file."
-                  : network_hint);
+  throw HttpError(Error(fmt::format("{}: HTTP {}", printable_url(url), response.status), hint_for(response.status)),
+                  response);
 }
 
 Blob download(const Cache& cache, const std::string& name, HttpRequest request, const std::optional<Checksum>& expected,

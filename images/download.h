@@ -13,10 +13,16 @@ struct ChecksumMismatch : Error {
   using Error::Error;
 };
 
+/// A server answered, with a status that is no success.
+struct HttpError : Error {
+  HttpError(Error error, HttpResponse answer) : Error(std::move(error)), response(std::move(answer)) {}
+  HttpResponse response;
+};
+
 /// Sends a GET, again if the connection fails or the server is overloaded. Returns any other answer.
 HttpResponse get_with_retries(const HttpRequest& request);
 
-/// Throws an error that says what to do about this status.
+/// Throws an `HttpError` that says what to do about this status.
 void expect_success(const HttpResponse& response, const std::string& url);
 
 /// Downloads into the cache, resuming where an earlier attempt or run stopped. Hold the cache's lock on `name`.

@@ -2,10 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <regex>
 #include <set>
 
+#include "cluster/catalogue.h"
 #include "core/file_lock.h"
+#include "core/log.h"
+#include "core/yaml.h"
 #include "images/bundle.h"
+#include "images/chart_index.h"
 #include "images/download.h"
 #include "images/mirrors.h"
 
@@ -16,6 +21,11 @@ namespace fs = std::filesystem;
 
 std::string file_name_of(const std::string& location) {
   return split(printable_url(location), '/').back();
+}
+
+bool matches(const Blob& blob, const Checksum& checksum) {
+  return checksum.hex ==
+         (checksum.algorithm == Algorithm::sha256 ? blob.sha256 : hash_file(blob.path, checksum.algorithm));
 }
 
 Checksum published_checksum(const std::string& list_url, const std::string& file_name) {
@@ -32,17 +42,23 @@ Fetcher::Fetcher(Cache cache, const Cluster& cluster, std::string arch, Reporter
     : cache_(std::move(cache)),
       mirrors_(cluster.mirrors),
       pinned_(cluster.pinned_digests),
+      pinned_urls_(cluster.pinned_urls),
       arch_(std::move(arch)),
       reporter_(reporter) {}
 
-std::string Fetcher::pinned(const std::string& name) const {
-  return pinned_.contains(name) ? pinned_.at(name) : bundled_digest(cache_, name, arch_).value_or("");
+std::string Fetcher::pinned(const std::string& origin) const {
+  const std::string name = printable_url(origin);
+  if (pinned_.contains(name)) return pinned_.at(name);
+  if (const std::scoped_lock lock(mutex_); resolved_.contains(origin)) return resolved_.at(origin);
+  return bundled_digest(cache_, name, arch_).value_or("");
 }
 
-void Fetcher::record(const Download& download) {
+void Fetcher::record(const std::string& origin, const std::string& sha256, Strings blobs) {
+  const Download download{printable_url(origin), sha256, std::move(blobs)};
   cache_.note(download);
   const std::scoped_lock lock(mutex_);
   fetched_[download.name] = download;
+  resolved_[origin] = sha256;
 }
 
 std::vector<Download> Fetcher::fetched() {
@@ -64,6 +80,11 @@ Blob Fetcher::local_file(const Path& path, const std::string& sha256) const {
   return {path, *digest};
 }
 
+std::string Fetcher::checksums_url(const std::string& origin, const std::string& checksums) const {
+  return mirrored_url(mirrors_,
+                      origin.substr(0, origin.rfind('/') + 1) + replace_all(checksums, "{file}", file_name_of(origin)));
+}
+
 Blob Fetcher::remote_file(const std::string& origin, const std::string& checksums, const std::string& sha256) const {
   // Named by where it really came from, so that a mirror's file never passes for upstream's.
   const std::string url = mirrored_url(mirrors_, origin);
@@ -72,8 +93,7 @@ Blob Fetcher::remote_file(const std::string& origin, const std::string& checksum
   if (const auto cached = known ? cache_.blob(*known) : std::nullopt) return *cached;
 
   const std::string name = file_name_of(origin);
-  const std::string list_url =
-      mirrored_url(mirrors_, origin.substr(0, origin.rfind('/') + 1) + replace_all(checksums, "{file}", name));
+  const std::string list_url = checksums_url(origin, checksums);
   Blob blob;
   run_transfer(reporter_, name, "download", [&](const TransferProgress& progress) {
     if (!sha256.empty() || checksums.empty()) {
@@ -98,13 +118,75 @@ Blob Fetcher::remote_file(const std::string& origin, const std::string& checksum
   return blob;
 }
 
+Blob Fetcher::newest_file(const std::string& origin, const std::string& checksums) const {
+  const std::string url = mirrored_url(mirrors_, origin);
+  const auto known = cache_.digest_of(url);
+  const auto cached = known ? cache_.blob(*known) : std::nullopt;
+  if (!cached) return remote_file(origin, checksums, "");
+  try {
+    const FileLock lock(cache_.lock_path(url));
+    std::optional<Checksum> expected;
+    if (!checksums.empty()) expected = published_checksum(checksums_url(origin, checksums), file_name_of(origin));
+    if (expected && matches(*cached, *expected)) return *cached;
+    Blob blob;
+    run_transfer(reporter_, file_name_of(origin), "download",
+                 [&](const TransferProgress& progress) { blob = download(cache_, url, {url}, expected, progress); });
+    cache_.remember(url, blob.sha256);
+    return blob;
+  } catch (const Error& error) {
+    reporter_.warn(
+        fmt::format("the cached {} is locked, and may not be the newest: {}", file_name_of(origin), error.message));
+    return *cached;
+  }
+}
+
+Blob Fetcher::pinned_file(const std::string& origin, const std::string& sha256) const {
+  if (const auto lasting = pinned_urls_.find(printable_url(origin)); lasting != pinned_urls_.end()) {
+    try {
+      return remote_file(lasting->second, "", sha256);
+    } catch (const Error& error) {
+      // A mirror may have only the newest build, which may still be this one.
+      log_debug(error.message);
+    }
+  }
+  return remote_file(origin, "", sha256);
+}
+
 Blob Fetcher::file(const Source& source) {
   if (!source.is_url()) return local_file(source.location, source.sha256);
   const std::string origin = replace_all(source.location, "{arch}", arch_);
-  Blob blob =
-      remote_file(origin, source.checksums, source.sha256.empty() ? pinned(printable_url(origin)) : source.sha256);
-  record({printable_url(origin), blob.sha256, {blob.sha256}});
+  const std::string digest = source.sha256.empty() ? pinned(origin) : source.sha256;
+  Blob blob = !digest.empty() ? pinned_file(origin, digest)
+              : looks_afresh_ ? newest_file(origin, source.checksums)
+                              : remote_file(origin, source.checksums, "");
+  record(origin, blob.sha256, {blob.sha256});
   return blob;
+}
+
+StringMap Fetcher::lasting_urls(const Cluster& cluster) {
+  const YamlNode* entry = catalogue().at("images").find(cluster.image_name);
+  if (entry == nullptr) return {};
+  const auto text_of = [&](const char* key) { return replace_all(entry->at(key).text, "{arch}", arch_); };
+  try {
+    const std::string info_url = checksums_url(text_of("url"), text_of("buildInfo"));
+    const auto info = get_with_retries({info_url});
+    expect_success(info, info_url);
+    std::smatch build;
+    if (!std::regex_search(info.body, build,
+                           std::regex(R"re((?:serial=|"cloud.debian.org/version": *")([0-9.-]{8,16}))re")))
+      throw Error(printable_url(info_url) + " names no build");
+    const std::string dated = replace_all(text_of("dated"), "{build}", build.str(1));
+    if (!matches(file(cluster.image),
+                 published_checksum(checksums_url(dated, cluster.image.checksums), file_name_of(dated))))
+      throw Error(dated + " is another image");
+    return {{text_of("url"), dated}};
+  } catch (const Error& error) {
+    reporter_.warn(
+        fmt::format("the lock file has no lasting URL for {}, so once a newer build is published, it works only with "
+                    "this cache or a bundle: {}",
+                    cluster.image_name, error.message));
+    return {};
+  }
 }
 
 DiskImage Fetcher::disk_image(const Source& source) {
@@ -116,8 +198,47 @@ ContainerImage Fetcher::container_image(const std::string& reference) {
   auto image = pull_image(cache_, mirrors_, parsed, pinned(parsed.str()), arch_, reporter_);
   std::set<std::string> parts{image.root.sha256, image.manifest.sha256, image.config.sha256};
   for (const auto& layer : image.layers) parts.insert(layer.sha256);
-  record({parsed.str(), image.root.sha256, {parts.begin(), parts.end()}});
+  record(parsed.str(), image.root.sha256, {parts.begin(), parts.end()});
   return image;
+}
+
+Blob Fetcher::chart_in_registry(const std::string& location, const std::string& version) {
+  // A tag cannot hold a plus, so Helm writes an underscore.
+  const std::string tag = contains(Path(location).filename().string(), ":") ? "" : ":" + replace_all(version, "+", "_");
+  const ContainerImage artifact = container_image(location.substr(std::string_view("oci://").size()) + tag);
+  const Json layers = Json::parse(read_file(artifact.manifest.path)).at("layers");
+  for (std::size_t i = 0; i < layers.size(); ++i) {
+    const std::string type = text_at(layers[i], "/mediaType");
+    if (type == "application/vnd.cncf.helm.chart.content.v1.tar+gzip" || type == "application/tar+gzip")
+      return artifact.layers.at(i);
+  }
+  throw Error(artifact.reference.str() + " is not a Helm chart", "It may be the container image of the same name.");
+}
+
+/// Known by a name that needs no index, so that a cached, locked or bundled chart needs no network.
+Blob Fetcher::chart_in_repository(const Chart& wanted) {
+  const std::string name =
+      fmt::format("{}/{}:{}", printable_url(wanted.repository), wanted.source.location, wanted.version);
+  const std::string locked = pinned(name);
+  const auto known = locked.empty() ? cache_.digest_of(mirrored_url(mirrors_, name)) : locked;
+  std::optional<Blob> blob = known ? cache_.blob(*known) : std::nullopt;
+  if (!blob) {
+    const std::string url = mirrored_url(mirrors_, wanted.repository + "/index.yaml");
+    const auto index = get_with_retries({url});
+    expect_success(index, url);
+    const Source archive = find_in_index(wanted, index.body);
+    blob = archive.location.starts_with("oci://")
+               ? chart_in_registry(archive.location, wanted.version)
+               : remote_file(archive.location, "", locked.empty() ? archive.sha256 : locked);
+    cache_.remember(mirrored_url(mirrors_, name), blob->sha256);
+  }
+  record(name, blob->sha256, {blob->sha256});
+  return *blob;
+}
+
+Blob Fetcher::chart(const Chart& wanted) {
+  if (wanted.is_in_registry()) return chart_in_registry(wanted.source.location, wanted.version);
+  return wanted.repository.empty() ? file(wanted.source) : chart_in_repository(wanted);
 }
 
 }  // namespace k8slab

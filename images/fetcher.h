@@ -12,10 +12,19 @@ class Fetcher {
  public:
   Fetcher(Cache cache, const Cluster& cluster, std::string arch, Reporter& reporter);
 
+  /// From now on, a URL that nothing pins is asked what it has today, for a lock file that is being written.
+  void look_afresh() { looks_afresh_ = true; }
+
   Blob file(const Source& source);
   DiskImage disk_image(const Source& source);
   ContainerImage container_image(const std::string& reference);
+  /// The archive of a chart that is not a folder.
+  Blob chart(const Chart& wanted);
 
+  /// Where one of the catalogue's images will stay as it is now, by the URL that it has now. Empty for any other image.
+  StringMap lasting_urls(const Cluster& cluster);
+
+  const std::string& arch() const { return arch_; }
   const Cache& cache() const { return cache_; }
   Reporter& reporter() const { return reporter_; }
   /// Each URL and container image that was asked for so far, by name.
@@ -24,16 +33,25 @@ class Fetcher {
  private:
   Blob local_file(const Path& path, const std::string& sha256) const;
   Blob remote_file(const std::string& origin, const std::string& checksums, const std::string& sha256) const;
-  std::string pinned(const std::string& name) const;
-  void record(const Download& download);
+  Blob newest_file(const std::string& origin, const std::string& checksums) const;
+  Blob pinned_file(const std::string& origin, const std::string& sha256) const;
+  std::string checksums_url(const std::string& origin, const std::string& checksums) const;
+  Blob chart_in_registry(const std::string& location, const std::string& version);
+  Blob chart_in_repository(const Chart& wanted);
+  std::string pinned(const std::string& origin) const;
+  void record(const std::string& origin, const std::string& sha256, Strings blobs);
 
   Cache cache_;
   StringMap mirrors_;
   StringMap pinned_;
+  StringMap pinned_urls_;
   std::string arch_;
   Reporter& reporter_;
-  std::mutex mutex_;
+  bool looks_afresh_ = false;
+  mutable std::mutex mutex_;
   std::map<std::string, Download> fetched_;
+  /// So that a URL or a tag means one thing for the whole of a command.
+  StringMap resolved_;
 };
 
 }  // namespace k8slab

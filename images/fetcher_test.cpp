@@ -90,6 +90,14 @@ TEST_F(Fetching, ReadsTheChecksumsAgainWhenLatestHasMoved) {
   EXPECT_EQ(server.requests().size(), 4) << "the second fetch makes no request";
 }
 
+TEST_F(Fetching, UrlsThatDifferOnlyInTheirQueryAreTwoFiles) {
+  const TestServer server(
+      [](const auto& request) { return http_response(200, contains(request, "?ref=a") ? "a" : "b"); });
+  Fetcher client = fetcher();
+  for (const std::string ref : {"a", "b"})
+    EXPECT_EQ(read_file(client.file({server.url() + "/file?ref=" + ref}).path), ref);
+}
+
 TEST_F(Fetching, RegistryTokenIsUsedAndNotPassedOnByARedirect) {
   const std::string digest = "sha256:" + sha256(content);
   const std::string manifest = Json{{"config", {{"digest", digest}}}, {"layers", Json::array()}}.dump();

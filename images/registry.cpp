@@ -5,8 +5,9 @@
 #include <algorithm>
 
 #include "core/file_lock.h"
-#include "images/download.h"
+#include "core/log.h"
 #include "images/mirrors.h"
+#include "images/registry_access.h"
 
 namespace k8slab {
 namespace {
@@ -21,22 +22,26 @@ std::string hex_of(const std::string& digest) {
   throw Error(fmt::format("\"{}\" is not a SHA-256 digest", digest));
 }
 
-std::string challenge_parameter(const std::string& challenge, const std::string& name) {
-  const auto start = lower(challenge).find(name + "=\"");
-  if (start == std::string::npos) return {};
-  return split(challenge.substr(start + name.size() + 2), '"').front();
+/// One with a version such as 1.37 in it is taken to stay as it is; latest and main are not.
+bool is_moving_tag(const std::string& tag) {
+  for (std::size_t i = 1; i + 1 < tag.size(); ++i) {
+    if (tag[i] == '.' && std::isdigit(tag[i - 1]) != 0 && std::isdigit(tag[i + 1]) != 0) return false;
+  }
+  return true;
 }
 
 class Repository {
  public:
   Repository(const Cache& cache, const StringMap& mirrors, const ImageReference& reference)
-      : cache_(cache), name_(reference.repository), url_(registry_api(mirrors, reference.registry) + "/" + name_) {}
+      : cache_(cache),
+        url_(registry_api(mirrors, reference.registry) + "/" + reference.repository),
+        access_(registry_api(mirrors, reference.registry), reference.repository) {}
 
   std::string manifest_url(const std::string& tag_or_digest) const { return url_ + "/manifests/" + tag_or_digest; }
 
   Blob manifest_by_tag(const std::string& tag) {
     const auto known = cache_.digest_of(manifest_url(tag));
-    if (const auto blob = known ? cache_.blob(*known) : std::nullopt) return *blob;
+    if (const auto blob = known ? cache_.blob(*known) : std::nullopt; blob && !has_moved(tag, *known)) return *blob;
     const auto response = get(manifest_url(tag));
     const auto promised = response.header("docker-content-digest");
     Blob blob = store_manifest(response.body, promised.empty() ? sha256(response.body) : hex_of(promised));
@@ -52,13 +57,13 @@ class Repository {
   Blob blob(const std::string& digest, const TransferProgress& progress) {
     const FileLock lock(cache_.lock_path(digest));
     if (const auto cached = cache_.blob(hex_of(digest))) return *cached;
-    // Tokens are short-lived, and manifests may have come from the cache with none.
-    if (!authorised_at_ || since(*authorised_at_) > std::chrono::seconds(45)) get(manifest_url(manifest_digest));
-    return download(cache_, digest, {.url = url_ + "/blobs/" + digest, .headers = authorisation_},
-                    Checksum{.hex = hex_of(digest)}, progress);
+    Blob blob;
+    access_.run([&](const Strings& headers) {
+      blob = download(cache_, digest, {.url = url_ + "/blobs/" + digest, .headers = headers},
+                      Checksum{.hex = hex_of(digest)}, progress);
+    });
+    return blob;
   }
-
-  std::string manifest_digest;
 
  private:
   Blob store_manifest(const std::string& content, const std::string& hex) const {
@@ -72,41 +77,38 @@ class Repository {
   }
 
   HttpResponse get(const std::string& url) {
-    const auto request = [&] {
-      Strings headers = authorisation_;
+    HttpResponse response;
+    access_.run([&](Strings headers) {
       headers.emplace_back(accept_manifests);
-      return get_with_retries({.url = url, .headers = headers});
-    };
-    authorisation_.clear();
-    auto response = request();
-    if (response.status == 401 && lower(response.header("www-authenticate")).starts_with("bearer")) {
-      authorise(response.header("www-authenticate"));
-      response = request();
-    }
-    expect_success(response, url);
-    authorised_at_ = Clock::now();
+      expect_success(response = get_with_retries({.url = url, .headers = headers}), url);
+    });
     return response;
   }
 
-  void authorise(const std::string& challenge) {
-    const auto realm = challenge_parameter(challenge, "realm");
-    const auto scope = challenge_parameter(challenge, "scope");
-    const auto url = fmt::format("{}{}service={}&scope={}", realm, contains(realm, "?") ? '&' : '?',
-                                 url_encode(challenge_parameter(challenge, "service")),
-                                 url_encode(scope.empty() ? "repository:" + name_ + ":pull" : scope));
-    const auto response = get_with_retries({url});
-    expect_success(response, url);
-    // The parser's own message would quote the token.
-    const Json answer = Json::parse(response.body, nullptr, false);
-    if (!answer.is_object()) throw Error(printable_url(url) + " did not answer with a token");
-    authorisation_ = {"Authorization: Bearer " + answer.value("token", answer.value("access_token", ""))};
+  /// Asks with HEAD, which Docker Hub does not count as a pull. Without an answer, what is cached stands.
+  bool has_moved(const std::string& tag, const std::string& known) {
+    if (!is_moving_tag(tag)) return false;
+    const std::chrono::seconds patience(5);
+    HttpResponse response;
+    try {
+      access_.run(
+          [&](Strings headers) {
+            headers.emplace_back(accept_manifests);
+            expect_success(
+                response = send({.url = manifest_url(tag), .method = "HEAD", .headers = headers, .timeout = patience}),
+                url_);
+          },
+          patience);
+    } catch (const Error& error) {
+      log_debug(fmt::format("using the cached {}: {}", tag, error.message));
+      return false;
+    }
+    return response.header("docker-content-digest") != "sha256:" + known;
   }
 
   const Cache& cache_;
-  std::string name_;
   std::string url_;
-  Strings authorisation_;
-  std::optional<Clock::time_point> authorised_at_;
+  RegistryAccess access_;
 };
 
 Blob manifest_for(Repository& repository, const Blob& root, const std::string& arch) {
@@ -152,7 +154,6 @@ ContainerImage pull_image(const Cache& cache, const StringMap& mirrors, const Im
   try {
     image.root = digest.empty() ? repository.manifest_by_tag(reference.tag) : repository.manifest_by_digest(digest);
     image.manifest = manifest_for(repository, image.root, arch);
-    repository.manifest_digest = "sha256:" + image.manifest.sha256;
 
     const Json manifest = Json::parse(read_file(image.manifest.path));
     Json parts = manifest.at("layers");

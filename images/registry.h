@@ -29,7 +29,8 @@ struct ContainerImage {
   std::vector<Blob> layers;
 };
 
-/// Pulls whatever the cache lacks, anonymously. `pinned` is the digest that the tag must have, if any.
+/// Pulls whatever the cache lacks, and asks whether a tag such as latest has moved. `pinned` is the digest that the tag
+/// must have, if any.
 ContainerImage pull_image(const Cache& cache, const StringMap& mirrors, const ImageReference& reference,
                           const std::string& pinned, const std::string& arch, Reporter& reporter);
 

@@ -6,6 +6,7 @@
 
 #include "core/tasks.h"
 #include "core/yaml.h"
+#include "kube/kubeconfig.h"
 
 namespace k8slab {
 namespace {
@@ -26,6 +27,13 @@ std::string reason_in(const HttpResponse& response) {
 
 KubeClient::KubeClient(std::string url, Endpoint endpoint, TlsCredentials credentials, Duration patience)
     : url_(std::move(url)), endpoint_(std::move(endpoint)), credentials_(std::move(credentials)), patience_(patience) {}
+
+Json KubeClient::kubeconfig() const {
+  Json config = make_kubeconfig("k8slab", endpoint_.https_url(), credentials_);
+  // The API's own address is IPv4, so the only colons are the scheme's and the port's.
+  config["clusters"][0]["cluster"]["tls-server-name"] = split(split(url_, '/').back(), ':').front();
+  return config;
+}
 
 std::string KubeClient::call(const std::string& method, const std::string& path, const std::string& content_type,
                              const std::optional<std::string>& body) const {

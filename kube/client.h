@@ -21,6 +21,9 @@ class KubeClient {
 
   KubeClient with_patience(Duration patience) const { return {url_, endpoint_, credentials_, patience}; }
 
+  /// Lets another program in by the way that this client takes.
+  Json kubeconfig() const;
+
   /// Nothing where the object does not exist.
   std::optional<Json> get(const std::string& path) const;
   /// The items of a collection.

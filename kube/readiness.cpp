@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "kube/diagnosis.h"
+
 namespace k8slab {
 namespace {
 
@@ -26,31 +28,6 @@ Pending unready_replicas(const Json& object, long wanted, const std::string& upd
   // An old pod stays, and counts as available, until its replacement is.
   const long old = count_at(object, "/status/replicas") - current;
   return old > 0 ? Pending(fmt::format("{} of its old pods have not been replaced", old)) : std::nullopt;
-}
-
-std::string trouble_of(const Json& pod) {
-  for (const char* list : {"/status/initContainerStatuses", "/status/containerStatuses"}) {
-    for (const auto& container : field_at(pod, list)) {
-      const auto reason = text_at(container, "/state/waiting/reason");
-      if (!reason.empty()) return trim(reason + " " + text_at(container, "/state/waiting/message"));
-    }
-  }
-  return unmet_condition(pod, "PodScheduled").value_or(unmet_condition(pod, "Ready").value_or(""));
-}
-
-/// One line for each pod that is neither ready nor done, with the reason.
-std::string troubled_pods(const KubeClient& api) {
-  Strings lines;
-  try {
-    for (const auto& pod : field_at(Json::parse(api.call("GET", "/api/v1/pods")), "/items")) {
-      if (text_at(pod, "/status/phase") == "Succeeded" || trouble_of(pod).empty()) continue;
-      lines.push_back(fmt::format("pod {}/{}: {}", text_at(pod, "/metadata/namespace"), text_at(pod, "/metadata/name"),
-                                  trouble_of(pod)));
-    }
-  } catch (const Error& error) {
-    lines.push_back("the pods cannot be listed: " + error.message);
-  }
-  return tail(join(lines, "\n"));
 }
 
 }  // namespace
@@ -92,7 +69,9 @@ void wait_until_ready(const KubeClient& api, const std::string& what, const std:
       return object ? unready(*object) : if_absent;
     });
   } catch (Error& error) {
-    error.evidence = troubled_pods(api);
+    const Strings parts = split(path, '/');
+    const bool has_namespace = parts.size() > 4 && parts[parts.size() - 4] == "namespaces";
+    error.evidence = diagnose(api, has_namespace ? parts[parts.size() - 3] : "", parts.back());
     throw;
   }
 }

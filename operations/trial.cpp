@@ -38,8 +38,7 @@ ClusterFile trial_file(const Cluster& model, const Path& folder) {
             {"kubernetes", {{"version", model.kubernetes.version.str()}}},
             {"nodes", Json::array({{{"role", "control-plane"}}, {{"role", "worker"}, {"cpus", 1}}})},
             {"addons", Json::array({{{"manifest", "trial.yaml"}}})}};
-  if (cni.name != "none")
-    file["kubernetes"]["cni"] = cni.manifest ? source_entry(*cni.manifest, "manifest") : Json(cni.name);
+  if (cni.name != "none") file["kubernetes"]["cni"] = cni.as_written();
   if (model.distro == Distro::talos) file["talos"]["version"] = model.talos_version.str();
   if (!model.tuning.empty()) file["tuning"] = model.tuning;
   // The model's variables have been expanded already.

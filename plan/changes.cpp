@@ -75,7 +75,9 @@ struct Describer {
   }
 
   void operator()(const step::ApplyManifest& it) const {
-    add({"apply", it.work.key, it.work.is_cni ? it.work.addon.name : ""});
+    const Addon& addon = it.work.addon;
+    const auto* chart = addon.as<Chart>();
+    add({"apply", it.work.key, it.work.is_cni ? addon.name : chart != nullptr ? chart->version : ""});
   }
   void operator()(const step::RemoveManifest& it) const { add({"remove", it.key, "every object that it made", true}); }
   void operator()(const step::RunPlaybook& it) const { add({"run", it.work.key}); }

@@ -12,6 +12,10 @@
 namespace k8slab {
 namespace {
 
+std::string cni_fact(const Addon& cni) {
+  return !cni.is_own() ? cni.name : cni.release() ? cni.key() : "manifest";
+}
+
 /// Stands for settings that may be long or secret. The order of keys plays no part.
 std::string fingerprint(const Json& settings) {
   const auto bytes = nlohmann::json::to_cbor(nlohmann::json(settings));
@@ -38,7 +42,7 @@ StringMap cluster_facts(const Cluster& cluster, const std::string& pool) {
           {"tuning", cluster.tuning},
           {"kubernetes.podSubnet", join(texts_of(kubernetes.pod_subnets), ",")},
           {"kubernetes.serviceSubnet", join(texts_of(kubernetes.service_subnets), ",")},
-          {"kubernetes.cni", kubernetes.cni.manifest ? "manifest" : kubernetes.cni.name},
+          {"kubernetes.cni", cni_fact(kubernetes.cni)},
           {"kubernetes.vip", kubernetes.vip ? kubernetes.vip->str() : ""},
           {"kubernetes.vipHolder", has_holder ? kubernetes.vip_holder : ""},
           {"kubernetes.patches", fingerprint(kubernetes.patches)},

@@ -304,13 +304,28 @@ class Planner {
     add(step::AwaitReady{names(in_kubernetes)});
   }
 
+  /// Helm takes over no object of another's, while an object can move from one manifest to the next without a break.
+  bool must_make_way(const std::string& key) const {
+    return Release::from_key(key) || std::ranges::any_of(cluster_.addons, [&](const Addon& addon) {
+             return addon.release() && Addon{addon.name, Manifests()}.key() == key;
+           });
+  }
+
   void apply_addons() {
+    Strings leaving;
+    const Json installed = noted(notes::objects);
+    for (const auto& [key, paths] : installed.items()) {
+      if (std::ranges::count(observed_.manifests, key, &Work::key) == 0) leaving.push_back(key);
+    }
+    // The last first, since a chart may need the operator of an earlier one to let go of its objects.
+    for (const auto& key : leaving | std::views::reverse) {
+      if (must_make_way(key)) add(step::RemoveManifest{key});
+    }
     for (const auto& manifest : observed_.manifests) {
       if (!manifest.is_cni && is_pending(notes::applied, manifest)) add(step::ApplyManifest{manifest});
     }
-    const Json installed = noted(notes::objects);
-    for (const auto& [key, paths] : installed.items()) {
-      if (std::ranges::count(observed_.manifests, key, &Work::key) == 0) add(step::RemoveManifest{key});
+    for (const auto& key : leaving) {
+      if (!must_make_way(key)) add(step::RemoveManifest{key});
     }
   }
 

@@ -39,8 +39,7 @@ class World {
     host().settings = cluster.hosts.front();
     observed.manifests.clear();
     observed.playbooks.clear();
-    for (const auto& addon : cluster.addons)
-      observed.manifests.push_back({{"add-on " + addon.name, addon.name}, addon});
+    for (const auto& addon : cluster.addons) observed.manifests.push_back({{addon.key(), addon.name}, addon});
     for (const auto& playbook : cluster.playbooks)
       observed.playbooks.push_back({{playbook.file, playbook.file}, playbook});
     return make_plan(cluster, observed, rebuild);

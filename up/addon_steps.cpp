@@ -2,11 +2,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <regex>
 
-#include "addons/apply.h"
 #include "bootstrap/notes.h"
+#include "core/tasks.h"
+#include "kube/diagnosis.h"
 #include "nodes/ssh_access.h"
 #include "playbooks/ansible.h"
+#include "up/ownership.h"
 #include "up/rollout.h"
 
 namespace k8slab {
@@ -14,57 +17,87 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Strings paths_noted(const Journal& journal, const std::string& key) {
-  return journal.section(notes::objects).value(key, Strings());
+Objects without_kept(Objects objects) {
+  std::erase_if(objects, [](const Json& object) {
+    return text_at(object, "/metadata/annotations/helm.sh~1resource-policy") == "keep";
+  });
+  return objects;
 }
 
-/// An object may have moved to another manifest, or to another version of its API.
-bool is_listed(const std::string& path, const Json& paths_by_manifest) {
-  return std::ranges::any_of(paths_by_manifest, [&](const Json& paths) {
-    return std::ranges::any_of(paths, [&](const Json& other) { return is_same_object(path, other); });
-  });
+/// What Helm makes for a release, and does not delete with it.
+Strings paths_beside(const KubeClient& api, const Release& release, Objects rendered) {
+  std::erase_if(rendered, [](const Json& object) { return text_at(object, "/kind") != "CustomResourceDefinition"; });
+  Strings paths = paths_of(api, without_kept(std::move(rendered)));
+  paths.insert(paths.begin(), "/api/v1/namespaces/" + release.space);
+  return paths;
 }
 
-/// Notes only the objects that a manifest makes. One that it finds and changes is never deleted with it.
-void apply_and_note(const Context& context, const std::string& key, const PreparedAddon& prepared) {
-  Strings noted = paths_noted(context.journal, key);
-  Strings made = apply_objects(context.api, prepared.objects, context.deadline(5min), [&](const auto& path) {
-    if (std::ranges::count(noted, path) > 0) return;
-    if (!is_listed(path, context.journal.section(notes::objects)) && context.api.get(path)) return;
-    noted.push_back(path);
-    context.journal.set(notes::objects, key, noted);
-  });
-  std::erase_if(made, [&](const std::string& path) { return std::ranges::count(noted, path) == 0; });
+/// Helm says only that a hook has failed, as in "Job/shop/migrate not ready".
+void add_failed_hook(const KubeClient& api, Error& error) {
+  std::smatch hook;
+  if (!std::regex_search(error.evidence, hook,
+                         std::regex(R"(resource (Job|Pod)/([a-z0-9-]+)/([a-z0-9.-]+) not ready)")))
+    return;
+  error.message = fmt::format("the hook {} {} did not succeed", hook.str(1), hook.str(3));
+  error.evidence += "\n" + diagnose(api, hook.str(2), hook.str(3));
+}
 
-  Json current = context.journal.section(notes::objects);
-  current[key] = made;
-  std::erase_if(noted, [&](const std::string& path) { return holds_data(path) || is_listed(path, current); });
-  delete_objects(context.api, noted);
-  context.journal.set(notes::objects, key, made);
-  if (prepared.is_installer) delete_objects(context.api, made);
+void install_chart(const Context& context, const Helm& helm, const ManifestWork& work, const PreparedAddon& prepared,
+                   Ownership& owned) {
+  const Release release = work.addon.release().value();
+  const Strings beside = paths_beside(context.api, release, prepared.objects);
+  for (const auto& path : beside) owned.claim_if_new(path);
+  try {
+    helm.install(context.api, release, prepared.chart.value(), work.signature, context.deadline(5min));
+  } catch (Error& error) {
+    add_failed_hook(context.api, error);
+    throw;
+  }
+  wait_for_objects(context.api, helm.objects_of(context.api, release), context.deadline(5min));
+  owned.keep_only(beside);
+}
+
+void uninstall_chart(const Context& context, const Helm& helm, const Release& release, Ownership& owned) {
+  for (const auto& path : paths_of(context.api, without_kept(helm.hooks_of(context.api, release)))) owned.claim(path);
+  helm.uninstall(context.api, release, context.deadline(5min));
+  // The next add-on may be the same chart under another name.
+  for (const auto& path : owned.delete_all()) {
+    wait_until("the deletion of " + path, context.deadline(5min), [&]() -> Pending {
+      const auto object = context.api.get(path);
+      return object && !text_at(*object, "/metadata/deletionTimestamp").empty() ? Pending("it is still being deleted")
+                                                                                : std::nullopt;
+    });
+  }
 }
 
 }  // namespace
 
 void Rollout::operator()(const step::ApplyManifest& step) const {
   const ManifestWork& work = step.work;
-  const PreparedAddon& prepared = provisioner.supplies.manifests.at(work.key);
+  const Supplies& supplies = provisioner.supplies;
+  const PreparedAddon& prepared = supplies.manifests.at(work.key);
   context.phases.run(work.is_cni ? "network" : "add-ons", [&] {
     if (!prepared.images.empty()) bootstrapper.preload(context, cluster.kubernetes_nodes(), fetcher, prepared.images);
-    run_step(context.reporter, work.addon.name, "apply", [&] { apply_and_note(context, work.key, prepared); });
+    run_step(context.reporter, work.addon.name, prepared.chart ? "install" : "apply", [&] {
+      Ownership owned(context.api, context.journal, work.key);
+      if (prepared.chart) return install_chart(context, supplies.helm.value(), work, prepared, owned);
+      owned.keep_only(apply_objects(context.api, prepared.objects, context.deadline(5min),
+                                    [&](const std::string& path) { owned.claim_if_new(path); }));
+    });
   });
   context.journal.set(notes::applied, work.key, work.signature);
 }
 
 void Rollout::operator()(const step::RemoveManifest& step) const {
-  Strings paths = paths_noted(context.journal, step.key);
-  Json others = context.journal.section(notes::objects);
-  others.erase(step.key);
-  std::erase_if(paths, [&](const std::string& path) { return is_listed(path, others); });
   // First, so that a file that has it again after a run that was cut short gets it applied.
   context.journal.set(notes::applied, step.key, nullptr);
-  run_step(context.reporter, step.key, "remove", [&] { delete_objects(context.api, paths); });
-  context.journal.set(notes::objects, step.key, nullptr);
+  Ownership owned(context.api, context.journal, step.key);
+  run_step(context.reporter, step.key, "remove", [&] {
+    if (const auto release = Release::from_key(step.key))
+      return uninstall_chart(context, provisioner.supplies.helm.value(), *release, owned);
+    owned.delete_all();
+  });
+  owned.forget();
 }
 
 void Rollout::operator()(const step::RunPlaybook& step) const {

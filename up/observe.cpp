@@ -55,7 +55,7 @@ void observe_work(const Cluster& cluster, Observed& observed) {
   if (const Addon& cni = cluster.kubernetes.cni; is_installed_by_manifest(cni, cluster.distro))
     observed.manifests.push_back({{"CNI", addon_signature(cni, cluster)}, cni, true});
   for (const auto& addon : cluster.addons)
-    observed.manifests.push_back({{"add-on " + addon.name, addon_signature(addon, cluster)}, addon});
+    observed.manifests.push_back({{addon.key(), addon_signature(addon, cluster)}, addon});
   for (const auto& playbook : cluster.playbooks) {
     const std::string key =
         fmt::format("playbook {} ({})", observed.playbooks.size() + 1, Path(playbook.file).filename().string());

@@ -2,14 +2,14 @@
 
 #include "addons/addon.h"
 #include "bootstrap/bootstrapper.h"
+#include "cluster/catalogue.h"
 #include "core/tasks.h"
 
 namespace k8slab {
 
-Pulled pull_everything(const Cluster& cluster, const Cache& cache, const std::string& arch, Reporter& reporter) {
+Pulled pull_everything(const Cluster& cluster, Fetcher& fetcher) {
   Secrets throwaway;
   const auto bootstrapper = make_bootstrapper(cluster, throwaway, {});
-  Fetcher fetcher(cache, cluster, arch, reporter);
   std::vector<Addon> addons = cluster.addons;
   if (is_installed_by_manifest(cluster.kubernetes.cni, cluster.distro)) addons.push_back(cluster.kubernetes.cni);
   Pulled pulled;
@@ -17,7 +17,12 @@ Pulled pull_everything(const Cluster& cluster, const Cache& cache, const std::st
       {[&] { pulled.image = fetcher.disk_image(cluster.image); },
        [&] { pulled.payload = bootstrapper->payload(fetcher); },
        [&] { for_each_parallel(addons, [&](const Addon& addon) { prepare_addon(addon, cluster, fetcher); }); }});
-  pulled.bundle = {arch, fetcher.fetched()};
+  // The machine that loads a bundle is of its architecture, and runs these itself.
+  for (const auto& addon : addons) {
+    if (addon.release()) fetcher.file(program_source(cluster, "helm"));
+    if (addon.as<Kustomization>() != nullptr) fetcher.file(program_source(cluster, "kustomize"));
+  }
+  pulled.bundle = {fetcher.arch(), fetcher.fetched()};
   return pulled;
 }
 

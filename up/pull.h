@@ -2,7 +2,7 @@
 
 #include "cluster/cluster.h"
 #include "images/bundle.h"
-#include "images/disk_image.h"
+#include "images/fetcher.h"
 
 namespace k8slab {
 
@@ -13,6 +13,6 @@ struct Pulled {
 };
 
 /// Fetches into the cache all that `up` would.
-Pulled pull_everything(const Cluster& cluster, const Cache& cache, const std::string& arch, Reporter& reporter);
+Pulled pull_everything(const Cluster& cluster, Fetcher& fetcher);
 
 }  // namespace k8slab

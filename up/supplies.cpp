@@ -1,5 +1,7 @@
 #include "up/supplies.h"
 
+#include <algorithm>
+
 #include "core/tasks.h"
 
 namespace k8slab {
@@ -10,13 +12,17 @@ void Supplies::fetch(const Plan& plan, const Bootstrapper& bootstrapper, Fetcher
     tasks.emplace_back([&] { image = fetcher.disk_image(plan.cluster.image); });
   if (!payload && !plan.all<step::UploadPayload>().empty())
     tasks.emplace_back([&] { payload = bootstrapper.payload(fetcher); });
+  bool needs_helm = std::ranges::any_of(plan.all<step::RemoveManifest>(),
+                                        [](const auto& it) { return Release::from_key(it.key).has_value(); });
   for (const auto& it : plan.all<step::ApplyManifest>()) {
+    needs_helm |= it.work.addon.release().has_value();
     const auto [entry, is_new] = manifests.try_emplace(it.work.key);
     if (is_new)
       tasks.emplace_back([&, addon = it.work.addon, prepared = &entry->second] {
         *prepared = prepare_addon(addon, plan.cluster, fetcher);
       });
   }
+  if (needs_helm && !helm) tasks.emplace_back([&] { helm = fetch_helm(plan.cluster, fetcher); });
   run_parallel(tasks);
 }
 

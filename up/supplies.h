@@ -10,6 +10,7 @@ namespace k8slab {
 struct Supplies {
   std::optional<DiskImage> image;
   std::optional<Path> payload;
+  std::optional<Helm> helm;
   /// By the manifest's key.
   std::map<std::string, PreparedAddon> manifests;
 

@@ -45,8 +45,9 @@ class Run {
     if (!agreed.empty()) options_.confirm(agreed);
     Fetcher fetcher(Cache(cache_folder()), cluster_, hypervisors_.front().platform.arch, reporter_);
     phases_.run("download", [&] {
+      if (options_.write_lock) fetcher.look_afresh();
       download(fetcher);
-      if (options_.write_lock) pin_downloads(fetcher.cache());
+      if (options_.write_lock) pin_downloads(fetcher);
     });
     if (restore_) restore_->run(options_.timeout, reporter_);
 
@@ -123,11 +124,11 @@ class Run {
                   supplies_.payload ? std::filesystem::file_size(*supplies_.payload) : 0);
   }
 
-  void pin_downloads(const Cache& cache) const {
+  void pin_downloads(Fetcher& fetcher) const {
     Lock lock{cluster_.versions};
-    for (const auto& download :
-         pull_everything(cluster_, cache, hypervisors_.front().platform.arch, reporter_).bundle.downloads)
+    for (const auto& download : pull_everything(cluster_, fetcher).bundle.downloads)
       lock.digests[download.name] = download.sha256;
+    lock.urls = fetcher.lasting_urls(cluster_);
     write_lock(file_.path, lock);
   }
 

@@ -1,8 +1,8 @@
 #include "virt/connection.h"
 
 #include <fmt/format.h>
-#include <sys/utsname.h>
 
+#include "core/architecture.h"
 #include "core/digest.h"
 #include "core/http.h"
 #include "core/packages.h"
@@ -10,12 +10,6 @@
 
 namespace k8slab {
 namespace {
-
-std::string arch_name(const std::string& machine) {
-  if (machine != "x86_64" && machine != "aarch64")
-    throw Error("k8slab runs guests on x86_64 and aarch64, not on " + machine);
-  return machine == "x86_64" ? "amd64" : "arm64";
-}
 
 Version version_from(unsigned long number) {
   const auto digits = static_cast<int>(number);
@@ -139,9 +133,7 @@ bool cpu_can_virtualise() {
 }
 
 Platform local_platform() {
-  utsname system{};
-  uname(&system);
-  return {arch_name(system.machine), std::filesystem::exists("/dev/kvm") && cpu_can_virtualise(),
+  return {local_arch(), std::filesystem::exists("/dev/kvm") && cpu_can_virtualise(),
           std::filesystem::exists("/sys/fs/selinux/enforce")};
 }
 

@@ -154,7 +154,7 @@ void Kubeadm::join(const Context& context, const Nodes& nodes) {
 }
 
 void Kubeadm::connect_pods(const Context& context, const Nodes& nodes) {
-  if (cluster_.kubernetes.cni.name != "bridge") return;
+  if (!cluster_.kubernetes.cni.is_catalogues("bridge")) return;
   const PodSubnets subnets = wait_for_pod_subnets(context, nodes);
   for_each_parallel(nodes, [&](const Node& node) {
     context.step(node, "route the pod network", [&] {

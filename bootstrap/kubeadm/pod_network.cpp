@@ -56,7 +56,8 @@ std::optional<std::string> founders_bridge_configuration(const Cluster& cluster,
   const auto& kubernetes = cluster.kubernetes;
   // The first node to register gets the first subnet, unless a patch changes how they are dealt out.
   const auto may_interfere = [](const Json& patch) { return patch["kind"] == "ClusterConfiguration"; };
-  if (kubernetes.cni.name != "bridge" || std::ranges::any_of(kubernetes.patches, may_interfere)) return std::nullopt;
+  if (!kubernetes.cni.is_catalogues("bridge") || std::ranges::any_of(kubernetes.patches, may_interfere))
+    return std::nullopt;
   PodSubnets first;
   for (const auto& all : kubernetes.pod_subnets) first.push_back({node.name, {all.base, all.base.v6 ? 64 : 24}});
   return bridge_configuration(cluster, node, first);

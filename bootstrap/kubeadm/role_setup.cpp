@@ -74,7 +74,7 @@ Files member_files(const Cluster& cluster, const Node& node, const KubeadmCreden
                              script("upgrade-node", embedded::upgrade_node_sh),
                              {discovery_path, discovery_config(cluster, credentials), "0644"},
                              {"/etc/k8slab/join.yaml", join_config(cluster, node, credentials, tuning), "0600"}});
-  if (cluster.kubernetes.cni.name == "bridge") {
+  if (cluster.kubernetes.cni.is_catalogues("bridge")) {
     files.insert(files.end(), {script("pod-network", embedded::pod_network_sh),
                                unit("k8slab-pod-network", embedded::k8slab_pod_network_service)});
   }

@@ -154,7 +154,7 @@ Json cluster_section(const Cluster& cluster, const Node& node, const TalosCreden
                // Discovery goes through a public service.
                {"discovery", {{"enabled", false}}}};
   // k8slab applies any other CNI through the API.
-  if (kubernetes.cni.manifest || kubernetes.cni.name != "flannel") section["network"]["cni"] = {{"name", "none"}};
+  if (!kubernetes.cni.is_catalogues("flannel")) section["network"]["cni"] = {{"name", "none"}};
   if (node.is_control_plane()) section.update(control_plane_sections(cluster, node, credentials));
   return section;
 }

@@ -26,8 +26,8 @@ def sections(schema: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[st
 @pytest.mark.parametrize("path, keys", sections(SCHEMA), ids=lambda it: ".".join(it) if type(it) is tuple else "")
 def test_loader_and_pages_know_exactly_the_schemas_keys(lab: Lab, path: tuple[str, ...], keys: Any) -> None:
     known = set()
-    # An add-on has other keys once it has a manifest.
-    for beside in ({}, {"manifest": "a"}) if path == ("addons",) else ({},):
+    # An add-on's keys depend on its source.
+    for beside in ({}, {"manifest": "a"}, {"chart": "a"}) if "chart" in keys else ({},):
         tree = {"zzzzzzzzzzzz": 1, **beside}
         for key in reversed(path):
             tree = {key: tree}

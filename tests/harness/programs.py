@@ -6,7 +6,7 @@ import os
 import subprocess
 import time
 from pathlib import Path
-from typing import Any, Callable, Iterator, TypeVar
+from typing import Any, Callable, Iterator, Sequence, TypeVar
 
 PROJECT = Path(__file__).resolve().parents[2]
 EXAMPLES = PROJECT / "configs/examples"
@@ -31,6 +31,17 @@ def run(*command: object, **options: Any) -> str:
     result = attempt(*command, **options)
     assert result.returncode == 0, f"{command} exited with {result.returncode}:\n{result.stdout}\n{result.stderr}"
     return result.stdout
+
+
+@contextlib.contextmanager
+def serving(command: Sequence[object], log: Path, **options: Any) -> Iterator[None]:
+    """Keeps a server running, and kills it afterwards."""
+    with log.open("w") as output:
+        with subprocess.Popen([str(word) for word in command], stdout=output, stderr=output, **options) as server:
+            try:
+                yield
+            finally:
+                server.kill()
 
 
 @functools.cache

@@ -6,7 +6,7 @@ import gzip
 import hashlib
 import io
 import json
-import subprocess
+import lzma
 import tarfile
 import threading
 import urllib.request
@@ -18,8 +18,9 @@ from typing import Any, Iterator
 import yaml
 
 from harness.guests import accepts
-from harness.programs import KUBERNETES, PROJECT, tool_folder, wait_for, with_environment
+from harness.programs import KUBERNETES, PROJECT, serving, tool_folder, wait_for, with_environment
 
+CATALOGUE = yaml.safe_load((PROJECT / "cluster/catalogue.yaml").read_text())
 FILES = "http://127.0.0.1:8080"
 REGISTRY = "http://127.0.0.1:5000"
 CONSOLE_TEXT = "this disk only halts"
@@ -40,7 +41,7 @@ def tar_gz(members: dict[str, bytes]) -> bytes:
             entry = tarfile.TarInfo(name)
             entry.size = len(content)
             tar.addfile(entry, io.BytesIO(content))
-    return gzip.compress(archive.getvalue())
+    return gzip.compress(archive.getvalue(), compresslevel=1)
 
 
 def sha256(content: bytes) -> str:
@@ -91,31 +92,53 @@ class SmallMirror:
             (path.parent / checksums.format(file=path.name)).write_text(f"{sha256(content)} *{path.name}\n")
         return path
 
+    def publish_talos(self) -> None:
+        entry = CATALOGUE["talos"]
+        version = f"{entry['default']}.{entry['releases'][entry['default']]['patch']}"
+        url = entry["url"].format(schematic=entry["schematic"], version=version, arch="amd64")
+        self.publish(url, lzma.compress(halting_disk(32 << 20), preset=0))
+
+    def publish_host_programs(self) -> None:
+        """The real ones, which only some tests need."""
+        for name, entry in CATALOGUE["hostPrograms"].items():
+            archive = tar_gz({f"linux-amd64/{name}": (tool_folder(name) / name).read_bytes()})
+            self.publish(entry["url"].format(version=entry["version"], arch="amd64"), archive, entry["checksums"])
+
     def fill(self) -> None:
-        catalogue = yaml.safe_load((PROJECT / "cluster/catalogue.yaml").read_text())
-        ubuntu = catalogue["images"]["ubuntu-24.04"]
+        ubuntu = CATALOGUE["images"]["ubuntu-24.04"]
         self.publish(ubuntu["url"].format(arch="amd64"), halting_disk(), ubuntu["checksums"])
         archives = {
             "containerd": tar_gz({"bin/ctr": b"ctr"}),
             "cni-plugins": tar_gz({"./bridge": b"bridge", "../../evil": b""}),
         }
-        for name, entry in catalogue["programs"].items():
+        for name, entry in CATALOGUE["programs"].items():
             url = entry["url"].format(version=entry.get("version", KUBERNETES), arch="amd64")
             self.publish(url, archives.get(name, name.encode()), entry["checksums"])
-        tags = catalogue["kubernetes"][KUBERNETES.rsplit(".", 1)[0]]
+        tags = CATALOGUE["kubernetes"][KUBERNETES.rsplit(".", 1)[0]]
         for repository in ("etcd", "pause", "coredns/coredns"):
             push_image(repository, tags[repository.split("/")[0]])
         for component in ("apiserver", "controller-manager", "scheduler", "proxy"):
             push_image(f"kube-{component}", f"v{KUBERNETES}")
         push_image("library/busybox", "1.37")
         push_image("etcd", tags["formerEtcd"])
-        for image in catalogue["containerImages"].values():
+        for image in CATALOGUE["containerImages"].values():
             push_image(*image.split("/", 1)[1].split(":"))
 
-        hosts = ("cloud-images.ubuntu.com", "dl.k8s.io", "github.com", "factory.talos.dev")
+        hosts = ("cloud-images.ubuntu.com", "dl.k8s.io", "get.helm.sh", "github.com", "factory.talos.dev")
         mirrors = {f"https://{host}": f"{FILES}/{host}" for host in hosts}
         mirrors |= {"registry.k8s.io": REGISTRY, "docker.io": REGISTRY, "ghcr.io": REGISTRY}
         (self.folder / "mirrors.yaml").write_text(yaml.safe_dump(mirrors))
+
+
+@contextlib.contextmanager
+def registry(folder: Path, port: int, **settings: object) -> Iterator[None]:
+    """A real one on loopback. The settings are its variables, without their REGISTRY_."""
+    command = [tool_folder("docker-registry") / "usr/bin/docker-registry", "serve"]
+    settings |= {"STORAGE_FILESYSTEM_ROOTDIRECTORY": folder / "registry", "HTTP_ADDR": f"127.0.0.1:{port}"}
+    environment = with_environment(**{f"REGISTRY_{name}": value for name, value in settings.items()})
+    with serving([*command, PROJECT / "tests/e2e/mirror/registry.yaml"], folder / "registry.log", env=environment):
+        wait_for("the registry", lambda: accepts("127.0.0.1", port))
+        yield
 
 
 @contextlib.contextmanager
@@ -129,21 +152,10 @@ def small_mirror(folder: Path) -> Iterator[SmallMirror]:
     class Server(ThreadingHTTPServer):
         request_queue_size = 64
 
-    command = [
-        tool_folder("docker-registry") / "usr/bin/docker-registry",
-        "serve",
-        PROJECT / "tests/e2e/mirror/registry.yaml",
-    ]
-    environment = with_environment(REGISTRY_STORAGE_FILESYSTEM_ROOTDIRECTORY=folder / "registry")
     with contextlib.ExitStack() as stack:
-        log = stack.enter_context((folder / "registry.log").open("w"))
-        registry = stack.enter_context(
-            subprocess.Popen([str(word) for word in command], env=environment, stdout=log, stderr=log)
-        )
-        stack.callback(registry.kill)
+        stack.enter_context(registry(folder, 5000))
         files = stack.enter_context(Server(("127.0.0.1", 8080), functools.partial(Handler, directory=str(folder))))
         threading.Thread(target=files.serve_forever, args=(0.05,)).start()
         stack.callback(files.shutdown)
-        wait_for("the registry", lambda: accepts("127.0.0.1", 5000))
         mirror.fill()
         yield mirror

@@ -13,9 +13,12 @@ from xml.etree import ElementTree
 import yaml
 
 from harness import libvirt
+from harness.control_plane import ControlPlane
 from harness.kubernetes_api import KubernetesApi, node_object
 from harness.programs import attempt, run
 from harness.talos_api import TalosApi, TalosCluster
+
+ApiKind = type[KubernetesApi] | type[ControlPlane]
 
 
 def attribute(document: ElementTree.Element, path: str, name: str) -> str:
@@ -37,7 +40,8 @@ def take_lease(bridge: str, mac: str) -> str:
 
 
 class StandIn:
-    def __init__(self, cluster: TalosCluster, stack: contextlib.ExitStack) -> None:
+    def __init__(self, cluster: TalosCluster, api: ApiKind, stack: contextlib.ExitStack) -> None:
+        self.api = api
         self.cluster = cluster
         self.stack = stack
         self.configs: dict[str, Any] = {}
@@ -79,7 +83,7 @@ class StandIn:
             address = str(urlsplit(control_plane["cluster"]["controlPlane"]["endpoint"]).hostname)
             if address not in self.addresses.values():
                 self.hold(address)
-            self.stack.callback(KubernetesApi(control_plane["cluster"]["ca"], address, self.nodes).stop)
+            self.stack.callback(self.api(control_plane["cluster"]["ca"], address, self.nodes).stop)
 
     def watch(self, stop: threading.Event) -> None:
         while not stop.wait(0.1):
@@ -89,9 +93,9 @@ class StandIn:
 
 
 @contextlib.contextmanager
-def talos_stand_in(cluster: TalosCluster) -> Iterator[StandIn]:
+def talos_stand_in(cluster: TalosCluster, api: ApiKind = KubernetesApi) -> Iterator[StandIn]:
     with contextlib.ExitStack() as stack:
-        stand_in, stop = StandIn(cluster, stack), threading.Event()
+        stand_in, stop = StandIn(cluster, api, stack), threading.Event()
         watcher = threading.Thread(target=stand_in.watch, args=(stop,))
         watcher.start()
         try:

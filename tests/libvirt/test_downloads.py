@@ -1,12 +1,13 @@
 import json
 import subprocess
+from urllib.parse import urljoin
 
 import pytest
 
 from harness import libvirt
 from harness.lab import Lab
 from harness.programs import KUBERNETES, run
-from harness.small_mirror import SmallMirror, halting_disk, sha256, tar_gz
+from harness.small_mirror import CATALOGUE, SmallMirror, halting_disk, sha256, tar_gz
 
 
 def test_payload_holds_every_program_and_image_for_this_architecture(lab: Lab) -> None:
@@ -112,3 +113,26 @@ def test_lock_file_pins_versions_and_digests(lab: Lab, mirror: SmallMirror) -> N
     assert f"not {sha256(halting_disk())}" in lab.fails("up")
     lab.edit("'1.34'", "'1.35'")
     assert f"k8slab.lock pins {KUBERNETES}" in lab.fails("validate", code=2)
+
+
+def test_lock_file_outlives_a_newer_build_and_lock_moves_to_it(lab: Lab, mirror: SmallMirror) -> None:
+    entry = {key: text.replace("{arch}", "amd64") for key, text in CATALOGUE["images"]["ubuntu-22.04"].items()}
+
+    def publish(build: str) -> str:
+        for url in (entry["url"], entry["dated"].format(build=build)):
+            mirror.publish(url, halting_disk(text=build), entry["checksums"])
+        mirror.publish(urljoin(entry["url"], entry["buildInfo"]), f"build_name=server\nserial={build}\n".encode())
+        return sha256(halting_disk(text=build))
+
+    def pulled() -> str:
+        return {it["name"]: it["sha256"] for it in lab.json("images", "pull")["downloads"]}[entry["url"]]
+
+    lab.write_small("image: ubuntu-22.04")
+    publish("20260601")
+    pulled()
+    locked = publish("20260705.1")
+    lab.up_to_boot("--lock")
+    assert pulled() == locked
+    publish("20260801")
+    run("rm", "-r", lab.folder / "k8slab/cache")
+    assert pulled() == locked

@@ -1,7 +1,6 @@
 """The whole of `up` for Talos on the real libvirtd, with a stand-in answering in place of the guests."""
 
 import json
-import lzma
 
 import pytest
 import yaml
@@ -13,7 +12,6 @@ from harness.small_mirror import SmallMirror, halting_disk
 from harness.talos_api import TalosCluster
 from harness.talos_stand_in import talos_stand_in
 
-SCHEMATIC = "376567988ad370138ad8b2698212367b8edcb69b5fd68c80be1f2ec7d603b4ba"
 CLUSTER = """
     name: lab
     distro: talos
@@ -25,8 +23,7 @@ CLUSTER = """
 
 @pytest.fixture(autouse=True)
 def factory_image(lab: Lab, mirror: SmallMirror) -> None:
-    url = f"https://factory.talos.dev/image/{SCHEMATIC}/v1.12.6/nocloud-amd64.raw.xz"
-    mirror.publish(url, lzma.compress(halting_disk(32 << 20), preset=0))
+    mirror.publish_talos()
     lab.write(CLUSTER)
 
 

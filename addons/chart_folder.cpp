@@ -1,0 +1,135 @@
+#include "addons/chart_folder.h"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "core/digest.h"
+#include "images/download.h"
+
+namespace k8slab {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The names in .helmignore, so that a chart at the top of a project is not read with all of it. Helm applies the rest.
+Strings ignored_names(const Path& folder) {
+  Strings names{".git"};
+  if (!fs::exists(folder / ".helmignore")) return names;
+  for (const auto& line : split(read_file(folder / ".helmignore"), '\n')) {
+    if (trim(line).starts_with('!')) return {".git"};
+    names.push_back(trim(line));
+  }
+  return names;
+}
+
+/// Relative to the folder, and sorted.
+std::vector<Path> chart_files(const Path& folder) {
+  const Strings ignored = ignored_names(folder);
+  std::vector<Path> files;
+  for (auto it = fs::recursive_directory_iterator(folder, fs::directory_options::follow_directory_symlink);
+       it != fs::end(it); ++it) {
+    const std::string name = it->path().filename();
+    const bool is_ignored = std::ranges::any_of(ignored, [&](const std::string& pattern) {
+      return fnmatch(pattern.c_str(), name.c_str(), 0) == 0 || (it->is_directory() && pattern == name + "/");
+    });
+    if (is_ignored) it.disable_recursion_pending();
+    if (!is_ignored && it->is_regular_file()) files.push_back(it->path().lexically_relative(folder));
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+Json dependencies_in(const Path& file) {
+  return fs::exists(file) ? field_at(to_tree(parse_yaml(read_file(file), file)), "/dependencies") : Json();
+}
+
+bool is_in_charts_folder(const Path& folder, const std::string& name) {
+  std::error_code absent;
+  return std::ranges::any_of(fs::directory_iterator(folder / "charts", absent), [&](const Path& entry) {
+    const std::string file = entry.filename();
+    return file == name || (file.starts_with(name + "-") && entry.extension() == ".tgz" &&
+                            is_exact_chart_version(entry.stem().string().substr(name.size() + 1)));
+  });
+}
+
+struct Dependency {
+  std::string name;
+  Chart chart;
+
+  bool is_folder() const { return !chart.source.is_url(); }
+};
+
+/// What `helm dependency build` would fetch, at the versions of Chart.lock.
+std::vector<Dependency> missing_dependencies(const Path& folder) {
+  const Json locked = dependencies_in(folder / "Chart.lock");
+  std::vector<Dependency> missing;
+  for (const auto& entry : dependencies_in(folder / "Chart.yaml")) {
+    const std::string name = text_at(entry, "/name");
+    std::string repository = text_at(entry, "/repository");
+    while (repository.ends_with('/')) repository.pop_back();
+    if (repository.empty() || is_in_charts_folder(folder, name)) continue;
+    Chart chart{.source = {name}, .version = text_at(entry, "/version")};
+    for (const auto& pin : locked) {
+      if (text_at(pin, "/name") == name && !is_exact_chart_version(chart.version))
+        chart.version = text_at(pin, "/version");
+    }
+    if (repository.starts_with("file://")) {
+      chart.source.location = fs::weakly_canonical(folder / repository.substr(std::string_view("file://").size()));
+    } else if (!contains(repository, "://") || !is_exact_chart_version(chart.version)) {
+      throw UsageError(
+          fmt::format("{} depends on {}, but gives no exact version and repository URL for it", folder.string(), name),
+          "Write both into its Chart.yaml, or run `helm dependency update` there.");
+    } else if (repository.starts_with("oci://")) {
+      chart.source.location = repository + "/" + name;
+    } else {
+      chart.repository = repository;
+    }
+    missing.push_back({name, chart});
+  }
+  return missing;
+}
+
+std::string digest_below(const Path& folder, std::vector<Path> dependants) {
+  if (std::ranges::count(dependants, folder) > 0)
+    throw UsageError("the chart in " + folder.string() + " depends on itself");
+  if (!fs::exists(folder / "Chart.yaml")) throw UsageError("there is no Chart.yaml in " + folder.string());
+  dependants.push_back(folder);
+  Strings lines;
+  for (const auto& file : chart_files(folder)) lines.push_back(hash_file(folder / file) + " " + file.string());
+  for (const auto& dependency : missing_dependencies(folder)) {
+    if (dependency.is_folder()) lines.push_back(digest_below(dependency.chart.source.location, dependants));
+  }
+  return sha256(join(lines, "\n"));
+}
+
+}  // namespace
+
+std::string chart_folder_digest(const Path& folder) {
+  return digest_below(folder, {});
+}
+
+Path package_chart_folder(const Path& folder, const Helm& helm, Fetcher& fetcher) {
+  std::string recipe = "chart " + chart_folder_digest(folder);
+  // By the archive's name in the cache, so that two aliases of one chart bring it once.
+  std::map<std::string, Path> archives;
+  for (const auto& dependency : missing_dependencies(folder)) {
+    const Path archive = dependency.is_folder() ? package_chart_folder(dependency.chart.source.location, helm, fetcher)
+                                                : fetcher.chart(dependency.chart).path;
+    archives[archive.filename().string() + ".tgz"] = archive;
+    recipe += " " + archive.filename().string();
+  }
+  return fetcher.cache().derive(recipe, [&](const Path& result) {
+    const Path copy = result.parent_path() / "chart";
+    const auto add = [&](const Path& from, const Path& name) {
+      fs::create_directories((copy / name).parent_path());
+      fs::copy_file(from, copy / name);
+    };
+    for (const auto& file : chart_files(folder)) add(folder / file, file);
+    for (const auto& [name, archive] : archives) add(archive, Path("charts") / name);
+    helm.package(copy, result);
+  });
+}
+
+}  // namespace k8slab

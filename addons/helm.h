@@ -1,0 +1,47 @@
+#pragma once
+
+#include "addons/manifest.h"
+#include "cluster/addon.h"
+#include "core/process.h"
+#include "core/version.h"
+#include "kube/client.h"
+
+namespace k8slab {
+
+struct ChartWithValues {
+  Path archive;
+  /// Later ones win.
+  std::vector<Json> values;
+};
+
+/// Runs the real Helm, apart from the user's own settings, plugins and caches. Values and keys reach it in memory.
+class Helm {
+ public:
+  explicit Helm(Path program) : program_(std::move(program)) {}
+
+  /// Writes the folder's archive, and may use the archive's own folder for scratch.
+  void package(const Path& folder, const Path& archive) const;
+  /// What the release would make, with its hooks and CRDs. Needs no cluster.
+  Objects render(const Release& release, const ChartWithValues& chart, Version kubernetes,
+                 const Strings& api_versions) const;
+
+  /// Installs or upgrades it, unless its deployed revision has this signature. Waits only for its hooks.
+  void install(const KubeClient& api, const Release& release, const ChartWithValues& chart,
+               const std::string& signature, Duration timeout) const;
+  void uninstall(const KubeClient& api, const Release& release, Duration timeout) const;
+
+  /// Those of its last revision, without its hooks.
+  Objects objects_of(const KubeClient& api, const Release& release) const;
+  /// Those of all the revisions that Helm remembers. It deletes none of them with the release.
+  Objects hooks_of(const KubeClient& api, const Release& release) const;
+
+ private:
+  Outcome run(Strings words, const std::string& input = {}, const Path& kubeconfig = "/dev/null") const;
+  /// `what_failed` is the error's message, should it fail.
+  std::string run_on(const KubeClient& api, const Release& release, Strings words, const std::string& what_failed,
+                     const std::string& input = {}) const;
+
+  Path program_;
+};
+
+}  // namespace k8slab

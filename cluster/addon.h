@@ -1,0 +1,89 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "cluster/source.h"
+#include "core/address.h"
+#include "core/files.h"
+#include "core/json.h"
+#include "core/text.h"
+
+namespace k8slab {
+
+struct Manifests {
+  /// A file, a URL, a folder or a glob.
+  Source given;
+  std::vector<Source> files;
+};
+
+struct Kustomization {
+  Path folder;
+};
+
+/// The file that makes the folder a kustomization, if it has one.
+std::optional<Path> kustomization_file(const Path& folder);
+
+struct Chart {
+  /// A folder, an archive's path or URL, an oci:// reference, or a name in `repository`.
+  Source source;
+  std::string repository;
+  std::string version;
+  std::string space;
+  /// What the chart is to take the cluster to have, while it is rendered before there is a cluster.
+  Strings api_versions;
+
+  bool is_in_registry() const { return source.location.starts_with("oci://"); }
+};
+
+/// Unlike a range, it means the same chart on every day.
+bool is_exact_chart_version(const std::string& version);
+
+/// A chart that Helm has installed.
+struct Release {
+  std::string space;
+  std::string name;
+
+  /// Its name in the journal and in a plan, which is all that is known of it once it has left the file.
+  std::string key() const { return "chart " + space + "/" + name; }
+  static std::optional<Release> from_key(const std::string& key);
+};
+
+/// What `values` mean for a plain manifest of the catalogue.
+struct ManifestSettings {
+  Strings args;
+  std::map<std::string, std::string> env;
+  /// Merge patches, in order.
+  std::vector<Json> config;
+};
+
+/// An add-on or a CNI: one from the catalogue, or the user's own.
+struct Addon {
+  std::string name;
+  /// Nothing for one from the catalogue.
+  std::variant<std::monostate, Manifests, Kustomization, Chart> source;
+  /// MetalLB's pool.
+  std::vector<IpRange> addresses;
+  /// Later ones win.
+  std::vector<Json> values;
+  ManifestSettings settings;
+  /// Those that no pod of its own names, such as the ones that an operator starts.
+  Strings images;
+
+  template <typename Kind>
+  const Kind* as() const {
+    return std::get_if<Kind>(&source);
+  }
+  bool is_own() const { return as<std::monostate>() == nullptr; }
+  bool is_catalogues(const std::string& entry) const { return !is_own() && name == entry; }
+  /// Nothing unless Helm installs it.
+  std::optional<Release> release() const;
+  /// Its name in the journal and in a plan.
+  std::string key() const;
+  /// What a cluster file would say to get it, as its CNI.
+  Json as_written() const;
+};
+
+}  // namespace k8slab

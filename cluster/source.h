@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+namespace k8slab {
+
+/// A file to fetch, and how to know that it is the right one.
+struct Source {
+  /// An HTTP(S) URL or an absolute path. `{arch}` stands for the hypervisor's architecture.
+  std::string location;
+  /// The publisher's checksum file, beside the download. `{file}` stands for the download's name.
+  std::string checksums;
+  std::string sha256;
+
+  bool is_url() const { return !location.starts_with('/'); }
+};
+
+}  // namespace k8slab

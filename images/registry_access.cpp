@@ -1,0 +1,105 @@
+#include "images/registry_access.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "core/yaml.h"
+
+namespace k8slab {
+namespace {
+
+std::string challenge_parameter(const std::string& challenge, const std::string& name) {
+  const auto start = lower(challenge).find(name + "=\"");
+  if (start == std::string::npos) return {};
+  return split(challenge.substr(start + name.size() + 2), '"').front();
+}
+
+}  // namespace
+
+RegistryAccess::RegistryAccess(const std::string& api, std::string repository)
+    : is_encrypted_(api.starts_with("https:")), repository_(std::move(repository)) {
+  const std::string place = printable_url(api).substr(api.find("://") + 3) + "/";
+  host_ = replace_all(split(place, '/').front(), "registry-1.docker.io", "docker.io");
+  full_name_ = host_ + place.substr(place.find("/v2/") + 3) + repository_;
+}
+
+HttpResponse RegistryAccess::ask_for_token(const std::string& challenge, const std::optional<Login>& login,
+                                           Duration timeout) const {
+  const auto scope = challenge_parameter(challenge, "scope");
+  const auto query = fmt::format("service={}&scope={}", url_encode(challenge_parameter(challenge, "service")),
+                                 url_encode(scope.empty() ? "repository:" + repository_ + ":pull" : scope));
+  HttpRequest request{.url = challenge_parameter(challenge, "realm"), .timeout = timeout};
+  if (login && is_encrypted_ && !request.url.starts_with("https:"))
+    throw Error(fmt::format("{} wants its login sent to {}, without encryption", host_, printable_url(request.url)));
+  if (login && !login->identity_token.empty()) {
+    request.method = "POST";
+    request.body =
+        query + "&grant_type=refresh_token&client_id=k8slab&refresh_token=" + url_encode(login->identity_token);
+  } else {
+    request.url += (contains(request.url, "?") ? "&" : "?") + query;
+    if (login) request.headers = {"Authorization: Basic " + login->basic};
+  }
+  return timeout > Duration(0) ? send(request) : get_with_retries(request);
+}
+
+void RegistryAccess::answer(const std::string& challenge, Duration timeout) {
+  try {
+    if (!std::exchange(has_looked_for_login_, true)) login_ = find_login(full_name_);
+  } catch (const Error& error) {
+    login_problem_ = error.message;
+  }
+  if (!lower(challenge).starts_with("bearer")) {
+    if (login_) headers_ = {"Authorization: Basic " + login_->basic};
+    return;
+  }
+  auto response = ask_for_token(challenge, is_login_refused_ ? std::nullopt : login_, timeout);
+  if (login_ && !is_login_refused_ && response.status >= 400 && response.status <= 403) {
+    // A login that has expired must not keep anyone from a public image.
+    is_login_refused_ = true;
+    response = ask_for_token(challenge, std::nullopt, timeout);
+  }
+  const std::string realm = challenge_parameter(challenge, "realm");
+  expect_success(response, realm);
+  // The parser's own message would quote the token.
+  const Json token = Json::parse(response.body, nullptr, false);
+  if (!token.is_object()) throw Error(printable_url(realm) + " did not answer with a token");
+  headers_ = {"Authorization: Bearer " + text_at(token, text_at(token, "/token").empty() ? "/access_token" : "/token")};
+}
+
+void RegistryAccess::explain(const HttpError& error) const {
+  const long status = error.response.status;
+  const std::string log_in = fmt::format("`docker login {0}` or `podman login {0}`", host_);
+  if (status == 429) {
+    throw Error(host_ + " limits how many images it gives out: HTTP 429",
+                fmt::format("Try again later, {}name a mirror under `mirrors`.",
+                            login_ ? "or " : "log in with " + log_in + ", or "));
+  }
+  if (status != 401 && status != 403) throw error;
+  const bool sent_password = !headers_.empty() && headers_.front().starts_with("Authorization: Basic");
+  if (login_ && (is_login_refused_ || (sent_password && status == 401)))
+    throw LoginRefused(fmt::format("{} refused the login from {}", host_, login_->origin),
+                       "Log in again, with " + log_in + ".");
+  if (login_)
+    throw Error(fmt::format("{} does not exist, or the login from {} may not read it", full_name_, login_->origin),
+                "Check its name.");
+  throw Error(fmt::format("{} is private, or does not exist{}", full_name_,
+                          login_problem_.empty() ? "" : "; " + login_problem_),
+              "Check its name, or log in with " + log_in + ".");
+}
+
+void RegistryAccess::run(const std::function<void(const Strings&)>& request, Duration timeout) {
+  try {
+    try {
+      request(headers_);
+    } catch (const HttpError& error) {
+      if (error.response.status != 401) throw;
+      answer(error.response.header("www-authenticate"), timeout);
+      request(headers_);
+    }
+  } catch (const HttpError& error) {
+    explain(error);
+  }
+}
+
+}  // namespace k8slab
