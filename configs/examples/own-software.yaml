@@ -1,7 +1,6 @@
 # A Helm chart and a kustomization of your own. k8slab downloads helm and kustomize, and loads the images onto the nodes.
 name: own
 vars: {greeting: hello}   # `k8slab up --var greeting=ahoy` upgrades the release
-nodes: [{role: control-plane}]
 addons:
   - chart: files/shop
     namespace: shop

@@ -12,6 +12,7 @@ image: {IMAGE}
 disposable: true
 kubernetes: {{version: {KUBERNETES}}}
 networks: [{{name: main, mode: route, cidr: 10.17.3.0/24}}]
+nodes: [{{role: control-plane}}]
 """
 
 
