@@ -54,17 +54,15 @@ bool is_in_charts_folder(const Path& folder, const std::string& name) {
   });
 }
 
-struct Dependency {
-  std::string name;
-  Chart chart;
-
-  bool is_folder() const { return !chart.source.is_url(); }
-};
+/// A dependency is never a local archive.
+bool is_local(const Chart& dependency) {
+  return !dependency.source.is_url();
+}
 
 /// What `helm dependency build` would fetch, at the versions of Chart.lock.
-std::vector<Dependency> missing_dependencies(const Path& folder) {
+std::vector<Chart> missing_dependencies(const Path& folder) {
   const Json locked = dependencies_in(folder / "Chart.lock");
-  std::vector<Dependency> missing;
+  std::vector<Chart> missing;
   for (const auto& entry : dependencies_in(folder / "Chart.yaml")) {
     const std::string name = text_at(entry, "/name");
     std::string repository = text_at(entry, "/repository");
@@ -86,7 +84,7 @@ std::vector<Dependency> missing_dependencies(const Path& folder) {
     } else {
       chart.repository = repository;
     }
-    missing.push_back({name, chart});
+    missing.push_back(chart);
   }
   return missing;
 }
@@ -99,7 +97,7 @@ std::string digest_below(const Path& folder, std::vector<Path> dependants) {
   Strings lines;
   for (const auto& file : chart_files(folder)) lines.push_back(hash_file(folder / file) + " " + file.string());
   for (const auto& dependency : missing_dependencies(folder)) {
-    if (dependency.is_folder()) lines.push_back(digest_below(dependency.chart.source.location, dependants));
+    if (is_local(dependency)) lines.push_back(digest_below(dependency.source.location, dependants));
   }
   return sha256(join(lines, "\n"));
 }
@@ -115,8 +113,8 @@ Path package_chart_folder(const Path& folder, const Helm& helm, Fetcher& fetcher
   // By the archive's name in the cache, so that two aliases of one chart bring it once.
   std::map<std::string, Path> archives;
   for (const auto& dependency : missing_dependencies(folder)) {
-    const Path archive = dependency.is_folder() ? package_chart_folder(dependency.chart.source.location, helm, fetcher)
-                                                : fetcher.chart(dependency.chart).path;
+    const Path archive = is_local(dependency) ? package_chart_folder(dependency.source.location, helm, fetcher)
+                                              : fetcher.chart(dependency).path;
     archives[archive.filename().string() + ".tgz"] = archive;
     recipe += " " + archive.filename().string();
   }

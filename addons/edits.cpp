@@ -1,7 +1,6 @@
 #include "addons/edits.h"
 
 #include <algorithm>
-#include <functional>
 
 #include "addons/entries.h"
 #include "core/digest.h"
@@ -78,16 +77,12 @@ void edit_gateway(Objects& objects) {
                      {"spec", {{"controllerName", "gateway.envoyproxy.io/gatewayclass-controller"}}}});
 }
 
-/// JSON is YAML too, so it suits a configuration file of either kind.
-std::string as_json_text(Json tree) {
-  const std::function<void(Json&)> settle = [&](Json& value) {
-    if (value.is_structured()) std::ranges::for_each(value, settle);
-    if (!value.is_binary()) return;
-    const std::string text = scalar_text(value);
-    value = Json::accept(text) ? Json::parse(text) : Json(text);
-  };
-  settle(tree);
-  return tree.dump(2);
+/// Gives a type to each scalar that `to_tree` has left as it was typed.
+void settle_scalars(Json& value) {
+  if (value.is_structured()) std::ranges::for_each(value, settle_scalars);
+  if (!value.is_binary()) return;
+  const std::string text = scalar_text(value);
+  value = Json::accept(text) ? Json::parse(text) : Json(text);
 }
 
 void apply_settings(const ManifestSettings& settings, const YamlNode& entry, Objects& objects) {
@@ -99,7 +94,9 @@ void apply_settings(const ManifestSettings& settings, const YamlNode& entry, Obj
   Json& text = find_object(objects, "ConfigMap", place.front().text)["data"][place.back().text];
   Json config = to_tree(parse_yaml(scalar_text(text), place.back().text));
   for (const auto& patch : settings.config) config.merge_patch(patch);
-  text = as_json_text(config);
+  settle_scalars(config);
+  // JSON is YAML too, so it suits a configuration file of either kind.
+  text = config.dump(2);
   // These programs read the file only when they start, and a changed variable makes new pods.
   set_variable(container, "K8SLAB_CONFIG_DIGEST", sha256(scalar_text(text)));
 }

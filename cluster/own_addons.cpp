@@ -107,7 +107,7 @@ void read_published_chart(const Field& field, Chart& chart) {
   field.refuse_keys({"sha256"}, "only an archive has a digest; `k8slab up --lock` pins this chart's");
   if (chart.is_in_registry()) {
     if (!chart.repository.empty()) field["repository"].fail("a chart in a registry has no repository");
-  } else if (!lower(chart.repository).starts_with("http://") && !lower(chart.repository).starts_with("https://")) {
+  } else if (!is_http_url(chart.repository)) {
     field["repository"].fail("expected a URL that starts with http://, https:// or oci://");
   } else if (contains(chart.source.location, "/")) {
     place.fail(fmt::format("beside `repository`, give only the chart's name: \"{}\"", last_segment(place.text())));

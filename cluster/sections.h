@@ -17,6 +17,7 @@ void read_nodes(const Field& root, const HostFacts& facts, Cluster& cluster);
 void read_ssh(const Field& ssh, Cluster& cluster);
 void read_playbooks(const Field& root, Cluster& cluster);
 
+bool is_http_url(const std::string& text);
 /// A URL or a path, or a map of either with `sha256`.
 Source read_source(const Field& field, const std::string& location_key);
 Addon read_cni(const Field& field, Distro distro);

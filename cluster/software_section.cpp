@@ -9,10 +9,6 @@
 namespace k8slab {
 namespace {
 
-bool is_http_url(const std::string& text) {
-  return lower(text).starts_with("http://") || lower(text).starts_with("https://");
-}
-
 std::string with_lower_scheme(std::string url) {
   const auto length = url.find(':');
   return is_http_url(url) ? url.replace(0, length, lower(url.substr(0, length))) : url;
@@ -134,6 +130,10 @@ void read_mirror_map(const Field& map, StringMap& mirrors) {
 }
 
 }  // namespace
+
+bool is_http_url(const std::string& text) {
+  return lower(text).starts_with("http://") || lower(text).starts_with("https://");
+}
 
 Source read_source(const Field& field, const std::string& location_key) {
   const Field location = field.is_map() ? field.required(location_key) : field;

@@ -28,10 +28,14 @@ bool matches(const Blob& blob, const Checksum& checksum) {
          (checksum.algorithm == Algorithm::sha256 ? blob.sha256 : hash_file(blob.path, checksum.algorithm));
 }
 
+std::string read_url(const std::string& url) {
+  auto response = get_with_retries({url});
+  expect_success(response, url);
+  return std::move(response.body);
+}
+
 Checksum published_checksum(const std::string& list_url, const std::string& file_name) {
-  const auto response = get_with_retries({list_url});
-  expect_success(response, list_url);
-  if (auto checksum = find_checksum(response.body, file_name)) return *checksum;
+  if (auto checksum = find_checksum(read_url(list_url), file_name)) return *checksum;
   throw Error(fmt::format("{} has no checksum for {}", printable_url(list_url), file_name),
               "If this is a mirror, it must carry the publisher's checksum file unchanged.");
 }
@@ -169,11 +173,9 @@ StringMap Fetcher::lasting_urls(const Cluster& cluster) {
   const auto text_of = [&](const char* key) { return replace_all(entry->at(key).text, "{arch}", arch_); };
   try {
     const std::string info_url = checksums_url(text_of("url"), text_of("buildInfo"));
-    const auto info = get_with_retries({info_url});
-    expect_success(info, info_url);
+    const std::string info = read_url(info_url);
     std::smatch build;
-    if (!std::regex_search(info.body, build,
-                           std::regex(R"re((?:serial=|"cloud.debian.org/version": *")([0-9.-]{8,16}))re")))
+    if (!std::regex_search(info, build, std::regex(R"re((?:serial=|"cloud.debian.org/version": *")([0-9.-]{8,16}))re")))
       throw Error(printable_url(info_url) + " names no build");
     const std::string dated = replace_all(text_of("dated"), "{build}", build.str(1));
     if (!matches(file(cluster.image),
@@ -223,10 +225,7 @@ Blob Fetcher::chart_in_repository(const Chart& wanted) {
   const auto known = locked.empty() ? cache_.digest_of(mirrored_url(mirrors_, name)) : locked;
   std::optional<Blob> blob = known ? cache_.blob(*known) : std::nullopt;
   if (!blob) {
-    const std::string url = mirrored_url(mirrors_, wanted.repository + "/index.yaml");
-    const auto index = get_with_retries({url});
-    expect_success(index, url);
-    const Source archive = find_in_index(wanted, index.body);
+    const Source archive = find_in_index(wanted, read_url(mirrored_url(mirrors_, wanted.repository + "/index.yaml")));
     blob = archive.location.starts_with("oci://")
                ? chart_in_registry(archive.location, wanted.version)
                : remote_file(archive.location, "", locked.empty() ? archive.sha256 : locked);
