@@ -1,1 +1,1 @@
-k8slab_module(addons USES images kube EMBED addons.yaml)
+k8slab_module(addons USES images kube EMBED addons.yaml registry.yaml)

@@ -7,6 +7,7 @@
 #include "addons/entries.h"
 #include "addons/images.h"
 #include "addons/kustomization.h"
+#include "addons/own_registry.h"
 #include "core/digest.h"
 #include "images/download.h"
 #include "images/host_programs.h"
@@ -19,7 +20,8 @@ namespace {
 std::vector<Source> sources_of(const Addon& addon, const Cluster& cluster) {
   if (const auto* manifests = addon.as<Manifests>()) return manifests->files;
   if (const auto* chart = addon.as<Chart>()) return {chart->source};
-  return addon.is_own() ? std::vector<Source>() : std::vector{upstream_of(addon, cluster)};
+  return addon.is_own() || addon.is_catalogues(registry_addon) ? std::vector<Source>()
+                                                               : std::vector{upstream_of(addon, cluster)};
 }
 
 bool is_folder(const Source& source) {
@@ -29,7 +31,9 @@ bool is_folder(const Source& source) {
 void warn_of_needless_pulls(const Addon& addon, const Cluster& cluster, const Objects& objects, Reporter& reporter) {
   if (!cluster.networks.front().lacks_egress()) return;
   for (const auto& image : always_pulled(objects)) {
-    if (registry_mirrors_for_nodes(cluster.mirrors).contains(ImageReference::parse(image).registry)) continue;
+    if (is_in_own_registry(cluster, image) ||
+        registry_mirrors_for_nodes(cluster.mirrors).contains(ImageReference::parse(image).registry))
+      continue;
     reporter.warn(
         fmt::format("{}: its nodes will ask the registry for {}, which they may not reach; set its pull policy to "
                     "IfNotPresent in `values`",
@@ -64,8 +68,12 @@ PreparedAddon prepare_objects(const Addon& addon, const Cluster& cluster, Fetche
     std::ranges::move(parse_manifest(read_file(fetcher.file(source).path), printable_url(source.location)),
                       std::back_inserter(prepared.objects));
   }
-  if (!addon.is_own()) edit_manifest(addon, cluster, prepared.objects);
-  if (cluster.traits().takes_payload) prefer_loaded_images(addon, prepared.objects);
+  if (addon.is_catalogues(registry_addon)) {
+    prepared.objects = registry_objects(cluster);
+  } else if (!addon.is_own()) {
+    edit_manifest(addon, cluster, prepared.objects);
+  }
+  if (cluster.traits().takes_payload) prefer_loaded_images(addon, cluster, prepared.objects);
   return prepared;
 }
 
@@ -89,6 +97,8 @@ std::string addon_signature(const Addon& addon, const Cluster& cluster) {
     parts.insert(parts.end(), {printable_url(chart->repository), chart->version});
   for (const auto& range : addon.addresses) parts.insert(parts.end(), {range.first.str(), range.last.str()});
   if (!addon.addresses.empty() && !cluster.has_workers()) parts.emplace_back("on control planes");
+  if (addon.is_catalogues(registry_addon))
+    parts.insert(parts.end(), {to_yaml_documents(registry_objects(cluster)), cluster.registry_endpoint().str()});
   for (const auto& values : addon.values) parts.push_back(to_yaml(values));
   parts.insert(parts.end(), addon.images.begin(), addon.images.end());
   return sha256(join(parts, "\n"));
@@ -115,7 +125,10 @@ PreparedAddon prepare_addon(const Addon& addon, const Cluster& cluster, Fetcher&
   const auto release = addon.release();
   PreparedAddon prepared =
       release ? prepare_chart(addon, *release, cluster, fetcher) : prepare_objects(addon, cluster, fetcher);
-  if (cluster.traits().takes_payload) prepared.images = fetch_images(addon, prepared.objects, fetcher);
+  Strings elsewhere;
+  for (const auto& image : images_of(addon, prepared.objects))
+    (is_in_own_registry(cluster, image) ? prepared.pushed_images : elsewhere).push_back(image);
+  if (cluster.traits().takes_payload) prepared.images = fetch_images(addon, elsewhere, fetcher);
   return prepared;
 }
 

@@ -11,6 +11,8 @@ struct PreparedAddon {
   Objects objects;
   /// Those that are in the cache, to be loaded onto the nodes.
   Strings images;
+  /// Those that the user pushes to the cluster's own registry.
+  Strings pushed_images;
   std::optional<ChartWithValues> chart;
 };
 

@@ -5,20 +5,28 @@
 #include <set>
 
 #include "addons/entries.h"
+#include "addons/own_registry.h"
 #include "core/tasks.h"
 #include "core/yaml.h"
 #include "images/registry_access.h"
 
 namespace k8slab {
 
-Strings fetch_images(const Addon& addon, Objects objects, Fetcher& fetcher) {
+Strings images_of(const Addon& addon, Objects objects) {
   std::set<std::string> references(addon.images.begin(), addon.images.end());
   for (const Json* container : containers_in(objects)) references.insert(text_at(*container, "/image"));
-  if (const auto* more = addon.is_own() ? nullptr : entry_of(addon).find("images")) {
+  if (const auto* more =
+          addon.is_own() || addon.is_catalogues(registry_addon) ? nullptr : entry_of(addon).find("images")) {
     for (const auto& image : more->items) references.insert(image.text);
   }
   references.erase("");
-  Strings fetched(references.begin(), references.end());
+  return {references.begin(), references.end()};
+}
+
+Strings fetch_images(const Addon& addon, const Strings& images, Fetcher& fetcher) {
+  // Of the catalogue's, only a chart's values can name other images.
+  const bool may_be_users = addon.is_own() || (addon.release() && !addon.values.empty());
+  Strings fetched = images;
   for_each_parallel(
       fetched,
       [&](std::string& reference) {
@@ -27,7 +35,7 @@ Strings fetch_images(const Addon& addon, Objects objects, Fetcher& fetcher) {
         } catch (const LoginRefused&) {
           throw;
         } catch (const Error& error) {
-          if (!addon.is_own() && addon.values.empty()) throw;
+          if (!may_be_users) throw;
           fetcher.reporter().warn(
               fmt::format("{}: the nodes must pull {} themselves: {}", addon.name, reference, error.message));
           reference.clear();
@@ -38,8 +46,9 @@ Strings fetch_images(const Addon& addon, Objects objects, Fetcher& fetcher) {
   return fetched;
 }
 
-void prefer_loaded_images(const Addon& addon, Objects& objects) {
+void prefer_loaded_images(const Addon& addon, const Cluster& cluster, Objects& objects) {
   for (Json* container : containers_in(objects)) {
+    if (is_in_own_registry(cluster, text_at(*container, "/image"))) continue;
     if (!addon.is_own() || !container->contains("imagePullPolicy")) (*container)["imagePullPolicy"] = "IfNotPresent";
   }
 }

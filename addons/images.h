@@ -5,12 +5,14 @@
 
 namespace k8slab {
 
-/// Fetches the images that the objects' pods and the add-on name, and returns those that it got. One of the user's
-/// that the host cannot pull may be built later, and is left to the nodes.
-Strings fetch_images(const Addon& addon, Objects objects, Fetcher& fetcher);
+/// Those that the objects' pods and the add-on name.
+Strings images_of(const Addon& addon, Objects objects);
+
+/// Returns those that it got. One of the user's that the host cannot pull may be built later, and is left to the nodes.
+Strings fetch_images(const Addon& addon, const Strings& images, Fetcher& fetcher);
 
 /// Left to the default, an image tagged latest would be pulled although the node has it.
-void prefer_loaded_images(const Addon& addon, Objects& objects);
+void prefer_loaded_images(const Addon& addon, const Cluster& cluster, Objects& objects);
 
 /// The images that their nodes will ask a registry for, even though they have them.
 Strings always_pulled(Objects objects);

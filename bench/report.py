@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import clusters
+import forwarding
 import plumbing
 from harness.lab import Lab
 from harness.programs import PROJECT
@@ -28,8 +29,14 @@ RATIOS = {
     "floor": ("floor", "baseline", ""),
     "scaling": ("50 nodes", "5 nodes", "at most 12"),
     "unpacking": ("curl | xz -d", "images pull", "at least 0.8"),
+    "forwarding": ("2 GiB, socat", "2 GiB, k8slab", "at least 0.9"),
 }
-PARTS = {"scaling": plumbing.measure_scaling, "unpacking": plumbing.measure_unpacking, "clusters": clusters.measure}
+PARTS = {
+    "scaling": plumbing.measure_scaling,
+    "unpacking": plumbing.measure_unpacking,
+    "forwarding": forwarding.measure_forwarding,
+    "clusters": clusters.measure,
+}
 
 
 def main() -> None:

@@ -27,12 +27,16 @@ class Bootstrapper {
   /// The files that the user reaches the cluster with, the kubeconfig apart.
   virtual Documents client_files() const = 0;
   virtual TlsCredentials admin() const = 0;
+  /// Kubernetes's CA.
+  virtual Identity authority() const = 0;
 
   /// Fetches what the nodes cannot, and returns it as one ISO for them all.
   virtual std::optional<Path> payload(Fetcher& fetcher) const = 0;
 
   /// Returns when the nodes answer and have what they need to join.
   virtual void prepare(const Context& context, const Nodes& nodes) = 0;
+  /// Gives running nodes the file's mirrors, logins, authorities and proxy, where the distro lets those change.
+  virtual void configure(const Context& context, const Nodes& nodes) = 0;
   /// Returns when the Kubernetes API is up and the nodes have joined, or are on their way.
   virtual void join(const Context& context, const Nodes& nodes) = 0;
   /// Sets up the pod network, if the distro has its own part in that. The nodes have all joined.

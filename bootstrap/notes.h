@@ -7,7 +7,7 @@ namespace k8slab {
 /// The journal's sections about the guests. They tell what has been done inside them, and so go with their disks.
 namespace notes {
 
-/// Whether it was formed, which Talos node founds etcd, and the settings that a finished `up` left it with.
+/// Whether it was formed, which Talos node founds etcd, its ports, and the settings that a finished `up` left it with.
 inline constexpr const char* cluster = "cluster";
 /// The signatures of the manifests and playbooks that are done.
 inline constexpr const char* applied = "applied";

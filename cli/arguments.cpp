@@ -230,6 +230,12 @@ class Arguments {
     config_command("talosconfig", talosconfig_command, "$TALOSCONFIG or ~/.talos/config");
     on_node(command("ssh", "Log in on a node, or run a command there", ssh_command, "cp-0 -- kubectl get nodes"))
         ->add_option("COMMAND", options_.rest, "The command, after --; the node's shell reads it, as with ssh");
+    auto* copy =
+        command("cp", "Copy a file or a folder to a node, or from one", copy_command, "./fixtures worker-0:/srv");
+    copy->add_option("SOURCE", options_.source, "PATH here, or NODE:PATH")->required();
+    copy->add_option("DESTINATION", options_.output, "The same; a folder that exists gets the copy inside it")
+        ->required();
+    on_cluster(copy, "-c,--cluster");
     on_node(command("console", "Attach to a node's serial console; Ctrl-] leaves it", console_command));
     auto* forward = on_cluster(command("forward", "Expose the API or a node's port on this machine, until interrupted",
                                        forward_command, "api 8080:worker-0:30080"),
@@ -286,10 +292,10 @@ class Arguments {
         on_cluster(command("logs", "Collect the cluster's logs into one archive, without its secrets", logs_command)))
         ->add_option("-o,--output", options_.output, "The archive; NAME-logs.tar.gz by default")
         ->type_name("FILE");
-    auto* load = command("load", "Put the images of an archive on every node", load_command, "app.tar");
-    load->add_option("ARCHIVE", options_.archive, "From `docker save`, or in OCI's layout; it may be compressed")
-        ->required()
-        ->check(CLI::Validator(CLI::ExistingFile).description(""));
+    auto* load = command("load", "Put an image, or those of an archive, on every node", load_command, "app:dev");
+    load->add_option("ARCHIVE", options_.archive,
+                     "From `docker save` or in OCI's layout; or the name of an image in Docker, Podman or a registry")
+        ->required();
     with_timeout(on_cluster(load));
   }
 

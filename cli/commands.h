@@ -20,6 +20,7 @@ struct Options {
   bool yes = false;
   bool lock = false;
   Strings rebuild;
+  std::string source;
   std::string output;
   bool merge = false;
   bool force = false;
@@ -77,6 +78,7 @@ int talosconfig_command(const Options& options, Reporter& reporter);
 int list_command(const Options& options, Reporter& reporter);
 int status_command(const Options& options, Reporter& reporter);
 int ssh_command(const Options& options, Reporter& reporter);
+int copy_command(const Options& options, Reporter& reporter);
 int console_command(const Options& options, Reporter& reporter);
 int forward_command(const Options& options, Reporter& reporter);
 int stop_command(const Options& options, Reporter& reporter);

@@ -8,6 +8,7 @@
 #include "cli/reporters.h"
 #include "core/log.h"
 #include "core/tasks.h"
+#include "state/port_keeper.h"
 
 namespace k8slab {
 namespace {
@@ -63,6 +64,10 @@ int run(Command command, const Options& options) {
 
 int main(int count, char** words) {
   const auto outcome = k8slab::outcome_of([&] {
+    if (count == 2 && words[0] == k8slab::port_keeper_name) {
+      k8slab::run_port_keeper(words[1]);
+      return 0;
+    }
     const auto parsed = k8slab::parse_arguments(count, words);
     return parsed ? k8slab::run(parsed->first, parsed->second) : 0;
   });

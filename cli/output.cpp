@@ -46,6 +46,16 @@ void print_nodes(const Json& cluster) {
   print(table(rows));
 }
 
+void print_ports(const Json& ports) {
+  std::vector<Strings> rows{{"PORT HERE", "LEADS TO"}};
+  for (const auto& port : ports) {
+    const bool is_registry = port.at("name") == "registry";
+    rows.push_back(
+        {Endpoint{is_registry ? "localhost" : text_at(port, "/address"), port.at("port")}.str(), port.at("name")});
+  }
+  if (!ports.empty()) print("\n" + table(rows));
+}
+
 void print_error(const Error& error) {
   log_debug("failed: " + error.message);
   std::string text = fitted(coloured("error: ", Colour::red) + error.message, STDERR_FILENO) + "\n";

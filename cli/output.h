@@ -13,6 +13,8 @@ void print_result(bool as_json, const Json& json, const std::string& text);
 std::string table(const std::vector<Strings>& rows);
 /// Takes what `describe` gives.
 void print_nodes(const Json& cluster);
+/// Takes what `describe_ports` gives.
+void print_ports(const Json& ports);
 void print_error(const Error& error);
 
 enum class Colour { red = 31, green = 32, yellow = 33, blue = 36 };

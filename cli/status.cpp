@@ -3,9 +3,27 @@
 #include "cli/output.h"
 #include "cli/selection.h"
 #include "nodes/faults.h"
+#include "nodes/ports.h"
+#include "plan/disks.h"
 #include "state/lifetime.h"
 
 namespace k8slab {
+namespace {
+
+Json describe_disks(const Mark& mark) {
+  Json disks = Json::array();
+  for (const auto& disk : disks_in(mark)) {
+    disks.push_back({{"name", disk.name},
+                     {"sizeBytes", disk.size},
+                     {"bus", disk.bus.empty() ? "virtio" : disk.bus},
+                     {"serial", disk.serial()},
+                     {"path", disk.stable_path()},
+                     {"mount", disk.mount}});
+  }
+  return disks;
+}
+
+}  // namespace
 
 int status_command(const Options& options, Reporter& reporter) {
   const ExistingCluster cluster(select_cluster(options));
@@ -38,6 +56,7 @@ int status_command(const Options& options, Reporter& reporter) {
                      {"addresses", addresses},
                      {"ready", ready},
                      {"host", hypervisor->host.name},
+                     {"disks", describe_disks(mark)},
                      {"faults", faults_of(mark, power)}});
     any_fault = any_fault || !faults_of(mark, power).empty();
     const char* shown = !node.in_kubernetes() ? "-" : ready.is_null() ? "unknown" : ready == true ? "yes" : "no";
@@ -47,18 +66,23 @@ int status_command(const Options& options, Reporter& reporter) {
   if (!any_fault) rows.front().back().clear();
   const std::string expires = Lifetime::of(cluster.hypervisors, cluster.folder.cluster()).expires;
   const std::string source = cluster.fact(clone_of_fact);
+  const Json ports = cluster.has_keys() ? describe_ports(cluster.folder) : Json::array();
+  const std::string registry = cluster.has_keys() ? registry_on_this_machine(cluster.folder) : "";
   if (options.json) {
     print_json({{"name", cluster.folder.cluster()},
                 {"distro", cluster.fact("distro")},
                 {"kubernetes", {{"version", cluster.fact("kubernetes.version")}, {"endpoint", endpoint}}},
                 {"cloneOf", source.empty() ? Json() : Json(source)},
                 {"expires", expires.empty() ? Json() : Json(expires)},
+                {"registry", registry.empty() ? Json() : Json(registry)},
+                {"ports", ports},
                 {"nodes", nodes}});
     return 0;
   }
   print(fmt::format("{}: Kubernetes {} ({}) at {}\n", cluster.folder.cluster(), cluster.fact("kubernetes.version"),
                     cluster.fact("distro"), endpoint));
   print(table(rows));
+  print_ports(ports);
   if (!source.empty())
     print("\nIt is a clone of " + source + ". Its nodes know each other by the original's addresses.");
   if (!expires.empty()) print("\nIt expires at " + expires + ", and `k8slab gc` then removes it.");

@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "cli/question.h"
 #include "cli/selection.h"
+#include "nodes/ports.h"
 
 namespace k8slab {
 namespace {
@@ -29,6 +30,7 @@ void print_summary(const UpResult& result, Duration took) {
                     cluster.contains("cloneOf") ? "a clone of " + text_at(cluster, "/cloneOf") + ", " : "",
                     result.changes.empty() ? "with nothing to change, in " : "in ", format_duration(took)));
   print_nodes(cluster);
+  print_ports(describe_ports(ClusterFolder(name)));
   if (!result.changes.empty()) {
     std::vector<Strings> rows{{"PHASE", "TIME"}};
     for (const auto& timing : result.phases) rows.push_back({timing.name, format_duration(timing.took)});
@@ -71,6 +73,7 @@ int up_command(const Options& options, Reporter& reporter) {
   }
   Json json = result.cluster;
   json.update({{"kubeconfig", ClusterFolder(text_at(json, "/name")).kubeconfig()},
+               {"ports", describe_ports(ClusterFolder(text_at(json, "/name")))},
                {"changes", to_json(result.changes)},
                {"seconds", seconds(since(start))}});
   for (const auto& timing : result.phases)

@@ -52,9 +52,15 @@ Json own_config(const Cluster& cluster, const Node& node, const RoleSetup& setup
   config["bootcmd"].push_back(
       Strings{"sh", "-c", "systemctl stop --no-block apt-daily.timer apt-daily-upgrade.timer 2> /dev/null || true"});
   for (const auto& disk : node.disks) {
-    if (disk.mount.empty()) continue;
+    if (disk.file_system().empty()) continue;
     config["bootcmd"].push_back(Strings{"sh", "-c", std::string(embedded::mount_disk_sh), "mount-disk",
-                                        "/dev/disk/by-id/virtio-data" + std::to_string(disk.slot), disk.mount});
+                                        disk.stable_path(), disk.file_system(), disk.mount});
+  }
+  for (std::size_t place = 0; place < node.folders.size(); ++place) {
+    const SharedFolder& folder = node.folders[place];
+    config["bootcmd"].push_back(Strings{"mount", "-t", "virtiofs", "-o",
+                                        folder.is_read_only ? "ro,X-mount.mkdir" : "X-mount.mkdir",
+                                        SharedFolder::tag(place), folder.path});
   }
   for (const auto& file : setup.files) config["write_files"].push_back(file_entry(file));
   config["runcmd"] = setup.commands;

@@ -85,6 +85,35 @@ std::string Cluster::api_url() const {
   return api_endpoint(api_address()).https_url();
 }
 
+Endpoint Cluster::registry_endpoint() const {
+  return {first_control_plane().address().str(), registry_port};
+}
+
+StringMap Cluster::proxy_variables() const {
+  if (proxy.url.empty()) return {};
+  Strings direct{"localhost", "127.0.0.1", "::1", ".svc", ".cluster.local"};
+  for (const auto& network : networks) {
+    direct.push_back(network.cidr.str());
+    if (network.cidr6) direct.push_back(network.cidr6->str());
+    if (!network.domain.empty()) direct.push_back("." + network.domain);
+  }
+  for (const auto& more : {texts_of(kubernetes.pod_subnets), texts_of(kubernetes.service_subnets), proxy.exceptions})
+    direct.insert(direct.end(), more.begin(), more.end());
+  return {{"http_proxy", proxy.url}, {"https_proxy", proxy.url}, {"no_proxy", join(direct, ",")}};
+}
+
+StringMap Kubernetes::flags_for(const std::string& component) const {
+  StringMap flags;
+  const auto add = [&](const char* flag, const std::map<std::string, bool>& switches) {
+    Strings pairs;
+    for (const auto& [name, is_on] : switches) pairs.push_back(name + (is_on ? "=true" : "=false"));
+    if (!pairs.empty()) flags[flag] = join(pairs, ",");
+  };
+  add("feature-gates", feature_gates);
+  if (component == "kube-apiserver") add("runtime-config", runtime_config);
+  return flags;
+}
+
 Json describe(const Cluster& cluster) {
   const auto& kubernetes = cluster.kubernetes;
   Json json{{"name", cluster.name},
@@ -98,6 +127,7 @@ Json describe(const Cluster& cluster) {
               {"cni", kubernetes.cni.name}}}};
   if (kubernetes.vip) json["kubernetes"]["vip"] = kubernetes.vip->str();
   if (cluster.distro == Distro::talos) json["talos"] = {{"version", "v" + cluster.talos_version.str()}};
+  if (!cluster.registry.empty()) json["registry"] = cluster.registry;
   for (const auto& network : cluster.networks) json["networks"].push_back(describe(network));
   for (const auto& node : cluster.nodes) json["nodes"].push_back(describe(node));
   json["addons"] = Json::array();

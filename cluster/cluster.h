@@ -6,7 +6,10 @@
 #include <vector>
 
 #include "cluster/addon.h"
+#include "cluster/disk.h"
 #include "cluster/distro.h"
+#include "cluster/outside.h"
+#include "cluster/port.h"
 #include "core/address.h"
 #include "core/endpoint.h"
 #include "core/files.h"
@@ -75,15 +78,14 @@ struct Interface {
   Mac mac;
 };
 
-struct ExtraDisk {
-  Bytes size = 0;
-  /// Empty for a blank disk.
-  std::string mount;
-  std::string name;
-  /// The number in its volume's name and its serial, which it keeps for life. On a new node, its place in the list.
-  int slot = 0;
+/// A folder of the hypervisor that a node mounts.
+struct SharedFolder {
+  Path source;
+  std::string path;
+  bool is_read_only = false;
 
-  bool operator==(const ExtraDisk&) const = default;
+  /// What the guest mounts it by.
+  static std::string tag(std::size_t place) { return "mount" + std::to_string(place); }
 };
 
 struct Taint {
@@ -137,7 +139,8 @@ struct Node : Guest {
   Bytes memory = 0;
   Bytes disk = 0;
   bool wants_kubectl = false;
-  std::vector<ExtraDisk> disks;
+  Disks disks;
+  std::vector<SharedFolder> folders;
   StringMap labels;
   std::vector<Taint> taints;
   VmSettings vm;
@@ -157,7 +160,11 @@ struct Kubernetes {
   std::optional<Ip> vip;
   std::string vip_holder;
   std::vector<Json> patches;
+  std::map<std::string, bool> feature_gates;
+  std::map<std::string, bool> runtime_config;
 
+  /// The flags that these two give a component such as kube-apiserver.
+  StringMap flags_for(const std::string& component) const;
   bool dual_stack() const { return pod_subnets.size() > 1; }
 };
 
@@ -186,6 +193,11 @@ struct Cluster {
   std::optional<Duration> ttl;
   std::vector<Host> hosts;
   StringMap mirrors;
+  RegistryTrust trust;
+  Proxy proxy;
+  /// The name that images in its own registry start with; empty if it has none.
+  std::string registry;
+  std::vector<Port> ports;
   Kubernetes kubernetes;
   Version talos_version;
   Strings time_servers;
@@ -217,9 +229,16 @@ struct Cluster {
   /// Where clients reach the Kubernetes API: the VIP, or the only control plane.
   Ip api_address() const;
   std::string api_url() const;
+  /// Where nodes reach its own registry.
+  Endpoint registry_endpoint() const;
+  /// http_proxy, https_proxy and no_proxy; empty without a proxy.
+  StringMap proxy_variables() const;
 };
 
 inline constexpr int api_port = 6443;
+/// On the first control plane, and by default on this machine.
+inline constexpr int registry_port = 5001;
+inline constexpr const char* registry_addon = "k8slab-registry";
 
 inline Endpoint api_endpoint(Ip address) {
   return {address.str(), api_port};

@@ -76,6 +76,7 @@ void refuse_keys_of_other_distro(const Field& map, Distro distro) {
   static const StringMap not_for_talos{
       {"cloudInit", "Talos has no cloud-init; change the machine configuration with talos.patches"},
       {"files", "Talos has no cloud-init; add machine.files with talos.patches"},
+      {"mounts", "k8slab mounts folders through cloud-init, which Talos lacks"},
       {"ssh", "Talos has no SSH; `k8slab talosconfig --merge` sets up talosctl instead"},
       {"tuning", "it is for kubeadm's control plane; change Talos's with talos.patches"},
       {"playbooks", "Talos has no SSH for Ansible to use; change the machine configuration with talos.patches"}};
@@ -99,9 +100,11 @@ Cluster resolve(const ClusterFile& file, const HostFacts& facts) {
   Reading reading;
   const Field root = root_of(file, reading);
   Cluster cluster = read_identity(root, file, reading);
-  root.allow_keys({"apiVersion", "name",  "vars",    "distro",    "image",   "autostart",  "disposable",
-                   "tuning",     "ttl",   "libvirt", "hosts",     "mirrors", "kubernetes", "talos",
-                   "networks",   "nodes", "ssh",     "cloudInit", "addons",  "playbooks"});
+  root.allow_keys({"apiVersion", "name",      "vars",     "distro",  "image",  "autostart",
+                   "disposable", "tuning",    "ttl",      "libvirt", "hosts",  "mirrors",
+                   "kubernetes", "talos",     "networks", "nodes",   "ssh",    "cloudInit",
+                   "addons",     "playbooks", "registry", "ports",   "logins", "caCertificates",
+                   "proxy"});
   root["apiVersion"].choice({"k8slab/v1"}, "");
   cluster.distro = distro_named(root["distro"].choice({"kubeadm", "talos"}, "kubeadm"));
   cluster.autostart = root["autostart"].boolean(false);
@@ -119,6 +122,8 @@ Cluster resolve(const ClusterFile& file, const HostFacts& facts) {
   read_networks(root, facts, cluster);
   read_addons(root, cluster);
   read_nodes(root, facts, cluster);
+  read_ports(root, cluster);
+  read_outside(root, cluster);
   if (cluster.traits().has_ssh) {
     read_ssh(root["ssh"], cluster);
     read_playbooks(root, cluster);

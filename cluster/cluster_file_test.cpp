@@ -81,6 +81,21 @@ TEST(ClusterFile, MistakesAreRefusedWithWhatToDo) {
       {"networks: [{mode: bridge, bridge: br0, cidr: [10.0.0.0/24, 'fd00::/64'], gateway: 10.0.0.254}]\n" +
            node("interfaces: [{address: 10.0.0.1}]"),
        "would be the gateway's, fd00::1"},
+      {"ports: ['8080:wroker-0:80']", "there is no node wroker-0"},
+      {"ports: [70000]", "expected [LOCAL_PORT:]api"},
+      {"ports: ['5001:80']\nregistry: true", "has the local port 5001"},
+      {"registry: {port: 80}", "1024"},
+      {"logins: ['https://me:secret@a.test']", "such as ghcr.io or registry.example:5000"},
+      {"logins: [{registry: a.test, username: me}]", "\"password\" is required"},
+      {"proxy: proxy.test:3128", "expected a URL such as"},
+      {"proxy: \"http://a\\nb=c\"", "expected a URL such as"},
+      {"caCertificates: /etc/passwd", "no certificate in PEM"},
+      {"kubernetes: {featureGates: {'A=true,B': true}}", "expected a name such as"},
+      {"kubernetes: {runtimeConfig: {api/all: maybe}}", "true or false"},
+      {node("disks: [{size: 1G, serial: seed}]"), "k8slab's own"},
+      {node("disks: [{size: 1G, serial: a}, {size: 1G, serial: a}]"), "another disk has the serial a"},
+      {node("mounts: [{source: none, path: /a}]"), "there is no folder /nonexistent/none"},
+      {"distro: talos\n" + node("mounts: [{source: /, path: /a}]"), "which Talos lacks"},
       {"talos: {version: v1.12.6}", "`distro: talos`"},
       {"distro: talos\ntalos: {version: v1.7.6}\nkubernetes: {version: 1.31.2}",
        "Talos 1.7 runs Kubernetes 1.25 to 1.30, not 1.31"},
@@ -92,6 +107,33 @@ TEST(ClusterFile, MistakesAreRefusedWithWhatToDo) {
       {"distro: talos\n" + node("vm: {cpuMode: qemu64}"), "x86-64-v2"}};
   for (const auto& entry : cases)
     EXPECT_THAT(error_of([&] { cluster_from("name: lab\n" + entry.first); }), HasSubstr(entry.second)) << entry.first;
+}
+
+TEST(ClusterFile, PortsTakeEachForm) {
+  Strings found;
+  const Cluster cluster = cluster_from(
+      "name: lab\nregistry: true\nports: [API, '0:api', 30080, '8080:80', 'cp-0:22', "
+      "'2222:Worker-0:22', {port: 443, local: 8443, address: '::1', node: cp-0}]");
+  for (const auto& port : cluster.ports)
+    found.push_back(port.local.str() + " " + port.node + ":" + std::to_string(port.port));
+  EXPECT_EQ(found, (Strings{"127.0.0.1:5001 lab-cp-0:5001", "127.0.0.1:6443 :6443", "127.0.0.1:0 :6443",
+                            "127.0.0.1:30080 lab-worker-0:30080", "127.0.0.1:8080 lab-worker-0:80",
+                            "127.0.0.1:22 lab-cp-0:22", "127.0.0.1:2222 lab-worker-0:22", "[::1]:8443 lab-cp-0:443"}));
+}
+
+TEST(ClusterFile, FolderInFilesGivesItsFilesInOrder) {
+  const TemporaryFolder folder;
+  write_file(folder.path() / "tools/b/run", "#!/bin/sh");
+  write_file(folder.path() / "tools/a", "text");
+  std::filesystem::permissions(folder.path() / "tools/b/run", std::filesystem::perms::owner_all);
+  const std::string text = "name: lab\nnodes: [{role: control-plane, files: [{source: tools/, path: /opt/x}]}]";
+  Strings found;
+  const Cluster cluster = cluster_from(text, folder.path());
+  for (const auto& file : cluster.nodes.front().files)
+    found.push_back(file.path + " " + file.mode + " " + file.content);
+  EXPECT_EQ(found, (Strings{"/opt/x/a 0644 text", "/opt/x/b/run 0755 #!/bin/sh"}));
+  std::filesystem::create_directory_symlink(".", folder.path() / "tools/loop");
+  EXPECT_THAT(error_of([&] { cluster_from(text, folder.path()); }), HasSubstr("files[0].source"));
 }
 
 TEST(ClusterFile, SchemeOfAUrlMayBeInCapitals) {

@@ -15,6 +15,11 @@ struct Group {
 /// Everything about the group's nodes but their names, interfaces and customisations.
 Node read_node_settings(const Field& field, Role role, const Cluster& cluster);
 
+Disks read_disks(const Field& field, const DistroTraits& distro);
+/// A folder gives one entry for each file in it.
+std::vector<CopiedFile> read_copied_files(const Field& list);
+std::vector<SharedFolder> read_shared_folders(const Field& list, const Disks& disks);
+
 /// Gives every node its interfaces, and the cluster its VIP.
 void assign_interfaces(const Field& root, const HostFacts& facts, std::vector<Group>& groups, Cluster& cluster);
 

@@ -45,6 +45,17 @@ void read_patches(const Field& field, Cluster& cluster) {
   }
 }
 
+std::map<std::string, bool> read_switches(const Field& field, const std::string& example) {
+  std::map<std::string, bool> switches;
+  for (const auto& [name, value] : field.entries()) {
+    if (name.empty() || lower(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789./-") != std::string::npos)
+      value.fail("expected a name such as " + example);
+    if (!value) value.fail("expected true or false");
+    switches[name] = value.boolean(true);
+  }
+  return switches;
+}
+
 std::string default_vip_holder(const Running& running, const Cluster& cluster) {
   if (!running.vip_holder.empty()) return running.vip_holder;
   const bool is_locked = cluster.pinned_digests.contains(catalogue().at("containerImages").at("keepalived").text);
@@ -77,7 +88,8 @@ std::vector<Cidr> read_subnets(const Field& field) {
 void read_kubernetes(const Field& root, const Running& running, Cluster& cluster) {
   const Field section = root["kubernetes"];
   auto& kubernetes = cluster.kubernetes;
-  section.allow_keys({"version", "podSubnet", "serviceSubnet", "cni", "vip", "vipHolder", "patches"});
+  section.allow_keys(
+      {"version", "podSubnet", "serviceSubnet", "cni", "vip", "vipHolder", "patches", "featureGates", "runtimeConfig"});
   read_subnet_pairs(section, kubernetes);
   kubernetes.cni = read_cni(section["cni"], cluster.distro);
   kubernetes.vip = section["vip"].ipv4();
@@ -86,6 +98,8 @@ void read_kubernetes(const Field& root, const Running& running, Cluster& cluster
     section["vipHolder"].fail("Talos holds the VIP itself; leave this key out");
   }
   read_patches(section["patches"], cluster);
+  kubernetes.feature_gates = read_switches(section["featureGates"], "InPlacePodVerticalScaling");
+  kubernetes.runtime_config = read_switches(section["runtimeConfig"], "api/alpha or storage.k8s.io/v1beta1");
 }
 
 }  // namespace k8slab

@@ -46,50 +46,6 @@ Taint read_taint(const Field& field) {
   return taint;
 }
 
-std::string read_guest_path(const Field& field) {
-  const auto parse = [](const std::string& text) {
-    return text.size() > 1 && text.starts_with('/') && !contains(text, "\n") ? std::optional(text) : std::nullopt;
-  };
-  return field.parsed(parse, "an absolute path on the node").value_or("");
-}
-
-ExtraDisk read_disk(const Field& field, const DistroTraits& distro) {
-  if (!field.is_map()) return {field.size(GiB)};
-  field.allow_keys({"name", "size", "mount"});
-  ExtraDisk disk{field.required("size").size(GiB), read_guest_path(field["mount"]), field["name"].label("")};
-  if (disk.mount.find_first_of(" \t") != std::string::npos) field["mount"].fail("a mount point cannot hold spaces");
-  if (!disk.mount.empty() && !disk.mount.starts_with(distro.writable_folder + "/"))
-    field["mount"].fail(
-        fmt::format("{0} mounts disks under {1} only, as in {1}/mnt/data", distro.title, distro.writable_folder));
-  return disk;
-}
-
-std::vector<ExtraDisk> read_disks(const Field& field, const DistroTraits& distro) {
-  std::vector<ExtraDisk> disks;
-  std::set<std::string> mounts;
-  std::set<std::string> names;
-  for (const auto& item : field.items()) {
-    ExtraDisk disk = read_disk(item, distro);
-    if (!disk.mount.empty() && !mounts.insert(disk.mount).second)
-      item["mount"].fail("another disk is mounted at " + disk.mount);
-    if (!disk.name.empty() && !names.insert(disk.name).second) item["name"].fail("another disk is named " + disk.name);
-    disk.slot = static_cast<int>(disks.size());
-    disks.push_back(disk);
-  }
-  if (disks.size() > 16) field.fail("more than the limit of 16 extra disks");
-  return disks;
-}
-
-CopiedFile read_copied_file(const Field& field) {
-  field.allow_keys({"source", "path", "mode", "owner"});
-  const auto parse_mode = [](const std::string& text) {
-    const auto bits = parse_unsigned(replace_all(text, "0o", ""), 8);
-    return bits && *bits <= 07777 ? std::optional(fmt::format("{:04o}", *bits)) : std::nullopt;
-  };
-  return {read_guest_path(field.required("path")), field.required("source").file_content(),
-          field["mode"].parsed(parse_mode, "an octal mode such as \"0644\"").value_or("0644"), field["owner"].text()};
-}
-
 VmSettings read_vm(const Field& field, const Node& node, Distro distro) {
   field.allow_keys({"machine", "cpuMode", "firmware", "graphics", "boot"});
   VmSettings vm{.machine = lower(field["machine"].text()), .cpu_mode = field["cpuMode"].text()};
@@ -140,7 +96,8 @@ void check_keys_suit_role(const Field& field, const Node& node) {
   if (node.in_kubernetes()) field.refuse_keys({"image", "kubectl"}, "only for `role: machine`");
   if (!node.in_kubernetes()) field.refuse_keys({"labels", "taints"}, "a machine is not part of Kubernetes");
   if (node.blank)
-    field.refuse_keys({"cloudInit", "files", "kubectl"}, "a machine with `image: none` runs nothing of k8slab's");
+    field.refuse_keys({"cloudInit", "files", "mounts", "kubectl"},
+                      "a machine with `image: none` runs nothing of k8slab's");
 }
 
 }  // namespace
@@ -159,7 +116,8 @@ Node read_node_settings(const Field& field, Role role, const Cluster& cluster) {
   node.disks = read_disks(field["disks"], cluster.traits());
   for (const auto& [key, value] : field["labels"].entries()) check_label(value, key, node.labels[key] = value.text());
   for (const auto& taint : field["taints"].items()) node.taints.push_back(read_taint(taint));
-  for (const auto& file : field["files"].items()) node.files.push_back(read_copied_file(file));
+  node.files = read_copied_files(field["files"]);
+  node.folders = read_shared_folders(field["mounts"], node.disks);
   node.vm = read_vm(field["vm"], node, cluster.distro);
   return node;
 }

@@ -25,7 +25,7 @@ std::string default_name_template(Role role, const std::vector<Group>& earlier) 
 
 Group read_group(const Field& field, Role role, const std::vector<Group>& earlier, const Cluster& cluster) {
   field.allow_keys({"role", "name", "count", "host", "cpus", "memory", "disk", "disks", "interfaces", "labels",
-                    "taints", "vm", "cloudInit", "files", "talos", "image", "kubectl"});
+                    "taints", "vm", "cloudInit", "files", "mounts", "talos", "image", "kubectl"});
   field["talos"].allow_keys({"patches"});
   refuse_keys_of_other_distro(field, cluster.distro);
 

@@ -14,6 +14,10 @@ void read_kubernetes(const Field& root, const Running& running, Cluster& cluster
 void read_networks(const Field& root, const HostFacts& facts, Cluster& cluster);
 void read_addons(const Field& root, Cluster& cluster);
 void read_nodes(const Field& root, const HostFacts& facts, Cluster& cluster);
+/// `registry` and `ports`.
+void read_ports(const Field& root, Cluster& cluster);
+/// `logins`, `caCertificates` and `proxy`.
+void read_outside(const Field& root, Cluster& cluster);
 void read_ssh(const Field& ssh, Cluster& cluster);
 void read_playbooks(const Field& root, Cluster& cluster);
 

@@ -1,8 +1,10 @@
-# Sets fmt_library, spdlog_library, pugixml_library and yaml_library. Their shared objects change names with every
-# release of a distribution, so K8SLAB_STATIC builds them in. Those that speak to the network or unpack downloads stay
+# Sets fmt_library, spdlog_library, pugixml_library, yaml_library and protobuf_library. Their shared objects change names with
+# every release of a distribution, so K8SLAB_STATIC builds them in. Those that speak to the network or unpack downloads stay
 # shared, to get the distribution's security fixes.
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
+pkg_check_modules(protobuf REQUIRED IMPORTED_TARGET protobuf-lite)
+set(protobuf_library PkgConfig::protobuf)
 if(K8SLAB_STATIC)
   set(fmt_library fmt::fmt-header-only)
   add_library(spdlog_headers INTERFACE)
@@ -10,6 +12,10 @@ if(K8SLAB_STATIC)
   set(spdlog_library spdlog_headers)
   find_library(pugixml_library NAMES libpugixml.a pugixml REQUIRED)
   find_library(yaml_library NAMES libyaml-cpp.a yaml-cpp REQUIRED)
+  # From release 22 on, it also needs Abseil's libraries.
+  find_library(protobuf_archive NAMES libprotobuf-lite.a protobuf-lite REQUIRED)
+  list(REMOVE_ITEM protobuf_LIBRARIES protobuf-lite)
+  set(protobuf_library ${protobuf_archive} ${protobuf_LIBRARIES})
   add_link_options(-static-libstdc++ -static-libgcc)
 else()
   find_package(pugixml REQUIRED)

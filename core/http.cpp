@@ -6,6 +6,7 @@
 #include <array>
 
 #include "core/error.h"
+#include "core/files.h"
 #include "core/handle.h"
 #include "core/log.h"
 #include "core/tasks.h"
@@ -87,6 +88,11 @@ void configure(CURL* curl, const HttpRequest& request) {
   if (request.body) {
     curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, static_cast<long>(request.body->size()));
     curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body->data());
+  }
+  if (!request.authorities.empty()) {
+    char* systems = nullptr;
+    curl_easy_getinfo(curl, CURLINFO_CAINFO, &systems);
+    set_blob(curl, CURLOPT_CAINFO_BLOB, request.authorities + (systems != nullptr ? read_file(systems) : ""));
   }
   if (request.tls) {
     curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");

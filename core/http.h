@@ -35,6 +35,8 @@ struct HttpRequest {
   std::optional<std::string> body;
   /// Set for a node's API, which is never reached through a proxy.
   std::optional<TlsCredentials> tls;
+  /// PEM certificates that are trusted beside the system's.
+  std::string authorities;
   /// Connects here instead, while the URL's host is still the name that the certificate must have.
   std::optional<Endpoint> connect_to;
   /// Leaves the connection open for this thread's next request.

@@ -1,5 +1,6 @@
 #include "core/process.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -69,6 +70,29 @@ std::optional<int> Process::poll() {
 int Process::wait() {
   while (!poll()) sleep_for(Duration(10));
   return *exit_code_;
+}
+
+void start_detached(const Strings& words, const std::vector<int>& descriptors) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  const int count = static_cast<int>(descriptors.size());
+  // By way of higher numbers, so that none is overwritten before it is copied.
+  const int spare = std::max(std::ranges::max(descriptors), count + 2) + 1;
+  for (int index = 0; index < count; ++index)
+    posix_spawn_file_actions_adddup2(&actions, descriptors[index], spare + index);
+  for (int index = 0; index < count; ++index) posix_spawn_file_actions_adddup2(&actions, spare + index, 3 + index);
+  posix_spawn_file_actions_addclosefrom_np(&actions, 3 + count);
+  for (const int standard : {0, 1, 2}) posix_spawn_file_actions_addopen(&actions, standard, "/dev/null", O_RDWR, 0);
+  posix_spawn_file_actions_addchdir_np(&actions, "/");
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+  Strings copy = words;
+  const int error =
+      posix_spawn(nullptr, "/proc/self/exe", &actions, &attributes, null_terminated(copy).data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) throw Error(fmt::format("cannot start {}: {}", words.front(), std::strerror(error)));
 }
 
 std::string output_of(const Strings& command) {

@@ -34,6 +34,10 @@ class Process {
   std::optional<int> exit_code_;
 };
 
+/// Starts this program again under another name, in a session of its own, and does not wait for it. It gets only these
+/// descriptors, as 3, 4 and so on.
+void start_detached(const Strings& words, const std::vector<int>& descriptors);
+
 /// Standard output and error together, whatever the exit code.
 std::string output_of(const Strings& command);
 

@@ -1,67 +1,76 @@
 #include "core/routes.h"
 
 #include <arpa/inet.h>
+#include <fmt/format.h>
 #include <ifaddrs.h>
-#include <net/route.h>
-#include <netinet/in.h>
+#include <net/if.h>
+#include <netlink/route/route.h>
 
 #include <algorithm>
-#include <bit>
-#include <iterator>
-#include <sstream>
+#include <array>
+#include <span>
 
-#include "core/files.h"
+#include "core/error.h"
 #include "core/handle.h"
-#include "core/text.h"
 
 namespace k8slab {
 namespace {
 
-std::vector<Strings> rows_of(const std::string& table, std::size_t least_columns) {
-  std::vector<Strings> rows;
-  for (const auto& line : split(table, '\n')) {
-    std::istringstream words(line);
-    const Strings row{std::istream_iterator<std::string>(words), {}};
-    if (row.size() >= least_columns && row[0] != "Iface") rows.push_back(row);
-  }
-  return rows;
+void check_netlink(int result) {
+  if (result < 0) throw Error(fmt::format("cannot read this machine's routes: {}", nl_geterror(result)));
 }
 
-std::uint64_t hex(const std::string& text) {
-  return parse_unsigned(text, 16).value_or(0);
+Route route_of(rtnl_route* entry) {
+  nl_addr* destination = rtnl_route_get_dst(entry);
+  Route route{{{rtnl_route_get_family(entry) == AF_INET6}, static_cast<int>(nl_addr_get_prefixlen(destination))}};
+  auto& value = route.destination.base.value;
+  for (const auto byte :
+       std::span(static_cast<unsigned char*>(nl_addr_get_binary_addr(destination)), nl_addr_get_len(destination)))
+    value = value << 8 | byte;
+  if (rtnl_nexthop* hop = rtnl_route_nexthop_n(entry, 0)) {
+    std::array<char, IF_NAMESIZE> name{};
+    if_indextoname(rtnl_route_nh_get_ifindex(hop), name.data());
+    route.device = name.data();
+    route.has_gateway = rtnl_route_nh_get_gateway(hop) != nullptr;
+  }
+  return route;
+}
+
+std::vector<Route> main_table() {
+  const Handle<nl_sock, nl_socket_free> socket(nl_socket_alloc());
+  check_netlink(nl_connect(socket.get(), NETLINK_ROUTE));
+  nl_cache* cache = nullptr;
+  check_netlink(rtnl_route_alloc_cache(socket.get(), AF_UNSPEC, 0, &cache));
+  const Handle<nl_cache, nl_cache_free> owner(cache);
+  std::vector<Route> routes;
+  for (nl_object* object = nl_cache_get_first(cache); object != nullptr; object = nl_cache_get_next(object)) {
+    auto* entry = reinterpret_cast<rtnl_route*>(object);
+    const int family = rtnl_route_get_family(entry);
+    if (rtnl_route_get_table(entry) == RT_TABLE_MAIN && (family == AF_INET || family == AF_INET6))
+      routes.push_back(route_of(entry));
+  }
+  return routes;
 }
 
 }  // namespace
 
-std::vector<Route> parse_routes(const std::string& ipv4_table, const std::string& ipv6_table) {
-  std::vector<Route> routes;
-  for (const auto& row : rows_of(ipv4_table, 8)) {
-    routes.push_back({{{false, ntohl(hex(row[1]))}, std::popcount(hex(row[7]))}, row[0], hex(row[2]) != 0});
-  }
-  for (const auto& row : rows_of(ipv6_table, 10)) {
-    const __uint128_t value = (__uint128_t{hex(row[0].substr(0, 16))} << 64) | hex(row[0].substr(16));
-    routes.push_back({{{true, value}, static_cast<int>(hex(row[1]))}, row[9], (hex(row[8]) & RTF_GATEWAY) != 0});
-  }
+std::vector<Route> local_routes() {
+  std::vector<Route> routes = main_table();
   // VPNs replace the default route by two halves of the address space.
   std::erase_if(routes, [](const Route& route) { return route.destination.prefix < 8; });
   return routes;
 }
 
-std::vector<Route> local_routes() {
-  const Path ipv6_table = "/proc/net/ipv6_route";
-  return parse_routes(read_file("/proc/net/route"), std::filesystem::exists(ipv6_table) ? read_file(ipv6_table) : "");
-}
-
 std::optional<Ip> outward_address() {
-  const Strings table = split(read_file("/proc/net/route"), '\n');
+  const std::vector<Route> routes = main_table();
   ifaddrs* first = nullptr;
   if (getifaddrs(&first) != 0) return std::nullopt;
   const Handle<ifaddrs, freeifaddrs> owner(first);
   for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next) {
-    const auto is_default = [&](const std::string& line) {
-      return line.starts_with(std::string(entry->ifa_name) + "\t00000000\t");
+    const auto is_default = [&](const Route& route) {
+      return route.device == entry->ifa_name && route.destination.prefix == 0 && !route.destination.base.v6;
     };
-    if (entry->ifa_addr != nullptr && entry->ifa_addr->sa_family == AF_INET && std::ranges::any_of(table, is_default))
+    if (entry->ifa_addr != nullptr && entry->ifa_addr->sa_family == AF_INET && std::ranges::any_of(routes, is_default))
       return Ip{false, ntohl(reinterpret_cast<const sockaddr_in*>(entry->ifa_addr)->sin_addr.s_addr)};
   }
   return std::nullopt;

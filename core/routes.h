@@ -17,9 +17,6 @@ struct Route {
 /// This machine's routes, without those that only say "everything else goes here".
 std::vector<Route> local_routes();
 
-/// Reads the formats of /proc/net/route and /proc/net/ipv6_route.
-std::vector<Route> parse_routes(const std::string& ipv4_table, const std::string& ipv6_table);
-
 /// This machine's IPv4 address on the interface that has the default route.
 std::optional<Ip> outward_address();
 

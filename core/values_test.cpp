@@ -1,7 +1,6 @@
 #include <rapidcheck.h>
 
 #include "core/http.h"
-#include "core/routes.h"
 #include "core/wrap.h"
 #include "tests/support/support.h"
 
@@ -50,18 +49,6 @@ TEST(Addresses, SubnetsOverlapByContainment) {
 TEST(Addresses, MacsAreLowerCaseWithColons) {
   EXPECT_EQ(Mac::parse("AA-BB-CC-11-20-0F")->str(), "aa:bb:cc:11:20:0f");
   EXPECT_FALSE(Mac::parse("aa:bb:cc:11:20"));
-}
-
-TEST(Routes, LeaveOutTheDefaultAndItsHalves) {
-  const auto routes = parse_routes(
-      "Iface\tDestination\tGateway\tFlags\tRefCnt\tUse\tMetric\tMask\n"
-      "eth0\t00000000\t0100A8C0\t0003\t0\t0\t0\t00000000\n"
-      "tun0\t00000080\t00000000\t0001\t0\t0\t0\t00000080\n"
-      "eth0\t0000A8C0\t00000000\t0001\t0\t0\t0\t0000FFFF\n",
-      "fd000001000000000000000000000000 40 0 0 0 0 0 0 1 br0\n");
-  ASSERT_EQ(routes.size(), 2);
-  EXPECT_EQ(routes[0].destination.str() + " " + routes[0].device, "192.168.0.0/16 eth0");
-  EXPECT_EQ(routes[1].destination.str() + " " + routes[1].device, "fd00:1::/64 br0");
 }
 
 TEST(Text, TailDropsBlankLinesAndTerminalCodes) {

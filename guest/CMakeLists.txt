@@ -1,1 +1,1 @@
-k8slab_module(guest USES core LIBRARIES PkgConfig::libssh)
+k8slab_module(guest USES core LIBRARIES PkgConfig::libssh Boost::boost)

@@ -25,7 +25,8 @@ Endpoint Router::reach(Ip address, int port) {
   const Strings jump = jump_for(address);
   if (jump.empty()) return target;
   const std::scoped_lock lock(mutex_);
-  return tunnels_.try_emplace(target.str(), Endpoint{"127.0.0.1", 0}, target, jump).first->second.local();
+  if (!tunnels_.contains(target.str())) tunnels_.try_emplace(target.str(), Listener({"127.0.0.1", 0}), target, jump);
+  return tunnels_.at(target.str()).local();
 }
 
 }  // namespace k8slab

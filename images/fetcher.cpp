@@ -45,6 +45,7 @@ Checksum published_checksum(const std::string& list_url, const std::string& file
 Fetcher::Fetcher(Cache cache, const Cluster& cluster, std::string arch, Reporter& reporter)
     : cache_(std::move(cache)),
       mirrors_(cluster.mirrors),
+      trust_(cluster.trust),
       pinned_(cluster.pinned_digests),
       pinned_urls_(cluster.pinned_urls),
       arch_(std::move(arch)),
@@ -197,7 +198,7 @@ DiskImage Fetcher::disk_image(const Source& source) {
 
 ContainerImage Fetcher::container_image(const std::string& reference) {
   const auto parsed = ImageReference::parse(reference);
-  auto image = pull_image(cache_, mirrors_, parsed, pinned(parsed.str()), arch_, reporter_);
+  auto image = pull_image(cache_, mirrors_, parsed, pinned(parsed.str()), arch_, reporter_, trust_);
   std::set<std::string> parts{image.root.sha256, image.manifest.sha256, image.config.sha256};
   for (const auto& layer : image.layers) parts.insert(layer.sha256);
   record(parsed.str(), image.root.sha256, {parts.begin(), parts.end()});

@@ -43,6 +43,7 @@ class Fetcher {
 
   Cache cache_;
   StringMap mirrors_;
+  RegistryTrust trust_;
   StringMap pinned_;
   StringMap pinned_urls_;
   std::string arch_;

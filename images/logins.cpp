@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/certificates.h"
 #include "core/digest.h"
 #include "core/error.h"
 #include "core/files.h"
@@ -85,6 +86,33 @@ std::optional<Login> find_login(const std::string& repository) {
     if (auto login = login_in(file, plain_name(repository))) return login;
   }
   return std::nullopt;
+}
+
+void look_up_logins(RegistryTrust& trust) {
+  for (auto& [registry, login] : trust.logins) {
+    if (!login.basic.empty()) continue;
+    const auto found = find_login(registry);
+    if (!found || !found->identity_token.empty()) {
+      throw Error(
+          fmt::format("`logins` names {}, and this machine has {}", registry,
+                      found ? "only an identity token for it, which a kubelet cannot use" : "no login for it"),
+          fmt::format("Log in with `docker login {}`, or give a username and a password in the file.", registry));
+    }
+    login = *found;
+  }
+}
+
+std::string find_authorities(const std::string& registry) {
+  std::string pem;
+  for (const Path& tool : {Path(environment("HOME").value_or("/nonexistent")) / ".config/containers",
+                           Path("/etc/containers"), Path("/etc/docker")}) {
+    std::error_code missing;
+    for (const auto& entry : std::filesystem::directory_iterator(tool / "certs.d" / registry, missing)) {
+      if (entry.path().extension() == ".crt" && access(entry.path().c_str(), R_OK) == 0)
+        pem += join(certificates_in(read_file(entry.path())), "");
+    }
+  }
+  return pem;
 }
 
 }  // namespace k8slab

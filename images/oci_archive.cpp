@@ -79,4 +79,9 @@ void write_oci_archive(const ContainerImage& image, const Path& path) {
                 image.reference.str());
 }
 
+Path cached_oci_archive(const Cache& cache, const ContainerImage& image) {
+  return cache.derive("oci archive " + image.reference.str() + " " + image.manifest.sha256,
+                      [&](const Path& path) { write_oci_archive(image, path); });
+}
+
 }  // namespace k8slab

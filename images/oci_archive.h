@@ -8,4 +8,7 @@ namespace k8slab {
 /// node has to, unless the reference pins a digest, which that would change.
 void write_oci_archive(const ContainerImage& image, const Path& path);
 
+/// The same, made once and kept in the cache.
+Path cached_oci_archive(const Cache& cache, const ContainerImage& image);
+
 }  // namespace k8slab

@@ -12,10 +12,6 @@
 namespace k8slab {
 namespace {
 
-constexpr const char* accept_manifests =
-    "Accept: application/vnd.oci.image.index.v1+json, application/vnd.oci.image.manifest.v1+json, "
-    "application/vnd.docker.distribution.manifest.list.v2+json, application/vnd.docker.distribution.manifest.v2+json";
-
 /// Digests become file names, so nothing else may pass for one.
 std::string hex_of(const std::string& digest) {
   if (digest.starts_with("sha256:") && is_sha256(digest.substr(7))) return digest.substr(7);
@@ -32,10 +28,10 @@ bool is_moving_tag(const std::string& tag) {
 
 class Repository {
  public:
-  Repository(const Cache& cache, const StringMap& mirrors, const ImageReference& reference)
+  Repository(const Cache& cache, const StringMap& mirrors, const RegistryTrust& trust, const ImageReference& reference)
       : cache_(cache),
         url_(registry_api(mirrors, reference.registry) + "/" + reference.repository),
-        access_(registry_api(mirrors, reference.registry), reference.repository) {}
+        access_(registry_api(mirrors, reference.registry), reference.repository, trust) {}
 
   std::string manifest_url(const std::string& tag_or_digest) const { return url_ + "/manifests/" + tag_or_digest; }
 
@@ -58,9 +54,8 @@ class Repository {
     const FileLock lock(cache_.lock_path(digest));
     if (const auto cached = cache_.blob(hex_of(digest))) return *cached;
     Blob blob;
-    access_.run([&](const Strings& headers) {
-      blob = download(cache_, digest, {.url = url_ + "/blobs/" + digest, .headers = headers},
-                      Checksum{.hex = hex_of(digest)}, progress);
+    access_.run({.url = url_ + "/blobs/" + digest}, [&](const HttpRequest& request) {
+      blob = download(cache_, digest, request, Checksum{.hex = hex_of(digest)}, progress);
     });
     return blob;
   }
@@ -78,10 +73,8 @@ class Repository {
 
   HttpResponse get(const std::string& url) {
     HttpResponse response;
-    access_.run([&](Strings headers) {
-      headers.emplace_back(accept_manifests);
-      expect_success(response = get_with_retries({.url = url, .headers = headers}), url);
-    });
+    access_.run({.url = url, .headers = {accept_manifests}},
+                [&](const HttpRequest& request) { expect_success(response = get_with_retries(request), url); });
     return response;
   }
 
@@ -91,14 +84,8 @@ class Repository {
     const std::chrono::seconds patience(5);
     HttpResponse response;
     try {
-      access_.run(
-          [&](Strings headers) {
-            headers.emplace_back(accept_manifests);
-            expect_success(
-                response = send({.url = manifest_url(tag), .method = "HEAD", .headers = headers, .timeout = patience}),
-                url_);
-          },
-          patience);
+      access_.run({.url = manifest_url(tag), .method = "HEAD", .headers = {accept_manifests}, .timeout = patience},
+                  [&](const HttpRequest& request) { expect_success(response = send(request), url_); });
     } catch (const Error& error) {
       log_debug(fmt::format("using the cached {}: {}", tag, error.message));
       return false;
@@ -147,8 +134,9 @@ std::string ImageReference::str() const {
 }
 
 ContainerImage pull_image(const Cache& cache, const StringMap& mirrors, const ImageReference& reference,
-                          const std::string& pinned, const std::string& arch, Reporter& reporter) {
-  Repository repository(cache, mirrors, reference);
+                          const std::string& pinned, const std::string& arch, Reporter& reporter,
+                          const RegistryTrust& trust) {
+  Repository repository(cache, mirrors, trust, reference);
   ContainerImage image{reference};
   const std::string digest = reference.digest.empty() && !pinned.empty() ? "sha256:" + pinned : reference.digest;
   try {

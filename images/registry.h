@@ -6,6 +6,10 @@
 
 namespace k8slab {
 
+inline constexpr const char* accept_manifests =
+    "Accept: application/vnd.oci.image.index.v1+json, application/vnd.oci.image.manifest.v1+json, "
+    "application/vnd.docker.distribution.manifest.list.v2+json, application/vnd.docker.distribution.manifest.v2+json";
+
 struct ImageReference {
   std::string registry;
   std::string repository;
@@ -32,6 +36,7 @@ struct ContainerImage {
 /// Pulls whatever the cache lacks, and asks whether a tag such as latest has moved. `pinned` is the digest that the tag
 /// must have, if any.
 ContainerImage pull_image(const Cache& cache, const StringMap& mirrors, const ImageReference& reference,
-                          const std::string& pinned, const std::string& arch, Reporter& reporter);
+                          const std::string& pinned, const std::string& arch, Reporter& reporter,
+                          const RegistryTrust& trust = {});
 
 }  // namespace k8slab

@@ -4,7 +4,9 @@
 
 #include <utility>
 
+#include "core/tasks.h"
 #include "core/yaml.h"
+#include "images/mirrors.h"
 
 namespace k8slab {
 namespace {
@@ -15,21 +17,34 @@ std::string challenge_parameter(const std::string& challenge, const std::string&
   return split(challenge.substr(start + name.size() + 2), '"').front();
 }
 
+LoginRefused refusal_of(const Login& login, const std::string& host) {
+  return LoginRefused(fmt::format("{} refused the login from {}", host, login.origin),
+                      login.origin == login_in_the_file
+                          ? "Correct it under `logins`."
+                          : fmt::format("Log in again, with `docker login {0}` or `podman login {0}`.", host));
+}
+
 }  // namespace
 
-RegistryAccess::RegistryAccess(const std::string& api, std::string repository)
+RegistryAccess::RegistryAccess(const std::string& api, std::string repository, const RegistryTrust& trust)
     : is_encrypted_(api.starts_with("https:")), repository_(std::move(repository)) {
   const std::string place = printable_url(api).substr(api.find("://") + 3) + "/";
   host_ = replace_all(split(place, '/').front(), "registry-1.docker.io", "docker.io");
   full_name_ = host_ + place.substr(place.find("/v2/") + 3) + repository_;
+  authorities_ = join(trust.authorities, "") + find_authorities(host_);
+  if (const auto given = trust.logins.find(host_); given != trust.logins.end() && !given->second.basic.empty()) {
+    login_ = given->second;
+    has_looked_for_login_ = true;
+  }
 }
 
 HttpResponse RegistryAccess::ask_for_token(const std::string& challenge, const std::optional<Login>& login,
                                            Duration timeout) const {
-  const auto scope = challenge_parameter(challenge, "scope");
-  const auto query = fmt::format("service={}&scope={}", url_encode(challenge_parameter(challenge, "service")),
-                                 url_encode(scope.empty() ? "repository:" + repository_ + ":pull" : scope));
-  HttpRequest request{.url = challenge_parameter(challenge, "realm"), .timeout = timeout};
+  std::string scope = challenge_parameter(challenge, "scope");
+  if (scope.empty() && !repository_.empty()) scope = "repository:" + repository_ + ":pull";
+  const auto query = "service=" + url_encode(challenge_parameter(challenge, "service")) +
+                     (scope.empty() ? "" : "&scope=" + url_encode(scope));
+  HttpRequest request{.url = challenge_parameter(challenge, "realm"), .authorities = authorities_, .timeout = timeout};
   if (login && is_encrypted_ && !request.url.starts_with("https:"))
     throw Error(fmt::format("{} wants its login sent to {}, without encryption", host_, printable_url(request.url)));
   if (login && !login->identity_token.empty()) {
@@ -77,9 +92,7 @@ void RegistryAccess::explain(const HttpError& error) const {
   }
   if (status != 401 && status != 403) throw error;
   const bool sent_password = !headers_.empty() && headers_.front().starts_with("Authorization: Basic");
-  if (login_ && (is_login_refused_ || (sent_password && status == 401)))
-    throw LoginRefused(fmt::format("{} refused the login from {}", host_, login_->origin),
-                       "Log in again, with " + log_in + ".");
+  if (login_ && (is_login_refused_ || (sent_password && status == 401))) throw refusal_of(*login_, host_);
   if (login_)
     throw Error(fmt::format("{} does not exist, or the login from {} may not read it", full_name_, login_->origin),
                 "Check its name.");
@@ -88,18 +101,44 @@ void RegistryAccess::explain(const HttpError& error) const {
               "Check its name, or log in with " + log_in + ".");
 }
 
-void RegistryAccess::run(const std::function<void(const Strings&)>& request, Duration timeout) {
+void RegistryAccess::run(const HttpRequest& request, const std::function<void(const HttpRequest&)>& send_it) {
+  const auto attempt = [&] {
+    HttpRequest whole = request;
+    whole.headers.insert(whole.headers.end(), headers_.begin(), headers_.end());
+    whole.authorities = authorities_;
+    send_it(whole);
+  };
   try {
     try {
-      request(headers_);
+      attempt();
     } catch (const HttpError& error) {
       if (error.response.status != 401) throw;
-      answer(error.response.header("www-authenticate"), timeout);
-      request(headers_);
+      answer(error.response.header("www-authenticate"), request.timeout);
+      attempt();
     }
   } catch (const HttpError& error) {
     explain(error);
   }
+}
+
+void RegistryAccess::expect_login_accepted() const {
+  if (is_login_refused_) throw refusal_of(login_.value(), host_);
+}
+
+void check_logins(const RegistryTrust& trust, Reporter& reporter) {
+  for_each_parallel(trust.logins, [&](const auto& entry) {
+    const std::string api = registry_api({}, entry.first);
+    RegistryAccess access(api, "", trust);
+    try {
+      access.run({.url = api + "/", .timeout = std::chrono::seconds(10)},
+                 [](const HttpRequest& request) { expect_success(send(request), request.url); });
+    } catch (const LoginRefused&) {
+      throw;
+    } catch (const Error& error) {
+      reporter.warn(fmt::format("the login for {} could not be checked from here: {}", entry.first, error.message));
+    }
+    access.expect_login_accepted();
+  });
 }
 
 }  // namespace k8slab

@@ -14,11 +14,14 @@ struct LoginRefused : Error {
 class RegistryAccess {
  public:
   /// `api` is the URL of the registry or its mirror, up to the repository's name. Only a login for that host is used.
-  RegistryAccess(const std::string& api, std::string repository);
+  RegistryAccess(const std::string& api, std::string repository, const RegistryTrust& trust);
 
-  /// Calls `request` with the headers that let it in, and again with new ones if it throws a 401. A single attempt is
-  /// made at a token if there is a `timeout`.
-  void run(const std::function<void(const Strings& headers)>& request, Duration timeout = {});
+  /// Calls `send_it` with the request and what lets it in, and again with a new token if it throws a 401. A single
+  /// attempt is made at a token if the request has a timeout.
+  void run(const HttpRequest& request, const std::function<void(const HttpRequest&)>& send_it);
+
+  /// The registry may have let the request in all the same, as it would anyone's.
+  void expect_login_accepted() const;
 
  private:
   void answer(const std::string& challenge, Duration timeout);
@@ -30,6 +33,7 @@ class RegistryAccess {
   std::string repository_;
   /// With the host, and any project of a mirror.
   std::string full_name_;
+  std::string authorities_;
   Strings headers_;
   bool has_looked_for_login_ = false;
   std::optional<Login> login_;
@@ -37,5 +41,8 @@ class RegistryAccess {
   /// Why no login could be read. It matters only if the registry turns out to want one.
   std::string login_problem_;
 };
+
+/// Throws if a registry refuses its login, and warns of one that this machine cannot ask.
+void check_logins(const RegistryTrust& trust, Reporter& reporter);
 
 }  // namespace k8slab

@@ -112,6 +112,14 @@ Identity issue_client(const Identity& authority, const Subject& subject, KeyType
                         {NID_authority_key_identifier, "keyid"}});
 }
 
+Identity issue_server(const Identity& authority, const Subject& subject, const std::string& names) {
+  return make_identity(&authority, subject, KeyType::ecdsa,
+                       {{NID_key_usage, "critical,digitalSignature"},
+                        {NID_ext_key_usage, "serverAuth"},
+                        {NID_subject_alt_name, names.c_str()},
+                        {NID_authority_key_identifier, "keyid"}});
+}
+
 std::string generate_token() {
   // 32 symbols, so that each is equally likely.
   constexpr std::string_view alphabet = "abcdefghijklmnopqrstuvwxyz234567";

@@ -25,6 +25,9 @@ std::string public_key_of(const std::string& private_key);
 Identity make_authority(const Subject& subject, KeyType type);
 Identity issue_client(const Identity& authority, const Subject& subject, KeyType type);
 
+/// `names` are as OpenSSL writes them, such as "DNS:localhost,IP:127.0.0.1".
+Identity issue_server(const Identity& authority, const Subject& subject, const std::string& names);
+
 /// A random token of the form abcdef.0123456789abcdef.
 std::string generate_token();
 

@@ -4,6 +4,8 @@
 #include "core/tasks.h"
 #include "nodes/context.h"
 #include "nodes/faults.h"
+#include "nodes/ports.h"
+#include "state/port_keeper.h"
 #include "virt/volume_checks.h"
 #include "virt/volume_names.h"
 
@@ -51,10 +53,13 @@ void start_and_wait(ExistingCluster& cluster, Deadlines deadline, bool restarted
     if (restarted) wait_for_restarted_pods(context);
     wait_for_system_pods(context);
   });
+  open_ports(cluster.folder, cluster.instances);
+  announce_clones_registry(cluster.folder, cluster.instances, api);
 }
 
 void stop(const Target& target, std::optional<Duration> timeout, Reporter& reporter) {
   const ExistingCluster cluster(target, reporter);
+  close_ports(cluster.folder);
   const Duration grace = cluster.deadlines(timeout)(2min);
   for_each_parallel(cluster.instances, [&](const Instance& instance) {
     const Guest& node = instance.guest;

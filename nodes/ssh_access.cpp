@@ -1,5 +1,7 @@
 #include "nodes/ssh_access.h"
 
+#include <fmt/format.h>
+
 #include "playbooks/ansible.h"
 
 namespace k8slab {
@@ -25,6 +27,27 @@ Strings ssh_options(const ClusterFolder& folder, const Instance& instance) {
   Strings options{"-F", "/dev/null"};
   for (const auto& setting : settings) options.insert(options.end(), {"-o", setting});
   return options;
+}
+
+Strings ssh_command_for(const ExistingCluster& cluster, const Instance& instance) {
+  const Guest& node = instance.guest;
+  if (!cluster.traits().has_ssh) {
+    throw Error(node.name + " runs Talos, which has no SSH",
+                fmt::format("Use talosctl: `k8slab talosconfig {} --merge`, then `talosctl --nodes {} dashboard`.",
+                            cluster.folder.cluster(), node.address().str()));
+  }
+  if (node.blank)
+    throw Error(node.name + " has `image: none`, so k8slab has no login on it",
+                "Try `k8slab console " + instance.domain + "`.");
+  if (instance.power != Power::running)
+    throw Error(node.name + " is " + to_string(instance.power),
+                "Start it with `k8slab start " + cluster.folder.cluster() + "`.");
+
+  cluster.expect_keys();
+  Strings command = ssh_options(cluster.folder, instance);
+  command.insert(command.begin(), "ssh");
+  command.insert(command.end(), {"-l", cluster.fact("ssh.user"), "--", node.address().str()});
+  return command;
 }
 
 Json inventory_of(const ClusterFolder& folder, const Instances& instances) {

@@ -1,1 +1,1 @@
-k8slab_module(operations USES up EMBED node-logs.sh trial.yaml)
+k8slab_module(operations USES up EMBED copy.sh node-logs.sh trial.yaml)

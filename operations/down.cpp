@@ -4,6 +4,7 @@
 
 #include "core/tasks.h"
 #include "state/layers.h"
+#include "state/port_keeper.h"
 #include "state/shared_volumes.h"
 #include "state/user_configs.h"
 #include "virt/filters.h"
@@ -150,6 +151,7 @@ Removed down_to_snapshots(const Target& target, Reporter& reporter) {
                 "Nothing was changed. Make one with `k8slab snapshot save NAME`, or leave --keep-snapshots out.");
   }
   for (const auto& name : store.unfinished()) store.remove(name);
+  close_ports(cluster.folder);
   Removed removed{.volumes = discard_machines(cluster)};
   for (const auto& hypervisor : cluster.hypervisors) {
     if (hypervisor.pool) remove_unused_layers(hypervisor.connection, *hypervisor.pool);

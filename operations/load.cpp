@@ -35,21 +35,25 @@ Loaded load_images(const ExistingCluster& cluster, const Path& archive, std::opt
                    Reporter& reporter) {
   const SavedImages images = read_saved_images(archive);
   if (!cluster.traits().has_ssh)
-    throw Error("Talos has no SSH to load images through", "Push them to a registry, and name it under `mirrors`.");
+    throw Error("Talos has no SSH to load images through",
+                "Push them to the registry that `registry: true` gives the cluster.");
   const Deadlines deadline = cluster.deadlines(timeout);
   Loaded result;
   for (const auto& [name, ids] : images) result.images.push_back(name);
   std::mutex mutex;
   for_each_parallel(cluster.instances, [&](const Instance& instance) {
     if (!instance.guest.in_kubernetes()) return;
-    run_transfer(reporter, instance.guest.name, "load " + archive.filename().string(), [&](const auto& progress) {
+    run_transfer(reporter, instance.guest.name, "load " + join(result.images, ", "), [&](const auto& progress) {
       if (instance.power != Power::running)
         throw Error("it is " + to_string(instance.power), "`k8slab start` starts it.");
       SshSession session = cluster.log_in(instance, deadline(20s));
       const bool has_them = lists_all(ctr_images(session, {"list"}, deadline(1min)), images);
-      if (!has_them)
+      if (!has_them) {
         ctr_images(session, {"import", "-"}, deadline(15min),
                    [&](const ChunkSink& sink) { send_archive(archive, sink, progress); });
+        // A test may cut the node's power next.
+        session.run("sync", deadline(2min));
+      }
       const std::scoped_lock lock(mutex);
       (has_them ? result.skipped : result.loaded).push_back(instance.guest.name);
     });

@@ -50,9 +50,11 @@ std::string redacted(std::string text, const Secrets& secrets) {
     }
     text = replace_all(text, base64(value), placeholder);
   }
-  // Bootstrap tokens, JSON web tokens, PEM in base64, and HTTP's bearer tokens.
-  return without_matches(text, R"(\b[a-z0-9]{6}\.[a-z0-9]{16}\b|eyJ[-_A-Za-z0-9]+\.[-_A-Za-z0-9]+\.[-_A-Za-z0-9]*|)"
-                               R"(LS0tLS1CRUdJTi[+/=A-Za-z0-9]+|Bearer [-._~+/=A-Za-z0-9]{16,})");
+  // Bootstrap tokens, JSON web tokens, PEM in base64, HTTP's credentials, and a login in a URL, such as a proxy's.
+  return without_matches(
+      text,
+      R"(\b[a-z0-9]{6}\.[a-z0-9]{16}\b|eyJ[-_A-Za-z0-9]+\.[-_A-Za-z0-9]+\.[-_A-Za-z0-9]*|)"
+      R"(LS0tLS1CRUdJTi[+/=A-Za-z0-9]+|Bearer [-._~+/=A-Za-z0-9]{16,}|Authorization: ?Basic [+/=A-Za-z0-9]+|//[^/@ ]*:[^/@ ]*@)");
 }
 
 }  // namespace k8slab

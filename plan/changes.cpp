@@ -57,6 +57,16 @@ struct Describer {
     add({it.was_running ? "restart" : "change", it.node, join(it.differences, ", ")});
   }
 
+  void operator()(const step::OpenPorts& it) const {
+    Strings places;
+    for (const auto& port : cluster.ports) places.push_back(port.local.port == 0 ? "a free one" : port.local.str());
+    if (it.has_changed || it.is_closed) add({places.empty() ? "remove" : "open", "ports", join(places, ", ")});
+  }
+
+  void operator()(const step::Configure& it) const {
+    if (it.is_change) add({"apply", "node settings", "mirrors, logins, authorities and the proxy"});
+  }
+
   void operator()(const step::Boot& it) const {
     for (const auto& node : it.stopped) add({"start", node});
   }

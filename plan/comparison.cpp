@@ -175,10 +175,18 @@ class Comparer {
     }
   }
 
-  void refuse_shrinking(const Node& node, std::size_t place, Bytes before, Bytes wanted) {
+  void refuse_shrinking(const Node& node, const std::string& device, Bytes before, Bytes wanted) {
     if (wanted >= before) return;
-    refusals_.insert(fmt::format("{}: /dev/vd{}: {} -> {}: a disk cannot shrink", node.name,
-                                 static_cast<char>('a' + place), format_size(before), format_size(wanted)));
+    refusals_.insert(fmt::format("{}: /dev/{}: {} -> {}: a disk cannot shrink", node.name, device, format_size(before),
+                                 format_size(wanted)));
+  }
+
+  void refuse_formatting(const Node& node, const std::string& device, const std::string& before,
+                         const std::string& wanted) {
+    if (before.empty() || wanted.empty() || before == wanted) return;
+    refusals_.insert(
+        fmt::format("{}: /dev/{}: {} -> {}: a disk keeps its file system; add one with another name instead", node.name,
+                    device, before, wanted));
   }
 
   void compare_disks(Node& node, NodeComparison& entry) {
@@ -195,15 +203,19 @@ class Comparer {
     }
     node.disks = *matched;
     if (!entry.is_fresh && entry.domain != nullptr)
-      refuse_shrinking(node, 0, parse_size(entry.domain->mark->fact("disk")).value_or(0), node.disk);
+      refuse_shrinking(node, "vda", parse_size(entry.domain->mark->fact("disk")).value_or(0), node.disk);
     for (std::size_t place = 0; place < node.disks.size(); ++place) {
       const auto old = std::ranges::find(before, node.disks[place].slot, &ExtraDisk::slot);
       if (old == before.end()) continue;
-      refuse_shrinking(node, place + 1, old->size, node.disks[place].size);
+      const std::string device = device_name(node.disks, place);
+      refuse_shrinking(node, device, old->size, node.disks[place].size);
+      refuse_formatting(node, device, old->file_system(), node.disks[place].file_system());
       if (cluster_.traits().is_configured_once && !entry.is_fresh && !old->mount.empty() &&
-          std::cmp_not_equal(old - before.begin(), place)) {
-        refusals_.insert(fmt::format("{}: disks: {} finds the disk for {} by its place in the list, which must stay",
-                                     node.name, cluster_.traits().title, old->mount));
+          (device_name(before, old - before.begin()) != device ||
+           (!old->bus.empty() && old->serial() != node.disks[place].serial()))) {
+        refusals_.insert(fmt::format(
+            "{}: disks: {} finds the disk for {} by its place in the list, which must stay, as must its bus and serial",
+            node.name, cluster_.traits().title, old->mount));
       }
     }
   }

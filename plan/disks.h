@@ -6,8 +6,6 @@ namespace k8slab {
 
 // Which of a node's extra disks each entry of the file means.
 
-using Disks = std::vector<ExtraDisk>;
-
 /// How a mark records them. Names are apart, since they change without a restart.
 StringMap disk_facts(const Disks& disks);
 std::string disk_names(const Disks& disks);

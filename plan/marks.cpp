@@ -46,6 +46,8 @@ StringMap cluster_facts(const Cluster& cluster, const std::string& pool) {
           {"kubernetes.vip", kubernetes.vip ? kubernetes.vip->str() : ""},
           {"kubernetes.vipHolder", has_holder ? kubernetes.vip_holder : ""},
           {"kubernetes.patches", fingerprint(kubernetes.patches)},
+          {"kubernetes.featureGates", kubernetes.flags_for("kube-apiserver")["feature-gates"]},
+          {"kubernetes.runtimeConfig", kubernetes.flags_for("kube-apiserver")["runtime-config"]},
           {"ssh.user", cluster.ssh_user}};
 }
 
@@ -71,6 +73,15 @@ StringMap first_boot_facts(const Cluster& cluster, const Node& node) {
       if (!disk.mount.empty()) mounts.push_back(disk.mount);
     }
     facts.insert({{"mounts", join(mounts, " ")}, {"talos.timeServers", join(cluster.time_servers, " ")}});
+    // A mark is no place for anything that is made from a password.
+    Strings registries;
+    for (const auto& [registry, login] : cluster.trust.logins) registries.push_back(registry);
+    facts.insert(
+        {{"logins", join(registries, " ")},
+         {"caCertificates", fingerprint(cluster.trust.authorities)},
+         {"proxy", printable_url(cluster.proxy.url)},
+         {"proxy.except", join(cluster.proxy.exceptions, " ")},
+         {"registry", cluster.registry.empty() ? "" : cluster.registry + " on " + cluster.first_control_plane().name}});
     if (node.is_control_plane()) facts["scheduling on control planes"] = cluster.has_workers() ? "off" : "on";
   }
   return facts;
@@ -79,6 +90,10 @@ StringMap first_boot_facts(const Cluster& cluster, const Node& node) {
 StringMap hardware_facts(const Cluster& cluster, const Node& node, const Platform& platform) {
   const auto& vm = node.vm;
   const auto filters = filters_of(cluster, node);
+  Strings folders;
+  for (const auto& folder : node.folders)
+    folders.push_back(
+        fmt::format("{} at {}{}", folder.source.string(), folder.path, folder.is_read_only ? ", read-only" : ""));
   StringMap facts{{"cpus", std::to_string(node.cpus)},
                   {"memory", fmt::format("{}MiB", node.memory / MiB)},
                   {"disk", fmt::format("{}MiB", node.disk / MiB)},
@@ -87,6 +102,7 @@ StringMap hardware_facts(const Cluster& cluster, const Node& node, const Platfor
                   {"vm.cpuMode", vm.cpu_mode},
                   {"vm.graphics", trim(vm.graphics + " " +
                                        (!vm.graphics.empty() && vm.graphics_listen ? vm.graphics_listen->str() : ""))},
+                  {folders_fact, join(folders, "; ")},
                   {"vm.boot", join(vm.boot, " ")},
                   {"filters", join({filters.begin(), filters.end()}, " ")}};
   facts.merge(disk_facts(node.disks));

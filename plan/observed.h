@@ -45,6 +45,8 @@ struct Observed {
   Json journal = Json::object();
   std::vector<ManifestWork> manifests;
   std::vector<PlaybookWork> playbooks;
+  /// The process that kept them open has ended.
+  bool are_ports_closed = false;
 };
 
 }  // namespace k8slab

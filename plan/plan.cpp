@@ -7,6 +7,8 @@
 
 #include "bootstrap/membership.h"
 #include "bootstrap/notes.h"
+#include "core/digest.h"
+#include "images/mirrors.h"
 #include "plan/changes.h"
 #include "plan/comparison.h"
 #include "virt/live_devices.h"
@@ -93,14 +95,14 @@ class Planner {
   /// The node's extra disks that the file no longer has.
   std::vector<step::DeleteDisk> dropped_disks(const Entry& entry) {
     std::vector<step::DeleteDisk> steps;
-    char letter = 'a';
-    for (const auto& disk : entry.disks_before) {
+    for (std::size_t place = 0; place < entry.disks_before.size(); ++place) {
+      const ExtraDisk& disk = entry.disks_before[place];
       const std::string volume = extra_volume(entry.node->domain, disk.slot);
-      ++letter;
       if (entry.domain == nullptr || std::ranges::count(entry.node->disks, disk.slot, &ExtraDisk::slot) > 0) continue;
       Strings details{disk.name, format_size(disk.size), disk.mount};
       std::erase(details, "");
-      steps.push_back({entry.node->host, volume, fmt::format("{}: /dev/vd{}", entry.node->name, letter),
+      steps.push_back({entry.node->host, volume,
+                       fmt::format("{}: /dev/{}", entry.node->name, device_name(entry.disks_before, place)),
                        k8slab::join(details, ", ")});
     }
     return steps;
@@ -275,9 +277,31 @@ class Planner {
     return changed;
   }
 
+  void configure_nodes() {
+    if (cluster_.traits().is_configured_once) return;
+    // Mirrors come with the seed, and an earlier release noted nothing of them.
+    const bool has_more_than_mirrors = !cluster_.trust.logins.empty() || !cluster_.trust.authorities.empty() ||
+                                       !cluster_.proxy.url.empty() || !cluster_.registry.empty();
+    const Json before = noted(notes::cluster).value("node settings", Json());
+    const bool differs = before.is_null() ? has_more_than_mirrors : before != node_settings_signature(cluster_);
+    const Strings nodes = names([&](const Entry& entry) {
+      return !entry.node->blank && (differs || (entry.is_fresh && has_more_than_mirrors));
+    });
+    if (!nodes.empty()) add(step::Configure{nodes, differs && !found_.is_from_scratch});
+  }
+
+  /// Before any boot, so that a port that is taken costs no wait.
+  void open_ports() {
+    const Json before = observed_.journal.value(notes::cluster, Json::object()).value("ports", Json::array());
+    if (before.empty() && cluster_.ports.empty()) return;
+    plan_.rollout.insert(plan_.rollout.begin(),
+                         step::OpenPorts{before != Json(cluster_.ports), observed_.are_ports_closed});
+  }
+
   void bring_up_all_nodes() {
     const Filter every = [](const Entry&) { return true; };
     boot(every);
+    configure_nodes();
     // A playbook may have rebooted the nodes.
     if (run_playbooks(true)) add(step::Prepare{names(in_kubernetes)});
     join(every, changed_labels_and_taints());
@@ -349,9 +373,12 @@ class Planner {
       plan_.rollout = {step::Register{names(in_kubernetes), changed_labels_and_taints()},
                        step::AwaitReady{names(in_kubernetes)}};
     }
+    open_ports();
     add(step::Finish{settings_before_.is_null() && changes.empty()});
 
-    step::ForgetWork forget{.everything = found_.is_from_scratch, .settings = !is_settled};
+    step::ForgetWork forget{.everything = found_.is_from_scratch,
+                            .settings = !is_settled,
+                            .node_settings = !plan_.all<step::Configure>().empty()};
     for (const auto& it : plan_.all<step::ApplyManifest>()) forget.manifests.push_back(it.work.key);
     for (const auto& it : plan_.all<step::RunPlaybook>()) forget.playbooks.push_back(it.work.key);
     plan_.definitions.insert(plan_.definitions.begin(), {step::SaveKeys{}, forget});
@@ -383,6 +410,16 @@ Plan make_plan(Cluster cluster, const Observed& observed, const Strings& rebuild
   Plan plan{std::move(cluster)};
   Planner(plan, observed, rebuild).plan();
   return plan;
+}
+
+std::string node_settings_signature(const Cluster& cluster) {
+  StringMap logins;
+  for (const auto& [registry, login] : cluster.trust.logins) logins[registry] = login.basic;
+  return sha256(
+      Json::array({registry_mirrors_for_nodes(cluster.mirrors), logins, cluster.trust.authorities,
+                   cluster.proxy_variables(),
+                   cluster.registry.empty() ? "" : cluster.registry + " " + cluster.registry_endpoint().str()})
+          .dump());
 }
 
 Json live_settings(const Cluster& cluster) {

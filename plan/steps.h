@@ -18,6 +18,7 @@ struct SaveKeys {};
 struct ForgetWork {
   bool everything = false;
   bool settings = false;
+  bool node_settings = false;
   Strings manifests;
   Strings playbooks;
 };
@@ -116,6 +117,12 @@ struct Tidy {};
 
 // Steps on running guests.
 
+/// Has a process in the background keep the file's `ports` open, or ends it.
+struct OpenPorts {
+  bool has_changed = false;
+  bool is_closed = false;
+};
+
 struct Boot {
   Strings nodes;
   /// Those that the user had stopped or paused.
@@ -126,6 +133,13 @@ struct Boot {
 /// Waits until they answer, and have what they need to join.
 struct Prepare {
   Strings nodes;
+};
+
+/// Gives the nodes their mirrors, logins, authorities and proxy.
+struct Configure {
+  Strings nodes;
+  /// Some of them had other settings.
+  bool is_change = false;
 };
 
 /// Founds the cluster if need be, and joins those that are not in it.
@@ -206,10 +220,10 @@ using HostStep =
                  step::SetAutostart, step::NameDisks, step::AdmitNodes, step::DeleteDisk, step::UploadPayload,
                  step::UploadBase, step::ReplaceVolume, step::MakeDisks, step::Refit, step::NoteVoters, step::Tidy>;
 
-using GuestStep =
-    std::variant<step::Boot, step::Prepare, step::Join, step::Register, step::ConnectPods, step::Upgrade, step::Drain,
-                 step::ShutDown, step::AwaitReturn, step::AwaitReady, step::LeaveEtcd, step::RemoveNode,
-                 step::ApplyManifest, step::RemoveManifest, step::RunPlaybook, step::Finish>;
+using GuestStep = std::variant<step::OpenPorts, step::Boot, step::Prepare, step::Configure, step::Join, step::Register,
+                               step::ConnectPods, step::Upgrade, step::Drain, step::ShutDown, step::AwaitReturn,
+                               step::AwaitReady, step::LeaveEtcd, step::RemoveNode, step::ApplyManifest,
+                               step::RemoveManifest, step::RunPlaybook, step::Finish>;
 
 using PlanStep = std::variant<HostStep, GuestStep>;
 

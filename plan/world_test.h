@@ -108,6 +108,7 @@ class World {
   void apply(const step::ForgetWork& step) {
     if (step.everything) observed.journal = Json::object();
     if (step.settings) section(notes::cluster).erase("settings");
+    if (step.node_settings) section(notes::cluster)["node settings"] = "";
     for (const auto& key : step.manifests) section(notes::applied).erase(key);
     for (const auto& key : step.playbooks) section(notes::played).erase(key);
   }
@@ -122,7 +123,17 @@ class World {
   void apply(const step::AwaitReady& step) { expect_running(step.nodes); }
   void apply(const step::LeaveEtcd& step) { etcd.erase(step.guest.name); }
   void apply(const step::RunPlaybook& step) { section(notes::played)[step.work.key] = step.work.signature; }
-  void apply(const step::Finish& /*step*/) { section(notes::cluster)["settings"] = live_settings(cluster()); }
+  void apply(const step::Configure& step) { expect_running(step.nodes); }
+
+  void apply(const step::Finish& /*step*/) {
+    section(notes::cluster)
+        .update({{"settings", live_settings(cluster())}, {"node settings", node_settings_signature(cluster())}});
+  }
+
+  void apply(const step::OpenPorts& /*step*/) {
+    section(notes::cluster)["ports"] = cluster().ports;
+    observed.are_ports_closed = false;
+  }
 
   void apply(const step::DefineNetwork& step) {
     const Network& network = cluster().network(step.network);

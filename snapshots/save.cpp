@@ -31,6 +31,10 @@ Strings volumes_to_copy(const Instance& instance) {
 
 void check_can_be_saved(const Instance& instance) {
   const std::string& name = instance.guest.name;
+  if (!instance.mark.fact(folders_fact).empty()) {
+    throw Error(name + " has `mounts`, whose state QEMU cannot save",
+                "Take them out of the file and run `k8slab up`. `k8slab cp` copies a folder instead.");
+  }
   if (const Strings faults = faults_of(instance.mark, instance.power); !faults.empty())
     throw Error(name + " has a fault in force: " + join(faults, ", "), "`k8slab fault heal` undoes it.");
   if (instance.power == Power::off) throw Error(name + " is stopped", "`k8slab start` starts the cluster.");

@@ -10,6 +10,7 @@
 #include "core/host_lock.h"
 #include "core/yaml.h"
 #include "kube/kubeconfig.h"
+#include "state/port_keeper.h"
 
 namespace k8slab {
 namespace {
@@ -120,6 +121,7 @@ void forget_cluster(const ClusterFolder& folder, Reporter& reporter) {
                                 file_name(kind), error.what()));
     }
   }
+  close_ports(folder);
   folder.remove();
 }
 

@@ -4,9 +4,11 @@
 #include <algorithm>
 #include <regex>
 
+#include "addons/own_registry.h"
 #include "bootstrap/notes.h"
 #include "core/tasks.h"
 #include "kube/diagnosis.h"
+#include "nodes/ports.h"
 #include "nodes/ssh_access.h"
 #include "playbooks/ansible.h"
 #include "up/ownership.h"
@@ -72,6 +74,17 @@ void uninstall_chart(const Context& context, const Helm& helm, const Release& re
 
 }  // namespace
 
+void Rollout::expect_pushed(const Strings& images) const {
+  for (const auto& image : images) {
+    const Endpoint registry = context.reach(cluster.first_control_plane(), registry_port);
+    if (has_been_pushed(image, registry, bootstrapper.admin(), context.deadline(2min))) continue;
+    const std::string here = registry_on_this_machine(provisioner.folder) + image.substr(cluster.registry.size());
+    throw Error(
+        "the cluster's registry does not have " + image,
+        fmt::format("The registry is up. Push the image, as with `docker push {}`, and `k8slab up` carries on.", here));
+  }
+}
+
 void Rollout::operator()(const step::ApplyManifest& step) const {
   const ManifestWork& work = step.work;
   const Supplies& supplies = provisioner.supplies;
@@ -79,9 +92,13 @@ void Rollout::operator()(const step::ApplyManifest& step) const {
   context.phases.run(work.is_cni ? "network" : "add-ons", [&] {
     if (!prepared.images.empty()) bootstrapper.preload(context, cluster.kubernetes_nodes(), fetcher, prepared.images);
     run_step(context.reporter, work.addon.name, prepared.chart ? "install" : "apply", [&] {
+      if (!work.is_cni) expect_pushed(prepared.pushed_images);
       Ownership owned(context.api, context.journal, work.key);
       if (prepared.chart) return install_chart(context, supplies.helm.value(), work, prepared, owned);
-      owned.keep_only(apply_objects(context.api, prepared.objects, context.deadline(5min),
+      Objects objects = prepared.objects;
+      if (work.addon.is_catalogues(registry_addon))
+        objects.insert(objects.begin(), registry_certificate(cluster, bootstrapper.authority()));
+      owned.keep_only(apply_objects(context.api, objects, context.deadline(5min),
                                     [&](const std::string& path) { owned.claim_if_new(path); }));
     });
   });

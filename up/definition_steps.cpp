@@ -40,6 +40,7 @@ void Provisioner::operator()(const step::ForgetWork& step) const {
   Journal journal = folder.journal();
   for (const auto& section : step.everything ? notes::all : Strings()) journal.clear(section);
   if (step.settings) journal.set(notes::cluster, "settings", nullptr);
+  if (step.node_settings) journal.set(notes::cluster, "node settings", "");
   for (const auto& key : step.manifests) journal.set(notes::applied, key, nullptr);
   for (const auto& key : step.playbooks) journal.set(notes::played, key, nullptr);
 }

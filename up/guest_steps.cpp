@@ -6,6 +6,7 @@
 #include "bootstrap/notes.h"
 #include "core/tasks.h"
 #include "kube/drain.h"
+#include "nodes/ports.h"
 #include "plan/marks.h"
 #include "up/rollout.h"
 
@@ -50,6 +51,11 @@ void Rollout::wait_for_lease(const Node& node) const {
   });
 }
 
+void Rollout::operator()(const step::OpenPorts& /*step*/) const {
+  context.journal.set(notes::cluster, "ports", cluster.ports);
+  open_ports(provisioner.folder, provisioner.instances());
+}
+
 void Rollout::operator()(const step::Boot& step) const {
   Instances instances = provisioner.instances();
   std::erase_if(instances, [&](const Instance& it) { return std::ranges::count(step.nodes, it.guest.name) == 0; });
@@ -64,6 +70,10 @@ void Rollout::operator()(const step::Boot& step) const {
 
 void Rollout::operator()(const step::Prepare& step) const {
   bootstrapper.prepare(context, nodes(step.nodes));
+}
+
+void Rollout::operator()(const step::Configure& step) const {
+  context.phases.run("prepare", [&] { bootstrapper.configure(context, nodes(step.nodes)); });
 }
 
 void Rollout::operator()(const step::Join& step) const {
@@ -151,6 +161,8 @@ void Rollout::operator()(const step::RemoveNode& step) const {
 }
 
 void Rollout::operator()(const step::Finish& /*step*/) const {
+  announce_clones_registry(provisioner.folder, provisioner.instances(), context.api);
+  context.journal.set(notes::cluster, "node settings", node_settings_signature(cluster));
   context.journal.set(notes::cluster, "settings", live_settings(cluster));
 }
 

@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "addons/addon.h"
+#include "images/logins.h"
 #include "playbooks/ansible.h"
+#include "state/port_keeper.h"
 #include "up/placement.h"
 #include "virt/volume_checks.h"
 #include "virt/volume_names.h"
@@ -84,7 +86,9 @@ Situation observe(const ClusterFile& file, Hypervisors& hypervisors, const Clust
   for (const auto& hypervisor : hypervisors) observed.hosts.push_back(observe_host(hypervisor, folder.cluster()));
   // Otherwise the journal is what an earlier cluster of this name left.
   if (!marks_of(hypervisors, folder.cluster()).empty()) observed.journal = folder.journal().sections();
+  look_up_logins(situation.cluster.trust);
   observe_work(situation.cluster, observed);
+  observed.are_ports_closed = kept_ports(folder).empty();
   return situation;
 }
 

@@ -15,8 +15,10 @@ struct Rollout {
   void run(const PlanStep& step) const;
 
   // In guest_steps.cpp.
+  void operator()(const step::OpenPorts& step) const;
   void operator()(const step::Boot& step) const;
   void operator()(const step::Prepare& step) const;
+  void operator()(const step::Configure& step) const;
   void operator()(const step::Join& step) const;
   void operator()(const step::Register& step) const;
   void operator()(const step::ConnectPods& step) const;
@@ -40,6 +42,8 @@ struct Rollout {
   /// Of a step that both a restart and a removal have.
   const char* phase_for(const std::string& guest) const;
   void wait_for_lease(const Node& node) const;
+  /// A pod would wait for an image until the deadline.
+  void expect_pushed(const Strings& images) const;
 };
 
 }  // namespace k8slab

@@ -1,8 +1,10 @@
 #include "up/supplies.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/tasks.h"
+#include "images/registry_access.h"
 
 namespace k8slab {
 
@@ -12,6 +14,8 @@ void Supplies::fetch(const Plan& plan, const Bootstrapper& bootstrapper, Fetcher
     tasks.emplace_back([&] { image = fetcher.disk_image(plan.cluster.image); });
   if (!payload && !plan.all<step::UploadPayload>().empty())
     tasks.emplace_back([&] { payload = bootstrapper.payload(fetcher); });
+  const bool gives_logins = !plan.all<step::Configure>().empty() || !plan.fresh_nodes().empty();
+  if (gives_logins && !std::exchange(has_checked_logins, true)) check_logins(plan.cluster.trust, fetcher.reporter());
   bool needs_helm = std::ranges::any_of(plan.all<step::RemoveManifest>(),
                                         [](const auto& it) { return Release::from_key(it.key).has_value(); });
   for (const auto& it : plan.all<step::ApplyManifest>()) {

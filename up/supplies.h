@@ -13,6 +13,7 @@ struct Supplies {
   std::optional<Helm> helm;
   /// By the manifest's key.
   std::map<std::string, PreparedAddon> manifests;
+  bool has_checked_logins = false;
 
   /// Fetches what the plan's steps need and is not here yet.
   void fetch(const Plan& plan, const Bootstrapper& bootstrapper, Fetcher& fetcher);

@@ -5,10 +5,12 @@
 #include "clones/clone.h"
 #include "clones/folder.h"
 #include "core/folders.h"
+#include "images/logins.h"
 #include "nodes/context.h"
 #include "nodes/power.h"
 #include "plan/clone_plan.h"
 #include "playbooks/ansible.h"
+#include "state/port_keeper.h"
 #include "up/observe.h"
 #include "up/rollout.h"
 #include "virt/volume_names.h"
@@ -37,6 +39,7 @@ Cluster resolve_as(const Origin& origin, ClusterFile file) {
     }
   }
   Cluster cluster = resolve(file, held);
+  look_up_logins(cluster.trust);
   // A clone is where its snapshot is, and never starts by itself.
   cluster.hosts.resize(1);
   cluster.autostart = false;
@@ -99,6 +102,7 @@ Plan plan_for(const ClusterFile& file, const ExistingCluster& clone, const Origi
   Cluster cluster = resolve_as(origin, file);
   Observed observed = observe_as(origin, cluster, powers);
   observed.journal = clone.folder.journal().sections();
+  observed.are_ports_closed = kept_ports(clone.folder).empty();
   return make_clone_plan(std::move(cluster), observed, options.rebuild);
 }
 

@@ -39,27 +39,56 @@ void add_cpu(pugi::xml_node domain, const VmSettings& vm, const Platform& platfo
   }
 }
 
-/// By path rather than by volume, which AppArmor's helper cannot resolve; and all on virtio, which every image sees.
+/// By path rather than by volume, which AppArmor's helper cannot resolve. k8slab's own are on virtio, which every image
+/// sees.
 void add_disks(pugi::xml_node devices, const Node& node, const NodeVolumes& volumes, const Path& pool_folder,
                bool disposable) {
-  char letter = 'a';
-  const auto add_disk = [&](const std::string& volume, const std::string& serial) {
-    if (volume.empty()) return;
+  const auto add_disk = [&](const std::string& volume, const std::string& device, const std::string& bus) {
     const bool iso = volume.ends_with(".iso");
     auto disk = add(devices, "disk", {{"type", "file"}, {"device", "disk"}});
     auto driver = add(disk, "driver", {{"name", "qemu"}, {"type", iso ? "raw" : "qcow2"}});
     if (!iso) driver.append_attribute("discard") = "unmap";
     if (!iso && disposable) driver.append_attribute("cache") = "unsafe";
     add(disk, "source", {{"file", pool_folder / volume}});
-    add(disk, "target", {{"dev", std::string("vd") + letter++}, {"bus", "virtio"}});
-    add_text(disk, "serial", serial);
-    if (iso) add(disk, "readonly");
+    add(disk, "target", {{"dev", device}, {"bus", bus.empty() ? "virtio" : bus}});
+    return disk;
   };
-  add_disk(volumes.root, "root");
-  for (std::size_t index = 0; index < volumes.extra.size(); ++index)
-    add_disk(volumes.extra[index], "data" + std::to_string(node.disks[index].slot));
-  add_disk(volumes.seed, "seed");
-  add_disk(volumes.payload, "payload");
+  add_text(add_disk(volumes.root, "vda", ""), "serial", "root");
+  char letter = 'b';
+  int nvme_controllers = 0;
+  for (std::size_t index = 0; index < volumes.extra.size(); ++index) {
+    const ExtraDisk& extra = node.disks[index];
+    auto disk = add_disk(volumes.extra[index], device_name(node.disks, index), extra.bus);
+    if (extra.bus.empty()) ++letter;
+    // An NVMe disk's serial is that of its controller.
+    add_text(extra.bus == "nvme"
+                 ? add(devices, "controller", {{"type", "nvme"}, {"index", std::to_string(nvme_controllers++)}})
+                 : disk,
+             "serial", extra.serial());
+  }
+  for (const auto& [volume, serial] : {std::pair(volumes.seed, "seed"), std::pair(volumes.payload, "payload")}) {
+    if (volume.empty()) continue;
+    auto disk = add_disk(volume, std::string("vd") + letter++, "");
+    add_text(disk, "serial", serial);
+    add(disk, "readonly");
+  }
+  // Left to itself, libvirt puts seven disks on a controller, and adds more of a model that cloud kernels lack.
+  for (int index = 0; index * 7 < std::ranges::count(node.disks, "scsi", &ExtraDisk::bus); ++index)
+    add(devices, "controller", {{"type", "scsi"}, {"index", std::to_string(index)}, {"model", "virtio-scsi"}});
+}
+
+/// Over virtiofs, since Debian's cloud kernel has no 9p.
+void add_folders(pugi::xml_node domain, const Node& node) {
+  if (node.folders.empty()) return;
+  auto memory = add(domain, "memoryBacking");
+  add(memory, "source", {{"type", "memfd"}});
+  add(memory, "access", {{"mode", "shared"}});
+  for (std::size_t place = 0; place < node.folders.size(); ++place) {
+    auto folder = add(domain.child("devices"), "filesystem", {{"type", "mount"}, {"accessmode", "passthrough"}});
+    add(folder, "driver", {{"type", "virtiofs"}});
+    add(folder, "source", {{"dir", node.folders[place].source}});
+    add(folder, "target", {{"dir", SharedFolder::tag(place)}});
+  }
 }
 
 void add_interfaces(pugi::xml_node devices, const Cluster& cluster, const Node& node) {
@@ -109,6 +138,7 @@ std::string machine_xml(const Cluster& cluster, const Node& node, const NodeVolu
   add_text(domain, "on_crash", "restart");
   auto devices = add(domain, "devices");
   add_disks(devices, node, volumes, pool_folder, cluster.disposable);
+  add_folders(domain, node);
   add_interfaces(devices, cluster, node);
   // In a pool, the log can be read through libvirt: from afar, and without being root.
   add(add(devices, "serial", {{"type", "pty"}}), "log",

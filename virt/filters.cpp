@@ -60,6 +60,7 @@ std::vector<AllowRule> standing_rules(const Cluster& cluster, const Network& net
   // On a bridge, k8slab may come from any address of the subnet.
   const Cidr manager = network.mode == NetworkMode::bridge ? network.cidr : only(network.gateway);
   for (const int port : {cluster.traits().management_port, api_port}) rules.push_back({"tcp", port, port, manager});
+  for (const auto& offered : cluster.ports) rules.push_back({"tcp", offered.port, offered.port, manager});
   return rules;
 }
 

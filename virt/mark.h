@@ -38,6 +38,8 @@ struct Mark {
 
 /// Set on a node that was given the agent at its first boot.
 inline constexpr const char* agent_fact = "agent";
+/// The hypervisor's folders that the node mounts.
+inline constexpr const char* folders_fact = "mounts.folders";
 
 /// Set on all that a clone has: the snapshot that it was made from, as "lab/clean".
 inline constexpr const char* clone_of_fact = "clone.of";

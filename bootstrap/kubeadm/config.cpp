@@ -100,14 +100,17 @@ Json cluster_configuration(const Cluster& cluster, const Tuning& tuning) {
   const auto pass = [&](const std::string& component, const StringMap& values) {
     if (!values.empty()) config[Json::json_pointer(component + "/extraArgs")] = arguments(cluster, values);
   };
+  StringMap api_flags = kubernetes.flags_for("kube-apiserver");
   if (tuning.etcd_check_timeout) {
     const std::string limit = fmt::format("{}s", tuning.etcd_check_timeout->count());
-    pass("/apiServer", {{"etcd-healthcheck-timeout", limit}, {"etcd-readycheck-timeout", limit}});
+    api_flags.insert({{"etcd-healthcheck-timeout", limit}, {"etcd-readycheck-timeout", limit}});
   }
+  pass("/apiServer", api_flags);
   pass("/etcd/local", etcd_arguments(cluster, tuning));
   for (const auto& [key, program] :
        StringMap{{"controllerManager", "kube-controller-manager"}, {"scheduler", "kube-scheduler"}}) {
     StringMap values = election_arguments(cluster, tuning);
+    values.merge(kubernetes.flags_for(program));
     if (tuning.has_cheap_certificates) {
       const std::string folder = values["cert-dir"] = "/etc/k8slab/serving/" + program;
       config[key]["extraVolumes"].push_back(
@@ -123,11 +126,13 @@ std::string init_config(const Cluster& cluster, const Node& node, const KubeadmC
   Json init = node_document(cluster, node, "InitConfiguration", tuning);
   init["localAPIEndpoint"] = {{"advertiseAddress", node.address().str()}};
   init["bootstrapTokens"] = Json::array({{{"token", credentials.token}, {"ttl", "2h"}}});
-  const Json kubelet{{"apiVersion", "kubelet.config.k8s.io/v1beta1"},
-                     {"kind", "KubeletConfiguration"},
-                     {"cgroupDriver", "systemd"},
-                     {"failSwapOn", false}};
-  const Json proxy{{"apiVersion", "kubeproxy.config.k8s.io/v1alpha1"}, {"kind", "KubeProxyConfiguration"}};
+  Json kubelet{{"apiVersion", "kubelet.config.k8s.io/v1beta1"},
+               {"kind", "KubeletConfiguration"},
+               {"cgroupDriver", "systemd"},
+               {"failSwapOn", false}};
+  Json proxy{{"apiVersion", "kubeproxy.config.k8s.io/v1alpha1"}, {"kind", "KubeProxyConfiguration"}};
+  if (const auto& gates = cluster.kubernetes.feature_gates; !gates.empty())
+    kubelet["featureGates"] = proxy["featureGates"] = gates;
   return to_yaml_documents({patched(cluster, init), cluster_configuration(cluster, tuning), patched(cluster, kubelet),
                             patched(cluster, proxy)});
 }

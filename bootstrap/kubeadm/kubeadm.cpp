@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bootstrap/kubeadm/config.h"
+#include "bootstrap/kubeadm/node_settings.h"
 #include "bootstrap/kubeadm/payload.h"
 #include "bootstrap/kubeadm/pod_network.h"
 #include "bootstrap/kubeadm/role_setup.h"
@@ -74,6 +75,14 @@ void Kubeadm::prepare(const Context& context, const Nodes& nodes) {
       context.step(node, "wait for cloud-init",
                    [&] { shells_.run(node, {node_script("await-cloud-init")}, context.deadline(15min)); });
     });
+  });
+}
+
+void Kubeadm::configure(const Context& context, const Nodes& nodes) {
+  const NamelessFile script(configure_script(cluster_));
+  for_each_parallel(nodes, [&](const Node& node) {
+    context.step(node, "set up registries and the proxy",
+                 [&] { shells_.run(node, {"bash", "-s"}, context.deadline(3min), script.path()); });
   });
 }
 
@@ -170,9 +179,7 @@ void Kubeadm::preload(const Context& context, const Nodes& nodes, Fetcher& fetch
   std::map<std::string, Path> archives;
   for (const auto& reference : images) archives[ImageReference::parse(reference).str()];
   for_each_parallel(archives, [&](auto& entry) {
-    const auto image = fetcher.container_image(entry.first);
-    entry.second = fetcher.cache().derive("oci archive " + entry.first + " " + image.manifest.sha256,
-                                          [&](const Path& path) { write_oci_archive(image, path); });
+    entry.second = cached_oci_archive(fetcher.cache(), fetcher.container_image(entry.first));
   });
   for_each_parallel(nodes, [&](const Node& node) {
     const Strings present = split(
@@ -180,7 +187,7 @@ void Kubeadm::preload(const Context& context, const Nodes& nodes, Fetcher& fetch
     for (const auto& entry : archives) {
       if (std::ranges::count(present, entry.first) > 0) continue;
       context.step(node, "load " + entry.first, [&] {
-        shells_.run(node, {"ctr", "--namespace", "k8s.io", "images", "import", "-"}, context.deadline(5min),
+        shells_.run(node, {"sh", "-c", "ctr --namespace k8s.io images import - && sync"}, context.deadline(5min),
                     entry.second);
       });
     }

@@ -15,9 +15,11 @@ class Kubeadm : public Bootstrapper {
   Documents explain(const Node& node) const override;
   Documents client_files() const override;
   TlsCredentials admin() const override { return credentials_.admin; }
+  Identity authority() const override { return {credentials_.pki.at("ca.crt"), credentials_.pki.at("ca.key")}; }
   std::optional<Path> payload(Fetcher& fetcher) const override;
 
   void prepare(const Context& context, const Nodes& nodes) override;
+  void configure(const Context& context, const Nodes& nodes) override;
   void join(const Context& context, const Nodes& nodes) override;
   void connect_pods(const Context& context, const Nodes& nodes) override;
   void preload(const Context& context, const Nodes& nodes, Fetcher& fetcher, const Strings& images) override;

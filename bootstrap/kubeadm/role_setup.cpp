@@ -4,10 +4,10 @@
 
 #include "bootstrap/embedded.h"
 #include "bootstrap/kubeadm/config.h"
+#include "bootstrap/kubeadm/node_settings.h"
 #include "bootstrap/kubeadm/pod_network.h"
 #include "bootstrap/kubeadm/vip.h"
 #include "cloudinit/first_boot/script.h"
-#include "images/mirrors.h"
 
 namespace k8slab {
 namespace {
@@ -44,6 +44,7 @@ Files installer_files(const Cluster& cluster, const Tuning& tuning) {
           {"/etc/modules-load.d/k8slab.conf", "overlay\nbr_netfilter\nnf_conntrack\n", "0644"},
           go_service("containerd", embedded::containerd_service),
           go_service("kubelet", embedded::kubelet_service),
+          script("hide-media", embedded::hide_media_sh),
           script("install-payload", embedded::install_payload_sh),
           script("install-runtime", embedded::install_runtime_sh)};
 }
@@ -56,12 +57,6 @@ Files runtime_files(const Cluster& cluster, const Tuning& tuning) {
   files.push_back({"/etc/sysctl.d/90-k8slab.conf", settings, "0644"});
   // A container that ignores SIGTERM would hold every shutdown up for 90 seconds.
   files.push_back({"/etc/systemd/system/cri-containerd-.scope.d/k8slab.conf", "[Scope]\nTimeoutStopSec=15\n", "0644"});
-  for (const auto& [registry, mirror] : registry_mirrors_for_nodes(cluster.mirrors)) {
-    files.push_back({"/etc/containerd/certs.d/" + registry + "/hosts.toml",
-                     fmt::format("[host.{}]\ncapabilities = [\"pull\", \"resolve\"]\noverride_path = true\n",
-                                 Json(registry_api(cluster.mirrors, registry)).dump()),
-                     "0600"});
-  }
   return files;
 }
 
@@ -125,6 +120,7 @@ RoleSetup role_setup(const Cluster& cluster, const Node& node, const KubeadmCred
                      const Tuning& tuning) {
   RoleSetup setup;
   if (node.in_kubernetes()) setup = {member_files(cluster, node, credentials, tuning), {prepare_command(cluster)}};
+  setup.append({first_boot_settings(cluster)});
   setup.files.push_back(script("await-cloud-init", embedded::await_cloud_init_sh));
   if (node.wants_kubectl) {
     setup.files.push_back(script("install-payload", embedded::install_payload_sh));

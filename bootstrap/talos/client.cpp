@@ -1,15 +1,17 @@
 #include "bootstrap/talos/client.h"
 
 #include <fmt/format.h>
+#include <talos.pb.h>
 
-// Field numbers are those of api/machine/machine.proto and api/common/common.proto in Talos 1.7 to 1.12.
+#include "bootstrap/talos/grpc.h"
 
 namespace k8slab {
 
 TalosClient::TalosClient(Ip node, Endpoint endpoint, TlsCredentials credentials, Duration timeout)
     : node_(node), endpoint_(std::move(endpoint)), credentials_(std::move(credentials)), timeout_(timeout) {}
 
-std::vector<Message> TalosClient::stream(const std::string& method, const Message& request) const {
+template <typename Reply>
+std::vector<Reply> TalosClient::stream(const std::string& method, const std::string& request) const {
   // libcurl offers HTTP/2 on every TLS connection, and reports trailers as headers.
   const auto response =
       send({.url = fmt::format("https://{}:{}/machine.MachineService/{}", node_.str(), talos_port, method),
@@ -21,7 +23,14 @@ std::vector<Message> TalosClient::stream(const std::string& method, const Messag
             .timeout = timeout_});
   const auto status = parse_unsigned(response.header("grpc-status"));
   if (!status) throw ConnectionError(fmt::format("{}: HTTP {} with no gRPC status", method, response.status));
-  if (*status == 0) return grpc_messages(response.body);
+  if (*status == 0) {
+    std::vector<Reply> replies;
+    for (const auto& bytes : grpc_messages(response.body)) {
+      if (!replies.emplace_back().ParseFromString(bytes))
+        throw Error(method + ": the Talos API sent a malformed message");
+    }
+    return replies;
+  }
 
   const std::string message =
       fmt::format("{}: {} (gRPC status {})", method, url_decode(response.header("grpc-message")), *status);
@@ -31,22 +40,24 @@ std::vector<Message> TalosClient::stream(const std::string& method, const Messag
   throw GrpcError(static_cast<GrpcStatus>(*status), message);
 }
 
-Message TalosClient::call(const std::string& method, const Message& request) const {
-  const auto replies = stream(method, request);
+template <typename Reply>
+auto TalosClient::call(const std::string& method, const std::string& request) const {
+  const auto replies = stream<Reply>(method, request);
   if (replies.size() != 1) throw Error(fmt::format("{}: expected one reply, got {}", method, replies.size()));
-  Message item = replies.front().message(1);
-  if (const auto error = item.message(1).text(2); !error.empty())
+  const auto& items = replies.front().messages();
+  auto item = items.empty() ? std::decay_t<decltype(items[0])>() : items[0];
+  if (const auto& error = item.metadata().error(); !error.empty())
     throw GrpcError(GrpcStatus::unknown, method + ": " + error);
   return item;
 }
 
 std::string TalosClient::version() const {
-  return call("Version").message(2).text(1);
+  return call<machine::VersionReply>("Version").version().tag();
 }
 
 void TalosClient::bootstrap() const {
   try {
-    call("Bootstrap");
+    call<machine::DoneReply>("Bootstrap");
   } catch (const GrpcError& error) {
     // Talos looks for etcd's data twice, and reports the second find as a plain error.
     if (error.status != GrpcStatus::already_exists && !contains(error.message, "etcd data directory is not empty"))
@@ -56,25 +67,29 @@ void TalosClient::bootstrap() const {
 
 std::vector<TalosService> TalosClient::services() const {
   std::vector<TalosService> services;
-  for (const auto& info : call("ServiceList").messages(2)) {
-    const auto events = info.message(3).messages(1);
+  const auto reply = call<machine::ServicesReply>("ServiceList");
+  for (const auto& info : reply.services()) {
+    const auto& events = info.events().events();
     services.push_back(
-        {info.text(1), info.text(2), info.message(4).number(2) != 0, events.empty() ? "" : events.back().text(1)});
+        {info.id(), info.state(), info.health().healthy(), events.empty() ? "" : events.rbegin()->msg()});
   }
   return services;
 }
 
 std::vector<EtcdMember> TalosClient::etcd_members() const {
   std::vector<EtcdMember> members;
-  for (const auto& member : call("EtcdMemberList", Message().add(1, 1)).messages(3)) {
-    members.push_back({member.number(2), member.text(3), member.number(6) != 0});
-  }
+  machine::MembersRequest request;
+  request.set_query_local(true);
+  const auto reply = call<machine::MembersReply>("EtcdMemberList", request.SerializeAsString());
+  for (const auto& member : reply.members()) members.push_back({member.id(), member.hostname(), member.is_learner()});
   return members;
 }
 
 void TalosClient::remove_etcd_member(std::uint64_t id) const {
+  machine::RemoveMemberRequest request;
+  request.set_member_id(id);
   try {
-    call("EtcdRemoveMemberByID", Message().add(1, id));
+    call<machine::DoneReply>("EtcdRemoveMemberByID", request.SerializeAsString());
   } catch (const GrpcError& error) {
     if (error.status != GrpcStatus::not_found) throw;
   }
@@ -82,7 +97,11 @@ void TalosClient::remove_etcd_member(std::uint64_t id) const {
 
 std::string TalosClient::service_log(const std::string& service, int lines) const {
   std::string log;
-  for (const auto& data : stream("Logs", Message().add(1, "system").add(2, service).add(5, lines))) log += data.text(2);
+  machine::LogsRequest request;
+  request.set_namespace_("system");
+  request.set_id(service);
+  request.set_tail_lines(lines);
+  for (const auto& data : stream<machine::Data>("Logs", request.SerializeAsString())) log += data.bytes();
   return log;
 }
 

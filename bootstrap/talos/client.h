@@ -1,6 +1,5 @@
 #pragma once
 
-#include "bootstrap/talos/protobuf.h"
 #include "cluster/distro.h"
 #include "core/address.h"
 #include "core/error.h"
@@ -43,9 +42,11 @@ class TalosClient {
   std::string service_log(const std::string& service, int lines) const;
 
  private:
-  std::vector<Message> stream(const std::string& method, const Message& request) const;
+  template <typename Reply>
+  std::vector<Reply> stream(const std::string& method, const std::string& request) const;
   /// The one node's part of a reply.
-  Message call(const std::string& method, const Message& request = {}) const;
+  template <typename Reply>
+  auto call(const std::string& method, const std::string& request = {}) const;
 
   Ip node_;
   Endpoint endpoint_;

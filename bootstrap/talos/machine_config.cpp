@@ -5,6 +5,7 @@
 #include "bootstrap/membership.h"
 #include "bootstrap/talos/patches.h"
 #include "cluster/allocation.h"
+#include "core/digest.h"
 #include "core/yaml.h"
 #include "images/mirrors.h"
 #include "kube/kubeconfig.h"
@@ -81,12 +82,32 @@ Json kubelet_section(const Cluster& cluster, const Node& node) {
   // A worker may set its taints only as it registers.
   if (!node.is_control_plane() && !node.taints.empty())
     section["extraConfig"] = {{"registerWithTaints", to_objects(node.taints)}};
+  if (const auto& gates = cluster.kubernetes.feature_gates; !gates.empty())
+    section["extraConfig"]["featureGates"] = gates;
   for (const auto& disk : node.disks) {
     if (disk.mount.empty()) continue;
     section["extraMounts"].push_back({{"destination", disk.mount},
                                       {"type", "bind"},
                                       {"source", disk.mount},
                                       {"options", Strings{"bind", "rshared", "rw"}}});
+  }
+  return section;
+}
+
+Json registries_section(const Cluster& cluster, const TalosCredentials& credentials) {
+  Json section;
+  for (const auto& [registry, mirror] : registry_mirrors_for_nodes(cluster.mirrors)) {
+    auto& entry = section["mirrors"][registry] = {{"endpoints", Strings{mirror}}};
+    if (includes_api_path(mirror)) entry["overridePath"] = true;
+  }
+  if (!cluster.registry.empty()) {
+    const Endpoint endpoint = cluster.registry_endpoint();
+    section["mirrors"][cluster.registry] = {{"endpoints", Strings{endpoint.https_url()}}};
+    section["config"][endpoint.str()]["tls"]["ca"] = base64(credentials.kubernetes.certificate);
+  }
+  for (const auto& [registry, login] : cluster.trust.logins) {
+    if (!login.basic.empty())
+      section["config"][registry == "docker.io" ? "registry-1.docker.io" : registry]["auth"]["auth"] = login.basic;
   }
   return section;
 }
@@ -103,14 +124,16 @@ Json machine_section(const Cluster& cluster, const Node& node, const TalosCreden
   if (cluster.talos_version < Version{1, 12, 0})
     section["features"].update({{"rbac", true}, {"apidCheckExtKeyUsage", true}});
   for (std::size_t index = 0; index < node.disks.size(); ++index) {
-    if (node.disks[index].mount.empty()) continue;
-    section["disks"].push_back({{"device", fmt::format("/dev/vd{}", static_cast<char>('b' + index))},
-                                {"partitions", Json::array({{{"mountpoint", node.disks[index].mount}}})}});
+    const ExtraDisk& disk = node.disks[index];
+    if (disk.mount.empty()) continue;
+    // Only virtio's disks get their names in a fixed order.
+    section["disks"].push_back(
+        {{"device", disk.bus.empty() ? "/dev/" + device_name(node.disks, index) : disk.stable_path()},
+         {"partitions", Json::array({{{"mountpoint", disk.mount}}})}});
   }
-  for (const auto& [registry, mirror] : registry_mirrors_for_nodes(cluster.mirrors)) {
-    auto& entry = section["registries"]["mirrors"][registry] = {{"endpoints", Strings{mirror}}};
-    if (includes_api_path(mirror)) entry["overridePath"] = true;
-  }
+  if (Json registries = registries_section(cluster, credentials); !registries.is_null())
+    section["registries"] = registries;
+  for (const auto& [name, value] : cluster.proxy_variables()) section["env"][name] = value;
   for (const auto& [key, value] : own_labels(node)) section["nodeLabels"][key] = value;
   for (const auto& taint : node.is_control_plane() ? node.taints : std::vector<Taint>()) {
     section["nodeTaints"][taint.key] = (taint.value.empty() ? "" : taint.value + ":") + taint.effect;
@@ -119,16 +142,18 @@ Json machine_section(const Cluster& cluster, const Node& node, const TalosCreden
 }
 
 Json control_plane_sections(const Cluster& cluster, const Node& node, const TalosCredentials& credentials) {
-  const auto image = [&](const std::string& name) {
-    return Json{{"image", fmt::format("registry.k8s.io/{}:v{}", name, cluster.kubernetes.version.str())}};
+  const auto component = [&](const std::string& name) {
+    Json section{{"image", fmt::format("registry.k8s.io/{}:v{}", name, cluster.kubernetes.version.str())}};
+    if (const StringMap flags = cluster.kubernetes.flags_for(name); !flags.empty()) section["extraArgs"] = flags;
+    return section;
   };
   Json settings{{"secretboxEncryptionSecret", credentials.encryption_secret},
                 {"aggregatorCA", talos_identity(credentials.aggregator)},
                 {"serviceAccount", {{"key", talos_pem(credentials.service_account_key)}}},
-                {"apiServer", image("kube-apiserver")},
-                {"controllerManager", image("kube-controller-manager")},
-                {"proxy", image("kube-proxy")},
-                {"scheduler", image("kube-scheduler")},
+                {"apiServer", component("kube-apiserver")},
+                {"controllerManager", component("kube-controller-manager")},
+                {"proxy", component("kube-proxy")},
+                {"scheduler", component("kube-scheduler")},
                 {"etcd",
                  {{"ca", talos_identity(credentials.etcd)},
                   {"advertisedSubnets", Strings{cluster.networks.front().cidr.str()}}}}};
@@ -166,6 +191,12 @@ std::string machine_config(const Cluster& cluster, const Node& node, const Talos
   documents.push_back({{"version", "v1alpha1"},
                        {"machine", machine_section(cluster, node, credentials)},
                        {"cluster", cluster_section(cluster, node, credentials)}});
+  if (!cluster.trust.authorities.empty()) {
+    documents.push_back({{"apiVersion", "v1alpha1"},
+                         {"kind", "TrustedRootsConfig"},
+                         {"name", "k8slab"},
+                         {"certificates", join(cluster.trust.authorities, "")}});
+  }
   for (const auto& patch : node.customisations) apply_talos_patch(documents, patch);
   return to_yaml_documents(documents);
 }

@@ -14,9 +14,11 @@ class Talos : public Bootstrapper {
   Documents explain(const Node& /*node*/) const override { return {}; }
   Documents client_files() const override;
   TlsCredentials admin() const override { return credentials_.kubernetes_admin; }
+  Identity authority() const override { return credentials_.kubernetes; }
   std::optional<Path> payload(Fetcher& /*fetcher*/) const override { return std::nullopt; }
 
   void prepare(const Context& context, const Nodes& nodes) override;
+  void configure(const Context& /*context*/, const Nodes& /*nodes*/) override {}
   void join(const Context& context, const Nodes& nodes) override;
   void connect_pods(const Context& /*context*/, const Nodes& /*nodes*/) override {}
   void preload(const Context& /*context*/, const Nodes& /*nodes*/, Fetcher& /*fetcher*/,

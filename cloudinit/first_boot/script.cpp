@@ -43,8 +43,8 @@ bool can_skip_cloud_init(const Cluster& cluster, const Node& node) {
   // An image of the user's may have cloud-config of its own.
   const bool is_from_catalogue = catalogue().at("images").find(cluster.image_name) != nullptr;
   return is_from_catalogue && node.in_kubernetes() && node.customisations.empty() && node.files.empty() &&
-         cluster.ssh_user != "root" &&
-         std::ranges::all_of(node.disks, [](const ExtraDisk& disk) { return disk.mount.empty(); });
+         node.folders.empty() && cluster.ssh_user != "root" &&
+         std::ranges::all_of(node.disks, [](const ExtraDisk& disk) { return disk.file_system().empty(); });
 }
 
 std::string first_boot_script(const Cluster& cluster, const Node& node, const RoleSetup& setup, const NodeKeys& keys) {

@@ -35,9 +35,8 @@ def test_loader_and_pages_know_exactly_the_schemas_keys(lab: Lab, path: tuple[st
         known |= set(re.search('"zzzzzzzzzzzz"; expected one of: (.*)', lab.fails("validate", code=2))[1].split(", "))
     assert known == set(keys)
 
-    pages = "".join(
-        (PROJECT / f"docs/{page}.md").read_text() for page in ("cluster-file", "networking", "addons", "talos")
-    )
+    names = ("cluster-file", "networking", "addons", "registries", "talos")
+    pages = "".join((PROJECT / f"docs/{name}.md").read_text() for name in names)
     named = set(re.findall(r"\w+", " ".join(re.findall(r"(?s)```.*?```|`[^`]+`", pages))))
     assert set(keys) <= named and all(key["description"] for key in keys.values())
 

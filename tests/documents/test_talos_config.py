@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from harness.lab import Lab
+from harness.private_registry import make_certificates
 from harness.programs import EXAMPLES, run, talosctl
 
 RELEASES = ["1.7", "1.8", "1.9", "1.10", "1.11", "1.12"]
@@ -140,6 +141,37 @@ def test_every_setting_is_valid(lab: Lab, release: str) -> None:
     assert worker["machine.kubelet.extraConfig.registerWithTaints"] == [{"key": "c", "effect": "NoExecute"}]
     assert (worker["cluster.network.cni.name"], worker["machine.time.servers"]) == ("none", ["10.17.3.1"])
     assert not [key for key in worker if key.endswith(".key")]
+
+
+def test_gates_registries_and_the_proxy_reach_talos(lab: Lab) -> None:
+    make_certificates(lab.folder, "10.0.0.1")
+    lab.write(
+        """
+        name: lab
+        distro: talos
+        kubernetes: {featureGates: {Gate: true}, runtimeConfig: {api/alpha: true}}
+        networks: [{cidr: 10.17.3.0/24}]
+        nodes: [{role: control-plane, disks: [{size: 1G, bus: scsi, serial: one, mount: /var/mnt/a}]}]
+        registry: true
+        logins: [{registry: docker.io, username: me, password: word}]
+        caCertificates: ca.crt
+        proxy: http://proxy.test:3128
+        """
+    )
+    lab.run("render", "--out", "out")
+    assert "is valid" in run(talosctl(), "validate", "--mode=cloud", "--config", lab.folder / "out/lab-cp-0/user-data")
+    config, roots = yaml.safe_load_all((lab.folder / "out/lab-cp-0/user-data").read_text())
+    machine, cluster = config["machine"], config["cluster"]
+    for component in ("apiServer", "controllerManager", "scheduler", "proxy"):
+        assert cluster[component]["extraArgs"]["feature-gates"] == "Gate=true"
+    assert cluster["apiServer"]["extraArgs"]["runtime-config"] == "api/alpha=true"
+    assert machine["kubelet"]["extraConfig"]["featureGates"] == {"Gate": True}
+    assert machine["registries"]["mirrors"]["localhost:5001"]["endpoints"] == ["https://10.17.3.10:5001"]
+    assert machine["registries"]["config"]["10.17.3.10:5001"]["tls"]["ca"] == cluster["ca"]["crt"]
+    assert machine["registries"]["config"]["registry-1.docker.io"]["auth"] == {"auth": "bWU6d29yZA=="}
+    assert machine["env"]["https_proxy"] == "http://proxy.test:3128" and "10.17.3.0/24" in machine["env"]["no_proxy"]
+    assert machine["disks"][0]["device"] == "/dev/disk/by-id/scsi-0QEMU_QEMU_HARDDISK_one"
+    assert roots["certificates"] == (lab.folder / "ca.crt").read_text()
 
 
 def test_only_intended_differences_from_talosctls_own(lab: Lab) -> None:

@@ -1,12 +1,11 @@
 // Any input may be refused with an `Error`. Every other exception, crash or broken round trip is a finding.
 
-#include "bootstrap/talos/protobuf.h"
+#include "bootstrap/talos/grpc.h"
 #include "cluster/cluster_file.h"
 #include "cluster/variables.h"
 #include "core/archive.h"
 #include "core/error.h"
 #include "core/http.h"
-#include "core/routes.h"
 #include "core/yaml.h"
 #include "images/bundle.h"
 #include "images/checksums.h"
@@ -38,7 +37,7 @@ void parse_as_each_small_thing(const std::string& text) {
   expect_round_trip<Version>(text);
   parse_size(text, MiB);
   parse_duration(text);
-  parse_routes(text, text);
+  parse_port(text, "node");
   find_checksum(text, "Makefile");
   printable_url(text);
   tail(text);
@@ -63,9 +62,7 @@ void parse(char kind, const std::string& text) {
     for (const auto& document : parse_yaml_documents(text, "f")) to_yaml(to_tree(document));
   }
   if (kind == 't') parse_as_each_small_thing(text);
-  if (kind == 'p') {
-    for (const auto& message : grpc_messages(text)) message.messages(1);
-  }
+  if (kind == 'p') grpc_messages(text);
   if (kind == 'd' || kind == 'o')
     lists_all(text, read_saved_images(archive_with(kind == 'd' ? "manifest.json" : "index.json", text)));
   if (kind == 'b') load_bundle(Cache(folder.path()), archive_with("bundle.json", text));

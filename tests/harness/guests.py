@@ -5,10 +5,11 @@ import json
 import socket
 import subprocess
 import urllib.request
+from pathlib import Path
 from typing import Iterator
 
 from harness.lab import Lab
-from harness.programs import K8SLAB
+from harness.programs import K8SLAB, attempt, run
 
 
 def fetch(host: str, port: int) -> str:
@@ -27,6 +28,22 @@ def accepts(host: str, port: int) -> bool:
         return True
     except OSError:
         return False
+
+
+@contextlib.contextmanager
+def standing_in_for(address: str) -> Iterator[None]:
+    """Gives this machine the address of a guest that only halts, so that a server here can answer for it."""
+    run("ip", "address", "add", f"{address}/32", "dev", "lo")
+    try:
+        yield
+    finally:
+        run("ip", "address", "delete", f"{address}/32", "dev", "lo")
+
+
+def port_keeper(lab: Lab) -> Path | None:
+    """Its folder in /proc."""
+    found = attempt("pgrep", "--full", f"^k8slab-ports {lab.folder}/").stdout.strip()
+    return Path("/proc") / found if found else None
 
 
 @contextlib.contextmanager

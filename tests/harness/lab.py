@@ -13,6 +13,7 @@ from harness.programs import K8SLAB, KUBERNETES, Result, attempt, kubernetes_pro
 # The mirror stands in for Debian's image; against upstream, the scenarios use the default one.
 UPSTREAM = os.environ.get("K8SLAB_UPSTREAM") == "1"
 IMAGE = "ubuntu-24.04" if UPSTREAM else "debian-13"
+BUSYBOX = "docker://busybox:1.37" if UPSTREAM else "docker://127.0.0.1:5000/library/busybox:1.37"
 
 
 def kill_at(command: "subprocess.Popen[str]", action: str, delay: float = 0) -> list[Any]:

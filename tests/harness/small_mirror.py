@@ -120,6 +120,7 @@ class SmallMirror:
         for component in ("apiserver", "controller-manager", "scheduler", "proxy"):
             push_image(f"kube-{component}", f"v{KUBERNETES}")
         push_image("library/busybox", "1.37")
+        push_image("library/registry", "2.8.3")
         push_image("etcd", tags["formerEtcd"])
         for image in CATALOGUE["containerImages"].values():
             push_image(*image.split("/", 1)[1].split(":"))
@@ -131,13 +132,13 @@ class SmallMirror:
 
 
 @contextlib.contextmanager
-def registry(folder: Path, port: int, **settings: object) -> Iterator[None]:
-    """A real one on loopback. The settings are its variables, without their REGISTRY_."""
+def registry(folder: Path, port: int, address: str = "127.0.0.1", **settings: object) -> Iterator[None]:
+    """A real one. The settings are its variables, without their REGISTRY_."""
     command = [tool_folder("docker-registry") / "usr/bin/docker-registry", "serve"]
-    settings |= {"STORAGE_FILESYSTEM_ROOTDIRECTORY": folder / "registry", "HTTP_ADDR": f"127.0.0.1:{port}"}
+    settings |= {"STORAGE_FILESYSTEM_ROOTDIRECTORY": folder / "registry", "HTTP_ADDR": f"{address}:{port}"}
     environment = with_environment(**{f"REGISTRY_{name}": value for name, value in settings.items()})
     with serving([*command, PROJECT / "tests/e2e/mirror/registry.yaml"], folder / "registry.log", env=environment):
-        wait_for("the registry", lambda: accepts("127.0.0.1", port))
+        wait_for("the registry", lambda: accepts(address, port))
         yield
 
 

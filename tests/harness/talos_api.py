@@ -6,20 +6,19 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Iterator
 
 import grpc
 from google.protobuf import descriptor_pb2, message_factory
 
 from harness.certificates import issue
-from harness.programs import run
+from harness.programs import PROJECT, run
 
 
 @functools.cache
 def message_types() -> Any:
     with tempfile.NamedTemporaryFile() as compiled:
-        run("protoc", f"--proto_path={Path(__file__).parent}", f"--descriptor_set_out={compiled.name}", "talos.proto")
+        run("protoc", f"--proto_path={PROJECT}/bootstrap/talos", f"--descriptor_set_out={compiled.name}", "talos.proto")
         return message_factory.GetMessages(descriptor_pb2.FileDescriptorSet.FromString(compiled.read()).file)
 
 

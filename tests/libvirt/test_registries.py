@@ -1,17 +1,18 @@
-"""What the host pulls from real registries: with a password, and under a tag that moves."""
+"""What the host pulls from real registries: with a password, with tokens and a private CA, and under a tag that moves."""
 
 import base64
 import json
 import shutil
+import tarfile
 from typing import Any
 
 from harness import libvirt
 from harness.lab import Lab
+from harness.private_registry import PASSWORD, private_registry, push_busybox
 from harness.programs import run
 from harness.small_mirror import push_image, registry
 
 PRIVATE = "127.0.0.1:5001"
-PASSWORD = "open-sesame"
 HTPASSWD = "me:$2b$04$v6rTnZZUr8G1SIAUFR/c2OlwRdOBqfhL0hhahb8RmmZ7eGSka1utW"
 
 
@@ -23,6 +24,12 @@ def write_with_image(lab: Lab, image: str) -> None:
 
 def pulled(lab: Lab, name: str) -> Any:
     return next((it["sha256"] for it in lab.json("images", "pull")["downloads"] if it["name"] == name), None)
+
+
+def expect_no_password(lab: Lab, said: str) -> None:
+    files = [*(lab.folder / "k8slab").rglob("*"), lab.folder / "k8slab.lock", lab.folder / "lab.bundle"]
+    stored = b"".join(path.read_bytes() for path in files if path.is_file()) + said.encode()
+    assert PASSWORD.encode() not in stored and base64.b64encode(f"me:{PASSWORD}".encode()) not in stored
 
 
 def test_login_comes_from_podmans_file_or_dockers_helper_and_is_stored_nowhere(lab: Lab) -> None:
@@ -52,9 +59,39 @@ def test_login_comes_from_podmans_file_or_dockers_helper_and_is_stored_nowhere(l
         said = lab.up_to_boot("--lock", "--verbose")
     lab.run("bundle", "save")
     assert image in (lab.folder / "k8slab.lock").read_text()
-    files = [*(lab.folder / "k8slab").rglob("*"), lab.folder / "k8slab.lock", lab.folder / "lab.bundle"]
-    stored = b"".join(path.read_bytes() for path in files if path.is_file()) + said.encode()
-    assert PASSWORD.encode() not in stored and base64.b64encode(f"me:{PASSWORD}".encode()) not in stored
+    expect_no_password(lab, said)
+
+
+def test_tokens_and_a_private_authority_with_the_files_login_or_this_machines(lab: Lab) -> None:
+    with private_registry(lab.folder / "company", "127.0.0.1") as name:
+        push_busybox(image := f"{name}/team/app:1.0")
+        write_with_image(lab, image)
+        plain = (lab.folder / "cluster.yaml").read_text() + "\nproxy: 'http://me:${password}@proxy.test:3128'\n"
+        lab.environment["K8SLAB_VAR_password"] = "wrong"
+        login = f"logins: [{{registry: '{name}', username: me, password: '${{password}}'}}]\n"
+        lab.write(plain + login + "caCertificates: company/ca.crt")
+        assert f"{name} refused the login from the cluster file" in lab.fails("up")
+        assert libvirt.everything() == set()
+
+        lab.environment["K8SLAB_VAR_password"] = PASSWORD
+        said = lab.up_to_boot("--lock", "--verbose") + lab.run("validate", "--json")
+        assert image in (lab.folder / "k8slab.lock").read_text()
+        lab.run("bundle", "save")
+        lab.run("logs", "--timeout", "1s")
+        with tarfile.open(lab.folder / "lab-logs.tar.gz") as logs:
+            logs.extractall(lab.folder / "k8slab/logs")
+        expect_no_password(lab, said + libvirt.virsh("dumpxml", "lab-cp-0"))
+        lab.run("down")
+
+        shutil.rmtree(lab.folder / "k8slab")
+        lab.environment["REGISTRY_AUTH_FILE"] = str(lab.folder / "auth.json")
+        lab.write(plain + f"logins: ['{name}']")
+        assert f"`logins` names {name}, and this machine has no login" in lab.fails("plan")
+        lab.write(json.dumps({"auths": {name: {"username": "me", "password": PASSWORD}}}), "auth.json")
+        assert "certificate" in lab.attempt("images", "pull").stderr
+        (authorities := lab.folder / ".config/containers/certs.d" / name).mkdir(parents=True)
+        shutil.copy(lab.folder / "company/ca.crt", authorities)
+        assert pulled(lab, image)
 
 
 def test_latest_is_followed_unless_locked_or_offline(lab: Lab) -> None:

@@ -66,6 +66,10 @@ push_other_images() {
   add_shell root
   push_image library/busybox:1.37 sh
 
+  install -D "$(command -v docker-registry)" tools/usr/local/bin/registry
+  add_programs root /usr/local/bin/registry
+  push_image library/registry:2.8.3 registry
+
   local keepalived
   keepalived=$(catalogue containerImages keepalived)
   add_shell root

@@ -8,7 +8,7 @@ from typing import Any
 
 from harness import libvirt
 from harness.guests import fetch, forwarding
-from harness.lab import IMAGE, UPSTREAM, Lab
+from harness.lab import BUSYBOX, IMAGE, UPSTREAM, Lab
 from harness.programs import EXAMPLES, KUBERNETES, kubernetes_program, run, wait_for
 from harness.remote import URIS, remote_hypervisors
 from harness.snapshots import as_if_from_a_newer_qemu, repack, running_domains
@@ -23,7 +23,6 @@ CLUSTER = f"""
     addons: [{{manifest: {EXAMPLES}/files/hello.yaml}}]
     """
 NODES = ["lab-cp-0", "lab-worker-0"]
-BUSYBOX = "docker://busybox:1.37" if UPSTREAM else "docker://127.0.0.1:5000/library/busybox:1.37"
 
 
 def view_of(lab: Lab, name: str) -> Lab:

@@ -1,0 +1,71 @@
+#include "bootstrap/kubeadm/node_settings.h"
+
+#include <fmt/format.h>
+
+#include "bootstrap/embedded.h"
+#include "images/mirrors.h"
+
+namespace k8slab {
+namespace {
+
+/// containerd reads these at each pull, and apt at each run.
+std::vector<CopiedFile> passive_files(const Cluster& cluster) {
+  std::vector<CopiedFile> files;
+  const auto send_pulls = [&](const std::string& registry, const std::string& url, const std::string& setting) {
+    files.push_back({"/etc/containerd/certs.d/" + registry + "/hosts.toml",
+                     fmt::format("[host.{}]\ncapabilities = [\"pull\", \"resolve\"]\n{}\n", Json(url).dump(), setting),
+                     "0600"});
+  };
+  for (const auto& [registry, mirror] : registry_mirrors_for_nodes(cluster.mirrors))
+    send_pulls(registry, registry_api(cluster.mirrors, registry), "override_path = true");
+  if (!cluster.registry.empty())
+    send_pulls(cluster.registry, cluster.registry_endpoint().https_url(), "ca = \"/etc/kubernetes/pki/ca.crt\"");
+  if (cluster.proxy.url.empty()) return files;
+  std::string apt = fmt::format("Acquire::http::Proxy \"{0}\";\nAcquire::https::Proxy \"{0}\";\n", cluster.proxy.url);
+  // apt knows only whole hosts.
+  for (const auto& host : cluster.proxy.exceptions) {
+    if (host.find_first_of("/*:") == std::string::npos && !host.starts_with('.'))
+      apt += fmt::format("Acquire::http::Proxy::{0} \"DIRECT\";\nAcquire::https::Proxy::{0} \"DIRECT\";\n", host);
+  }
+  files.push_back({"/etc/apt/apt.conf.d/91k8slab-proxy", apt, contains(cluster.proxy.url, "@") ? "0600" : "0644"});
+  return files;
+}
+
+std::vector<CopiedFile> all_settings(const Cluster& cluster) {
+  std::vector<CopiedFile> files = passive_files(cluster);
+  const Strings& authorities = cluster.trust.authorities;
+  for (std::size_t index = 0; index < authorities.size(); ++index)
+    files.push_back({fmt::format("/usr/local/share/ca-certificates/k8slab-{}.crt", index), authorities[index], "0644"});
+  if (!cluster.proxy.url.empty()) {
+    std::string variables;
+    for (const auto& [name, value] : cluster.proxy_variables()) variables += fmt::format("{}={}\n", name, value);
+    files.push_back({"/etc/k8slab/proxy.env", variables, "0600"});
+    files.push_back({"/etc/systemd/system/containerd.service.d/k8slab-proxy.conf",
+                     "[Service]\nEnvironmentFile=/etc/k8slab/proxy.env\n", "0644"});
+  }
+  Json logins;
+  for (const auto& [registry, login] : cluster.trust.logins)
+    logins["auths"][registry == "docker.io" ? "https://index.docker.io/v1/" : registry] = {{"auth", login.basic}};
+  // Of the places where the kubelet looks, `kubeadm reset` spares this one.
+  if (!logins.is_null()) files.push_back({"/.docker/config.json", logins.dump() + "\n", "0600"});
+  return files;
+}
+
+}  // namespace
+
+std::vector<CopiedFile> first_boot_settings(const Cluster& cluster) {
+  std::vector<CopiedFile> files = passive_files(cluster);
+  std::string list;
+  for (const auto& file : files) list += file.path + "\n";
+  if (!files.empty()) files.push_back({"/var/lib/k8slab/settings", list, "0644"});
+  return files;
+}
+
+std::string configure_script(const Cluster& cluster) {
+  std::string script(embedded::configure_node_sh);
+  for (const auto& file : all_settings(cluster))
+    script += shell_command({"put", file.path, file.mode, file.content}) + "\n";
+  return script + "finish\n";
+}
+
+}  // namespace k8slab
