@@ -56,6 +56,11 @@ def private_registry(folder: Path, address: str) -> Iterator[str]:
             self.end_headers()
             self.wfile.write(body)
 
+        def do_POST(self) -> None:
+            """containerd tries OAuth first."""
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_error(405)
+
         def log_message(self, *_arguments: Any) -> None:
             pass
 
