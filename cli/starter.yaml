@@ -25,8 +25,12 @@ nodes:
     cpus: 2
     memory: 2GiB
     disk: 20GiB
+#     disks: [10GiB, {size: 5GiB, mount: /data}]   # one left blank, and one formatted and mounted
+#     labels: {tier: app}
 
-# addons: [metrics-server, local-path]
+# addons: [metrics-server, local-path]   # also your own: {manifest: ...}, {kustomization: ...} or {chart: ...}
+
+# ports: ["8080:30080"]        # keeps a NodePort open at localhost:8080
 
 # ssh:
 #   authorizedKeys: [~/.ssh/id_ed25519.pub]
