@@ -95,7 +95,16 @@ class Arguments {
     if (commands_.contains(app) || unknown.empty() || unknown.front().starts_with('-'))
       return UsageError(error.what(), hint);
     for (const auto* command : app->get_subcommands({})) names.push_back(command->get_name());
-    return UsageError("unknown command \"" + unknown.front() + "\"; " + suggest(unknown.front(), names), hint);
+    // What kind, kubectl, Terraform, Vagrant and Docker call them.
+    static const StringMap elsewhere{{"create", "up"},    {"apply", "up"},  {"launch", "up"},       {"delete", "down"},
+                                     {"destroy", "down"}, {"rm", "down"},   {"remove", "down"},     {"get", "list"},
+                                     {"ls", "list"},      {"ps", "list"},   {"describe", "status"}, {"exec", "ssh"},
+                                     {"shell", "ssh"},    {"halt", "stop"}, {"diff", "plan"},       {"scp", "cp"}};
+    const auto other = elsewhere.find(lower(unknown.front()));
+    const bool has_ours = other != elsewhere.end() && std::ranges::count(names, other->second) > 0;
+    return UsageError(
+        "unknown command \"" + unknown.front() + "\"; " + suggest(has_ours ? other->second : unknown.front(), names),
+        hint);
   }
 
   void add_common_options(CLI::App* app) {

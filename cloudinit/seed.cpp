@@ -5,6 +5,7 @@
 #include "cloudinit/agent/setup.h"
 #include "cloudinit/embedded.h"
 #include "cloudinit/first_boot/script.h"
+#include "cloudinit/user_data.h"
 #include "core/archive.h"
 #include "core/digest.h"
 #include "core/yaml.h"
@@ -67,19 +68,6 @@ Json own_config(const Cluster& cluster, const Node& node, const RoleSetup& setup
   return config;
 }
 
-/// The user's lists are appended to ours, and can neither replace nor remove them.
-void merge_users_config(Json& config, const std::vector<Json>& layers) {
-  Json theirs = Json::object();
-  for (Json layer : layers) {
-    for (const auto& [key, value] : layer.items()) {
-      const bool is_a_list = config.value(key, Json()).is_array() || theirs.value(key, Json()).is_array();
-      if (is_a_list && !value.is_array() && !value.is_null()) value = Json::array({value});
-    }
-    merge_tree(theirs, layer);
-  }
-  merge_tree(config, theirs);
-}
-
 }  // namespace
 
 void RoleSetup::append(const RoleSetup& more) {
@@ -100,9 +88,7 @@ Strings login_keys(const Cluster& cluster, const NodeKeys& keys) {
 
 Documents cloud_init_seed(const Cluster& cluster, const Node& node, const RoleSetup& setup, const NodeKeys& keys) {
   const RoleSetup whole = whole_setup(cluster, node, setup);
-  Json config = own_config(cluster, node, whole, keys);
-  merge_users_config(config, node.customisations);
-  Documents seed{{"user-data", "#cloud-config\n" + to_yaml(config)},
+  Documents seed{{"user-data", user_data(own_config(cluster, node, whole, keys), node.customisations)},
                  {"meta-data", to_yaml({{"instance-id", node.domain}, {"local-hostname", node.name}})},
                  {"network-config", to_yaml(network_config(cluster, node))}};
   if (can_skip_cloud_init(cluster, node)) seed["first-boot"] = first_boot_script(cluster, node, whole, keys);

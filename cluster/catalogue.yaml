@@ -89,6 +89,7 @@ containerImages:
 
 talos:
   url: https://factory.talos.dev/image/{schematic}/v{version}/nocloud-{arch}.raw.xz
+  schematics: https://factory.talos.dev/schematics
   schematic: 376567988ad370138ad8b2698212367b8edcb69b5fd68c80be1f2ec7d603b4ba
   default: "1.12"
   releases:

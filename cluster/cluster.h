@@ -145,7 +145,7 @@ struct Node : Guest {
   std::vector<Taint> taints;
   VmSettings vm;
   std::vector<CopiedFile> files;
-  /// The user's cloud-configs or Talos patches: the cluster's, then the group's.
+  /// The user's cloud-configs or Talos patches: the cluster's, then the group's. A string is a Jinja template.
   std::vector<Json> customisations;
 };
 
@@ -165,6 +165,8 @@ struct Kubernetes {
 
   /// The flags that these two give a component such as kube-apiserver.
   StringMap flags_for(const std::string& component) const;
+  /// kubeadm's format. Kubernetes 1.30 knows only v1beta3, and 1.37 only v1beta4.
+  bool uses_v1beta3() const { return version < Version{1, 31, 0}; }
   bool dual_stack() const { return pod_subnets.size() > 1; }
 };
 

@@ -82,6 +82,13 @@ TEST(ClusterFile, MistakesAreRefusedWithWhatToDo) {
            node("interfaces: [{address: 10.0.0.1}]"),
        "would be the gateway's, fd00::1"},
       {"ports: ['8080:wroker-0:80']", "there is no node wroker-0"},
+      {"networks: [{cidr: [10.70.0.0/24, 'fd00:70::/64']}]\nkubernetes: {podSubnet: [10.244.0.0/16, 'fd00:1::/64']}",
+       "fd00:1::/64 is too small: it has room for 1 node, and each of the 2 nodes takes a /64"},
+      {"distro: talos\ntalos:\n  patches: |\n    - op: add\n      path: /a\n", "5:1: this is a JSON patch"},
+      {"distro: talos\ntalos: {kernelArgs: 'a b'}", "expected one argument"},
+      {"cloudInit: {a: !!binary '%'}", "must be followed by base64"},
+      {"vars: {a: '{{ 1 }}'}\ncloudInit: |\n  ## template: jinja\n  #cloud-config\n  b: ${a}\n",
+       "may hold only letters"},
       {"ports: [70000]", "expected [LOCAL_PORT:]api"},
       {"ports: ['5001:80']\nregistry: true", "has the local port 5001"},
       {"registry: {port: 80}", "1024"},
@@ -134,6 +141,11 @@ TEST(ClusterFile, FolderInFilesGivesItsFilesInOrder) {
   EXPECT_EQ(found, (Strings{"/opt/x/a 0644 text", "/opt/x/b/run 0755 #!/bin/sh"}));
   std::filesystem::create_directory_symlink(".", folder.path() / "tools/loop");
   EXPECT_THAT(error_of([&] { cluster_from(text, folder.path()); }), HasSubstr("files[0].source"));
+}
+
+TEST(ClusterFile, KernelArgumentsGiveTheFactorysIdOfTheirSchematic) {
+  EXPECT_THAT(cluster_from("name: lab\ndistro: talos\ntalos: {kernelArgs: [noapic, nolapic]}").image.location,
+              HasSubstr("/9cba8e32753f91a16c1837ab8abf356af021706ef284aef07380780177d9a06c/"));
 }
 
 TEST(ClusterFile, SchemeOfAUrlMayBeInCapitals) {

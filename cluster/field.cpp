@@ -201,6 +201,10 @@ std::string Field::file_content() const {
   }
 }
 
+std::string Field::document_text() const {
+  return is_block() ? node_->text : file_content();
+}
+
 std::vector<Field> Field::documents() const {
   std::vector<Field> documents;
   for (const auto& item : items()) {
@@ -209,10 +213,18 @@ std::vector<Field> Field::documents() const {
       continue;
     }
     try {
-      const std::string content = item.file_content();
-      for (auto& root : parse_yaml_documents(content, item.path())) {
-        const Field document(*reading_, {item.path(), item.path().parent_path(), std::move(root)});
-        if (document.expect_map()) documents.push_back(document);
+      // Blank lines in front give a block's mistakes their lines in the cluster file.
+      const bool is_inline = item.is_block();
+      const std::string content = std::string(is_inline ? item.node_->line : 0, '\n') + item.document_text();
+      const std::string name = is_inline ? document_->name : item.path().string();
+      for (auto& root : parse_yaml_documents(content, name)) {
+        const Field document(*reading_,
+                             {name, is_inline ? document_->folder : item.path().parent_path(), std::move(root)});
+        if (document.is_list() && !document.items().empty() && document.items().front()["op"]) {
+          document.fail(json_patch_problem);
+        } else if (document.expect_map()) {
+          documents.push_back(document);
+        }
       }
     } catch (const UsageError& error) {
       item.fail(error.message);

@@ -34,6 +34,8 @@ class Field {
 
   explicit operator bool() const { return node_ != nullptr && node_->kind != YamlNode::Kind::null; }
   bool is_map() const { return node_ != nullptr && node_->kind == YamlNode::Kind::map; }
+  bool is_list() const { return node_ != nullptr && node_->kind == YamlNode::Kind::list; }
+  const StringMap& variables() const { return reading_->variables; }
   void fail(const std::string& problem) const;
   void warn(const std::string& warning) const;
 
@@ -72,7 +74,9 @@ class Field {
   std::optional<Ip> ip() const { return parsed(Ip::parse, "an address such as 10.17.3.200"); }
   std::optional<Ip> ipv4() const;
 
-  /// The maps that the field holds inline, or the documents of the file that it names.
+  /// The YAML that the field holds as a block of text, or that of the file which it names; without variables filled in.
+  std::string document_text() const;
+  /// The maps that the field holds inline or as text, or the documents of the file that it names.
   std::vector<Field> documents() const;
   /// The root of another YAML file, whose mistakes are reported with this one's.
   Field other_document(const Path& file) const;
@@ -83,6 +87,7 @@ class Field {
   Field child(const YamlNode* node, std::string path) const;
   std::optional<std::string> scalar() const;
   bool expect_map() const;
+  bool is_block() const { return *this && contains(node_->text, "\n"); }
   void check_encoding(const YamlNode& node) const;
   void substitute_within(YamlNode& node, const StringMap& variables) const;
 
@@ -93,6 +98,9 @@ class Field {
   const YamlNode* place_;
   std::string path_;
 };
+
+inline constexpr const char* json_patch_problem =
+    "this is a JSON patch; write it as a map to merge, such as {machine: {sysctls: {...}}} for Talos";
 
 bool is_dns_label(std::string_view text);
 

@@ -36,13 +36,7 @@ void read_subnet_pairs(const Field& section, Kubernetes& kubernetes) {
 
 void read_patches(const Field& field, Cluster& cluster) {
   if (field && cluster.distro == Distro::talos) return field.fail("these are kubeadm's; on Talos use talos.patches");
-  for (const auto& patch : field.documents()) {
-    Json tree = patch.tree();
-    tree["kind"] = patch.required("kind").choice({"InitConfiguration", "JoinConfiguration", "ClusterConfiguration",
-                                                  "KubeletConfiguration", "KubeProxyConfiguration"},
-                                                 "");
-    cluster.kubernetes.patches.push_back(tree);
-  }
+  cluster.kubernetes.patches = read_kubeadm_patches(field, cluster.kubernetes);
 }
 
 std::map<std::string, bool> read_switches(const Field& field, const std::string& example) {

@@ -71,44 +71,6 @@ std::vector<Group> read_groups(const Field& nodes, const Cluster& cluster) {
   return groups;
 }
 
-void add_customisations(const std::vector<Field>& documents, Group& group) {
-  for (std::size_t index = 0; index < group.nodes.size(); ++index) {
-    auto& node = group.nodes[index];
-    const StringMap variables{{"node.name", node.name},
-                              {"node.role", to_string(node.role)},
-                              {"node.address", node.address().str()},
-                              {"node.index", std::to_string(index)}};
-    for (const auto& document : documents) node.customisations.push_back(document.tree(variables));
-  }
-}
-
-std::vector<Field> cloud_configs_in(const Field& map) {
-  auto configs = map["cloudInit"].documents();
-  for (const auto& config : configs) {
-    for (const char* key : {"hostname", "fqdn", "preserve_hostname", "prefer_fqdn_over_hostname"}) {
-      if (config[key]) config[key].fail("k8slab sets the host name; use the group's `name` and the network's `domain`");
-    }
-    if (config["ssh_keys"]) config["ssh_keys"].fail("k8slab sets and pins the host keys; leave this key out");
-  }
-  return configs;
-}
-
-std::vector<Field> talos_patches_in(const Field& map) {
-  auto patches = map["talos"]["patches"].documents();
-  for (const auto& patch : patches) {
-    if (patch["op"]) {
-      patch.fail("this is a JSON patch; write it as a strategic merge patch, such as {machine: {sysctls: {...}}}");
-    } else if (!patch["kind"]) {
-      patch.allow_keys({"version", "debug", "persist", "machine", "cluster"});
-    }
-  }
-  return patches;
-}
-
-std::vector<Field> customisations_in(const Field& map, Distro distro) {
-  return traits_of(distro).has_ssh ? cloud_configs_in(map) : talos_patches_in(map);
-}
-
 void check_counts(const Field& root, const Cluster& cluster) {
   const auto control_planes = std::ranges::count(cluster.nodes, Role::control_plane, &Node::role);
   if (control_planes == 0) root["nodes"].fail("there is no node with `role: control-plane`");
@@ -119,11 +81,13 @@ void check_counts(const Field& root, const Cluster& cluster) {
                     control_planes / 2 + 1, control_planes, control_planes / 2 - 1, control_planes - 1,
                     control_planes - 1, control_planes + 1));
   }
-  const Cidr pods = cluster.kubernetes.pod_subnets.front();
   const auto members = std::ranges::count_if(cluster.nodes, &Node::in_kubernetes);
-  if (pods.prefix <= 24 && members > 1 << (24 - pods.prefix)) {
+  for (const Cidr& pods : cluster.kubernetes.pod_subnets) {
+    const int share = pods.base.v6 ? 64 : 24;
+    if (pods.prefix > share || pods.prefix < share - 16 || members <= 1 << (share - pods.prefix)) continue;
     root["kubernetes"]["podSubnet"].fail(
-        fmt::format("{} is too small: each of the {} nodes takes a /24", pods.str(), members));
+        fmt::format("{} is too small: it has room for {}, and each of the {} nodes takes a /{}", pods.str(),
+                    counted(1 << (share - pods.prefix), "node"), members, share));
   }
 }
 
@@ -132,10 +96,10 @@ void check_counts(const Field& root, const Cluster& cluster) {
 void read_nodes(const Field& root, const HostFacts& facts, Cluster& cluster) {
   auto groups = read_groups(root["nodes"], cluster);
   assign_interfaces(root, facts, groups, cluster);
-  const auto shared = customisations_in(root, cluster.distro);
+  const auto shared = read_customisations(root, cluster.distro);
   for (auto& group : groups) {
     add_customisations(shared, group);
-    add_customisations(customisations_in(group.field, cluster.distro), group);
+    add_customisations(read_customisations(group.field, cluster.distro), group);
     std::ranges::move(group.nodes, std::back_inserter(cluster.nodes));
   }
   std::ranges::stable_sort(cluster.nodes, {}, &Node::role);

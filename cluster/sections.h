@@ -22,8 +22,11 @@ void read_ssh(const Field& ssh, Cluster& cluster);
 void read_playbooks(const Field& root, Cluster& cluster);
 
 bool is_http_url(const std::string& text);
+std::string read_sha256(const Field& field);
+Source read_factory_image(const Field& talos, Version version);
 /// A URL or a path, or a map of either with `sha256`.
 Source read_source(const Field& field, const std::string& location_key);
+std::vector<Json> read_kubeadm_patches(const Field& field, const Kubernetes& kubernetes);
 Addon read_cni(const Field& field, Distro distro);
 /// Nothing unless the field names a manifest, a kustomization or a chart.
 std::optional<Addon> read_own_addon(const Field& field);

@@ -14,14 +14,6 @@ std::string with_lower_scheme(std::string url) {
   return is_http_url(url) ? url.replace(0, length, lower(url.substr(0, length))) : url;
 }
 
-std::string read_sha256(const Field& field) {
-  const auto parse = [](const std::string& text) {
-    const std::string hex = replace_all(lower(text), "sha256:", "");
-    return is_sha256(hex) ? std::optional(hex) : std::nullopt;
-  };
-  return field.parsed(parse, "64 hexadecimal digits").value_or("");
-}
-
 /// An exact release is taken as it is. A minor, or none, means the locked release, else the running one, else the
 /// catalogue's.
 Version read_release(const Field& field, const YamlNode& releases, const std::string& fallback,
@@ -104,16 +96,12 @@ void read_image(const Field& root, Cluster& cluster) {
     if (field["url"] && field["path"]) field.fail("give url or path, not both");
     cluster.image = read_source(field, field["path"] ? "path" : "url");
     cluster.image_name = cluster.image.location;
-    if (root["talos"]["schematic"]) root["talos"]["schematic"].fail("has no effect beside image; leave one out");
+    root["talos"].refuse_keys({"schematic", "extensions", "kernelArgs"}, "has no effect beside image; leave one out");
   } else if (talos) {
     if (field)
       field.fail("the catalogue's images are for kubeadm; leave image out, or give a Talos image's URL or path");
-    const auto& entry = catalogue().at("talos");
-    const Field schematic = root["talos"]["schematic"];
-    const std::string id = schematic.text().empty() ? entry.at("schematic").text : read_sha256(schematic);
     cluster.image_name = "talos-v" + cluster.talos_version.str();
-    cluster.image.location =
-        replace_all(replace_all(entry.at("url").text, "{schematic}", id), "{version}", cluster.talos_version.str());
+    cluster.image = read_factory_image(root["talos"], cluster.talos_version);
   } else {
     cluster.image_name = field.choice(keys_of(images), catalogue().at("defaultImage").text);
     cluster.image = {images.at(cluster.image_name).at("url").text, images.at(cluster.image_name).at("checksums").text};
@@ -135,6 +123,14 @@ bool is_http_url(const std::string& text) {
   return lower(text).starts_with("http://") || lower(text).starts_with("https://");
 }
 
+std::string read_sha256(const Field& field) {
+  const auto parse = [](const std::string& text) {
+    const std::string hex = replace_all(lower(text), "sha256:", "");
+    return is_sha256(hex) ? std::optional(hex) : std::nullopt;
+  };
+  return field.parsed(parse, "64 hexadecimal digits").value_or("");
+}
+
 Source read_source(const Field& field, const std::string& location_key) {
   const Field location = field.is_map() ? field.required(location_key) : field;
   Source source{.location = with_lower_scheme(location.text()), .sha256 = read_sha256(field["sha256"])};
@@ -148,7 +144,7 @@ Source read_source(const Field& field, const std::string& location_key) {
 }
 
 void read_software(const Field& root, const StringMap& locked, const Running& running, Cluster& cluster) {
-  root["talos"].allow_keys({"version", "schematic", "patches", "timeServers"});
+  root["talos"].allow_keys({"version", "schematic", "extensions", "kernelArgs", "patches", "timeServers"});
   (cluster.distro == Distro::talos ? read_talos_versions : read_kubeadm_versions)(root, locked, running, cluster);
   cluster.versions["kubernetes"] = cluster.kubernetes.version.str();
   const auto& on_host = catalogue().at("hostPrograms");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 namespace k8slab {
@@ -11,6 +12,8 @@ struct Source {
   /// The publisher's checksum file, beside the download. `{file}` stands for the download's name.
   std::string checksums;
   std::string sha256;
+  /// Set for an image that Talos's Image Factory builds. Unless it is empty, the factory must first be told of it.
+  std::optional<std::string> schematic;
 
   bool is_url() const { return !location.starts_with('/'); }
 };

@@ -83,7 +83,8 @@ void configure(CURL* curl, const HttpRequest& request) {
   // It covers the TLS handshake, and one that is given up only adds to the work of a busy server.
   curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, std::max<long>(request.timeout.count(), 20'000));
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, request.timeout > Duration(0) ? 0L : 30L);
+  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME,
+                   request.timeout > Duration(0) ? 0L : static_cast<long>(request.longest_stall.count()));
   curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, static_cast<long>(request.timeout.count()));
   if (request.body) {
     curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, static_cast<long>(request.body->size()));

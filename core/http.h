@@ -43,8 +43,9 @@ struct HttpRequest {
   bool keep_connection = false;
   /// Lets a redirect leave HTTPS; for content whose digest is already known.
   bool allow_downgrade = false;
-  /// The limit on the whole exchange. With none, a transfer fails when it stalls for half a minute.
+  /// The limit on the whole exchange. With none, a transfer fails after `longest_stall` without a byte.
   Duration timeout{0};
+  std::chrono::seconds longest_stall{30};
   /// Takes the body of a successful response piece by piece, in place of `HttpResponse::body`.
   std::function<void(const HttpResponse&, std::string_view)> on_data;
 };

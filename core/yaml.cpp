@@ -12,6 +12,9 @@
 namespace k8slab {
 namespace {
 
+/// Marks a binary value that holds base64, and not a scalar as it was typed.
+constexpr int base64_subtype = 1;
+
 bool is_keyword(const std::string& text) {
   static const std::set<std::string> keywords{"y", "n", "yes", "no", "on", "off", "true", "false", "null"};
   return text.size() <= 5 && keywords.contains(lower(text));
@@ -64,6 +67,8 @@ void emit(YAML::Emitter& out, const Json& value) {
     out << YAML::EndSeq;
   } else if (value.is_null()) {
     out << YAML::Null;
+  } else if (value.is_binary() && value.get_binary().has_subtype()) {
+    out << YAML::SecondaryTag("binary") << YAML::DoubleQuoted << scalar_text(value);
   } else if (!value.is_string()) {
     out << scalar_text(value);
   } else if (const auto& text = value.get_ref<const std::string&>(); is_safe_as_block(text)) {
@@ -77,6 +82,7 @@ void emit(YAML::Emitter& out, const Json& value) {
 
 Json to_tree(const YamlNode& node) {
   if (node.kind == YamlNode::Kind::null) return nullptr;
+  if (node.is_bytes) return Json::binary({node.text.begin(), node.text.end()}, base64_subtype);
   if (node.kind == YamlNode::Kind::scalar) return node.quoted ? Json(node.text) : plain_scalar(node.text);
   Json tree = node.kind == YamlNode::Kind::map ? Json::object() : Json::array();
   for (std::size_t i = 0; i < node.items.size(); ++i) {

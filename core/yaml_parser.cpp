@@ -41,7 +41,12 @@ class TreeBuilder : public YAML::EventHandler {
                 const std::string& value) override {
     auto node = node_at(mark, Kind::scalar);
     node.quoted = tag == "!" || tag == "tag:yaml.org,2002:str";
-    if (!node.quoted && tag != "?") fail(node, fmt::format("the tag {} is not supported", tag));
+    node.is_bytes = tag == "tag:yaml.org,2002:binary";
+    const auto is_base64 = [](unsigned char c) {
+      return std::isalnum(c) || std::isspace(c) || c == '+' || c == '/' || c == '=';
+    };
+    if (node.is_bytes && !std::ranges::all_of(value, is_base64)) fail(node, "!!binary must be followed by base64");
+    if (!node.quoted && !node.is_bytes && tag != "?") fail(node, fmt::format("the tag {} is not supported", tag));
     node.text = value;
     add(std::move(node), anchor);
   }

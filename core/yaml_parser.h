@@ -16,6 +16,8 @@ struct YamlNode {
   std::string text;
   /// Quoted or in a block, so a string whatever it looks like.
   bool quoted = false;
+  /// Tagged !!binary, so the text is base64.
+  bool is_bytes = false;
   int line = 1;
   int column = 1;
   /// A map's keys, each beside its value in `items`.

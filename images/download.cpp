@@ -18,6 +18,7 @@ constexpr const char* network_hint =
     "With no internet, `k8slab bundle load` takes the downloads from another machine.";
 
 const char* hint_for(long status) {
+  if (status == 400) return "The server has refused what the cluster file asks of it.";
   if (status == 404) return "Check the version or the URL in the cluster file, and that any mirror has this file.";
   if (status == 401)
     return "The server wants a login. Write it into the URL with variables, as in https://${user}:${password}@host/.";
@@ -78,9 +79,18 @@ HttpResponse get_with_retries(const HttpRequest& request) {
   return with_retries(request.url, [&] { return send(request); });
 }
 
+std::string read_url(const std::string& url) {
+  auto response = get_with_retries({url});
+  expect_success(response, url);
+  return std::move(response.body);
+}
+
 void expect_success(const HttpResponse& response, const std::string& url) {
   if (response.ok()) return;
-  throw HttpError(Error(fmt::format("{}: HTTP {}", printable_url(url), response.status), hint_for(response.status)),
+  // Such as the Image Factory's, which names the extension that it lacks.
+  const bool gives_a_reason = response.status == 400 && response.header("content-type").starts_with("text/plain");
+  throw HttpError(Error(fmt::format("{}: HTTP {}", printable_url(url), response.status), hint_for(response.status),
+                        gives_a_reason ? tail(response.body.substr(0, 1000), 3) : ""),
                   response);
 }
 

@@ -22,6 +22,9 @@ struct HttpError : Error {
 /// Sends a GET, again if the connection fails or the server is overloaded. Returns any other answer.
 HttpResponse get_with_retries(const HttpRequest& request);
 
+/// The body of a small file.
+std::string read_url(const std::string& url);
+
 /// Throws an `HttpError` that says what to do about this status.
 void expect_success(const HttpResponse& response, const std::string& url);
 

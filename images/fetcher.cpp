@@ -8,11 +8,10 @@
 #include "cluster/catalogue.h"
 #include "core/file_lock.h"
 #include "core/log.h"
-#include "core/yaml.h"
 #include "images/bundle.h"
-#include "images/chart_index.h"
 #include "images/download.h"
 #include "images/mirrors.h"
+#include "images/talos_factory.h"
 
 namespace k8slab {
 namespace {
@@ -26,12 +25,6 @@ std::string file_name_of(const std::string& location) {
 bool matches(const Blob& blob, const Checksum& checksum) {
   return checksum.hex ==
          (checksum.algorithm == Algorithm::sha256 ? blob.sha256 : hash_file(blob.path, checksum.algorithm));
-}
-
-std::string read_url(const std::string& url) {
-  auto response = get_with_retries({url});
-  expect_success(response, url);
-  return std::move(response.body);
 }
 
 Checksum published_checksum(const std::string& list_url, const std::string& file_name) {
@@ -85,86 +78,86 @@ Blob Fetcher::local_file(const Path& path, const std::string& sha256) const {
   return {path, *digest};
 }
 
-std::string Fetcher::checksums_url(const std::string& origin, const std::string& checksums) const {
+std::string Fetcher::url_beside(const std::string& origin, const std::string& name) const {
   return mirrored_url(mirrors_,
-                      origin.substr(0, origin.rfind('/') + 1) + replace_all(checksums, "{file}", file_name_of(origin)));
+                      origin.substr(0, origin.rfind('/') + 1) + replace_all(name, "{file}", file_name_of(origin)));
 }
 
-Blob Fetcher::remote_file(const std::string& origin, const std::string& checksums, const std::string& sha256) const {
-  // Named by where it really came from, so that a mirror's file never passes for upstream's.
-  const std::string url = mirrored_url(mirrors_, origin);
-  const FileLock lock(cache_.lock_path(url));
-  const auto known = sha256.empty() ? cache_.digest_of(url) : sha256;
-  if (const auto cached = known ? cache_.blob(*known) : std::nullopt) return *cached;
-
-  const std::string name = file_name_of(origin);
-  const std::string list_url = checksums_url(origin, checksums);
+Blob Fetcher::download_file(const Source& source, const std::optional<std::string>& known) const {
+  const std::string name = file_name_of(source.location);
+  HttpRequest request{mirrored_url(mirrors_, source.location)};
+  if (source.schematic) prepare_factory_download(source, mirrors_, request, reporter_);
   Blob blob;
   run_transfer(reporter_, name, "download", [&](const TransferProgress& progress) {
-    if (!sha256.empty() || checksums.empty()) {
-      blob = download(cache_, url, {url}, known ? std::optional(Checksum{.hex = *known}) : std::nullopt, progress);
-      return;
-    }
+    const auto get = [&](const std::optional<Checksum>& expected) {
+      blob = download(cache_, request.url, request, expected, progress);
+    };
+    if (!source.sha256.empty() || source.checksums.empty())
+      return get(known ? std::optional(Checksum{.hex = *known}) : std::nullopt);
+    const std::string list_url = url_beside(source.location, source.checksums);
     const Checksum expected = published_checksum(list_url, name);
     try {
-      blob = download(cache_, url, {url}, expected, progress);
+      get(expected);
     } catch (const ChecksumMismatch&) {
       // A "latest" URL may have moved on between the two requests.
       const Checksum newer = published_checksum(list_url, name);
       if (newer.hex == expected.hex) throw;
-      blob = download(cache_, url, {url}, newer, progress);
+      get(newer);
     }
   });
-  if (!known && checksums.empty()) {
-    reporter_.note(
-        fmt::format("{} has no published checksum; from now on it is pinned to sha256 {}", name, blob.sha256));
-  }
-  cache_.remember(url, blob.sha256);
+  cache_.remember(request.url, blob.sha256);
   return blob;
 }
 
-Blob Fetcher::newest_file(const std::string& origin, const std::string& checksums) const {
-  const std::string url = mirrored_url(mirrors_, origin);
+Blob Fetcher::remote_file(const Source& source) const {
+  // Named by where it really came from, so that a mirror's file never passes for upstream's.
+  const std::string url = mirrored_url(mirrors_, source.location);
+  const FileLock lock(cache_.lock_path(url));
+  const auto known = source.sha256.empty() ? cache_.digest_of(url) : source.sha256;
+  if (const auto cached = known ? cache_.blob(*known) : std::nullopt) return *cached;
+  Blob blob = download_file(source, known);
+  if (!known && source.checksums.empty()) {
+    reporter_.note(fmt::format("{} has no published checksum; from now on it is pinned to sha256 {}",
+                               file_name_of(source.location), blob.sha256));
+  }
+  return blob;
+}
+
+Blob Fetcher::newest_file(const Source& source) const {
+  const std::string url = mirrored_url(mirrors_, source.location);
+  const std::string name = file_name_of(source.location);
   const auto known = cache_.digest_of(url);
   const auto cached = known ? cache_.blob(*known) : std::nullopt;
-  if (!cached) return remote_file(origin, checksums, "");
+  if (!cached) return remote_file(source);
   try {
     const FileLock lock(cache_.lock_path(url));
-    std::optional<Checksum> expected;
-    if (!checksums.empty()) expected = published_checksum(checksums_url(origin, checksums), file_name_of(origin));
-    if (expected && matches(*cached, *expected)) return *cached;
-    Blob blob;
-    run_transfer(reporter_, file_name_of(origin), "download",
-                 [&](const TransferProgress& progress) { blob = download(cache_, url, {url}, expected, progress); });
-    cache_.remember(url, blob.sha256);
-    return blob;
+    const bool is_newest = !source.checksums.empty() &&
+                           matches(*cached, published_checksum(url_beside(source.location, source.checksums), name));
+    return is_newest ? *cached : download_file(source, std::nullopt);
   } catch (const Error& error) {
-    reporter_.warn(
-        fmt::format("the cached {} is locked, and may not be the newest: {}", file_name_of(origin), error.message));
+    reporter_.warn(fmt::format("the cached {} is locked, and may not be the newest: {}", name, error.message));
     return *cached;
   }
 }
 
-Blob Fetcher::pinned_file(const std::string& origin, const std::string& sha256) const {
-  if (const auto lasting = pinned_urls_.find(printable_url(origin)); lasting != pinned_urls_.end()) {
+Blob Fetcher::pinned_file(const Source& source) const {
+  if (const auto lasting = pinned_urls_.find(printable_url(source.location)); lasting != pinned_urls_.end()) {
     try {
-      return remote_file(lasting->second, "", sha256);
+      return remote_file({lasting->second, "", source.sha256});
     } catch (const Error& error) {
       // A mirror may have only the newest build, which may still be this one.
       log_debug(error.message);
     }
   }
-  return remote_file(origin, "", sha256);
+  return remote_file(source);
 }
 
-Blob Fetcher::file(const Source& source) {
+Blob Fetcher::file(Source source) {
   if (!source.is_url()) return local_file(source.location, source.sha256);
-  const std::string origin = replace_all(source.location, "{arch}", arch_);
-  const std::string digest = source.sha256.empty() ? pinned(origin) : source.sha256;
-  Blob blob = !digest.empty() ? pinned_file(origin, digest)
-              : looks_afresh_ ? newest_file(origin, source.checksums)
-                              : remote_file(origin, source.checksums, "");
-  record(origin, blob.sha256, {blob.sha256});
+  source.location = replace_all(source.location, "{arch}", arch_);
+  if (source.sha256.empty()) source.sha256 = pinned(source.location);
+  Blob blob = !source.sha256.empty() ? pinned_file(source) : looks_afresh_ ? newest_file(source) : remote_file(source);
+  record(source.location, blob.sha256, {blob.sha256});
   return blob;
 }
 
@@ -173,14 +166,14 @@ StringMap Fetcher::lasting_urls(const Cluster& cluster) {
   if (entry == nullptr) return {};
   const auto text_of = [&](const char* key) { return replace_all(entry->at(key).text, "{arch}", arch_); };
   try {
-    const std::string info_url = checksums_url(text_of("url"), text_of("buildInfo"));
+    const std::string info_url = url_beside(text_of("url"), text_of("buildInfo"));
     const std::string info = read_url(info_url);
     std::smatch build;
     if (!std::regex_search(info, build, std::regex(R"re((?:serial=|"cloud.debian.org/version": *")([0-9.-]{8,16}))re")))
       throw Error(printable_url(info_url) + " names no build");
     const std::string dated = replace_all(text_of("dated"), "{build}", build.str(1));
     if (!matches(file(cluster.image),
-                 published_checksum(checksums_url(dated, cluster.image.checksums), file_name_of(dated))))
+                 published_checksum(url_beside(dated, cluster.image.checksums), file_name_of(dated))))
       throw Error(dated + " is another image");
     return {{text_of("url"), dated}};
   } catch (const Error& error) {
@@ -203,42 +196,6 @@ ContainerImage Fetcher::container_image(const std::string& reference) {
   for (const auto& layer : image.layers) parts.insert(layer.sha256);
   record(parsed.str(), image.root.sha256, {parts.begin(), parts.end()});
   return image;
-}
-
-Blob Fetcher::chart_in_registry(const std::string& location, const std::string& version) {
-  // A tag cannot hold a plus, so Helm writes an underscore.
-  const std::string tag = contains(Path(location).filename().string(), ":") ? "" : ":" + replace_all(version, "+", "_");
-  const ContainerImage artifact = container_image(location.substr(std::string_view("oci://").size()) + tag);
-  const Json layers = Json::parse(read_file(artifact.manifest.path)).at("layers");
-  for (std::size_t i = 0; i < layers.size(); ++i) {
-    const std::string type = text_at(layers[i], "/mediaType");
-    if (type == "application/vnd.cncf.helm.chart.content.v1.tar+gzip" || type == "application/tar+gzip")
-      return artifact.layers.at(i);
-  }
-  throw Error(artifact.reference.str() + " is not a Helm chart", "It may be the container image of the same name.");
-}
-
-/// Known by a name that needs no index, so that a cached, locked or bundled chart needs no network.
-Blob Fetcher::chart_in_repository(const Chart& wanted) {
-  const std::string name =
-      fmt::format("{}/{}:{}", printable_url(wanted.repository), wanted.source.location, wanted.version);
-  const std::string locked = pinned(name);
-  const auto known = locked.empty() ? cache_.digest_of(mirrored_url(mirrors_, name)) : locked;
-  std::optional<Blob> blob = known ? cache_.blob(*known) : std::nullopt;
-  if (!blob) {
-    const Source archive = find_in_index(wanted, read_url(mirrored_url(mirrors_, wanted.repository + "/index.yaml")));
-    blob = archive.location.starts_with("oci://")
-               ? chart_in_registry(archive.location, wanted.version)
-               : remote_file(archive.location, "", locked.empty() ? archive.sha256 : locked);
-    cache_.remember(mirrored_url(mirrors_, name), blob->sha256);
-  }
-  record(name, blob->sha256, {blob->sha256});
-  return *blob;
-}
-
-Blob Fetcher::chart(const Chart& wanted) {
-  if (wanted.is_in_registry()) return chart_in_registry(wanted.source.location, wanted.version);
-  return wanted.repository.empty() ? file(wanted.source) : chart_in_repository(wanted);
 }
 
 }  // namespace k8slab

@@ -15,7 +15,7 @@ class Fetcher {
   /// From now on, a URL that nothing pins is asked what it has today, for a lock file that is being written.
   void look_afresh() { looks_afresh_ = true; }
 
-  Blob file(const Source& source);
+  Blob file(Source source);
   DiskImage disk_image(const Source& source);
   ContainerImage container_image(const std::string& reference);
   /// The archive of a chart that is not a folder.
@@ -32,12 +32,16 @@ class Fetcher {
 
  private:
   Blob local_file(const Path& path, const std::string& sha256) const;
-  Blob remote_file(const std::string& origin, const std::string& checksums, const std::string& sha256) const;
-  Blob newest_file(const std::string& origin, const std::string& checksums) const;
-  Blob pinned_file(const std::string& origin, const std::string& sha256) const;
-  std::string checksums_url(const std::string& origin, const std::string& checksums) const;
+  /// Hold the URL's lock. `known` is the digest that a file without published checksums must have.
+  Blob download_file(const Source& source, const std::optional<std::string>& known) const;
+  Blob remote_file(const Source& source) const;
+  Blob newest_file(const Source& source) const;
+  Blob pinned_file(const Source& source) const;
+  std::string url_beside(const std::string& origin, const std::string& name) const;
+  // In chart_fetching.cpp.
   Blob chart_in_registry(const std::string& location, const std::string& version);
   Blob chart_in_repository(const Chart& wanted);
+
   std::string pinned(const std::string& origin) const;
   void record(const std::string& origin, const std::string& sha256, Strings blobs);
 

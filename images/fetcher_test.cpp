@@ -1,5 +1,6 @@
 #include "images/fetcher.h"
 
+#include "core/error.h"
 #include "images/checksums.h"
 #include "images/mirrors.h"
 #include "tests/support/support.h"
@@ -90,6 +91,31 @@ TEST_F(Fetching, ReadsTheChecksumsAgainWhenLatestHasMoved) {
   EXPECT_EQ(server.requests().size(), 4) << "the second fetch makes no request";
 }
 
+TEST_F(Fetching, FactoryIsToldOfASchematicOnceAndItsRefusalIsShown) {
+  // The real factory's id for this extension.
+  const std::string id = "ce4c980550dd2ab1b17bbf2b08801c7eb59418eafe8f279833297925d67c7515";
+  TestServer factory([&](const auto& request) {
+    if (contains(request, "POST /schematics")) return http_response(201, Json{{"id", id}}.dump());
+    return contains(request, "/v1.12.") ? http_response(200, content)
+                                        : http_response(400, "no such extension", {"Content-Type: text/plain"});
+  });
+  const auto get = [&](const std::string& talos) {
+    return fetcher({{"https://factory.talos.dev", factory.url()}})
+        .file(cluster_from("name: lab\ndistro: talos\ntalos: " + talos).image);
+  };
+  for (int time = 0; time < 2; ++time)
+    EXPECT_EQ(get("{extensions: qemu-guest-agent, version: '1.12'}").sha256, sha256(content));
+  ASSERT_EQ(factory.requests().size(), 2);
+  EXPECT_THAT(factory.requests().back(), HasSubstr("GET /image/" + id));
+  EXPECT_THAT(error_of([&] { get("{kernelArgs: noapic}"); }), HasSubstr("another id"));
+  try {
+    get("{extensions: qemu-guest-agent, version: '1.11'}");
+    ADD_FAILURE();
+  } catch (const Error& error) {
+    EXPECT_EQ(error.evidence, "no such extension");
+  }
+}
+
 TEST_F(Fetching, UrlsThatDifferOnlyInTheirQueryAreTwoFiles) {
   const TestServer server(
       [](const auto& request) { return http_response(200, contains(request, "?ref=a") ? "a" : "b"); });
@@ -123,9 +149,10 @@ TEST_F(Fetching, RegistryTokenIsUsedAndNotPassedOnByARedirect) {
 
 TEST_F(Fetching, DiskImageIsJudgedByItsHeader) {
   std::string qcow2 = std::string("QFI\xfb\0\0\0\3", 8) + std::string(1000, '\0');
+  qcow2[23] = 16;
   qcow2[28] = '\xe0';
   EXPECT_EQ(open_image(qcow2).virtual_size, 3584 * MiB);
-  EXPECT_EQ(open_image(std::string(MiB, '\0')).format, "raw");
+  EXPECT_EQ(open_image(std::string(MiB, '\0').replace(510, 2, "\x55\xaa")).format, "raw");
   EXPECT_THAT(error_of([&] { open_image(std::string(qcow2).replace(15, 1, "x")); }), HasSubstr("backing file"));
   EXPECT_THAT(error_of([&] { open_image(std::string(qcow2).replace(79, 1, "\4")); }), HasSubstr("data file"));
   EXPECT_THAT(error_of([&] { open_image("<!DOCTYPE html>" + std::string(1000, ' ')); }), HasSubstr("not a disk image"));

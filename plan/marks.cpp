@@ -73,6 +73,8 @@ StringMap first_boot_facts(const Cluster& cluster, const Node& node) {
       if (!disk.mount.empty()) mounts.push_back(disk.mount);
     }
     facts.insert({{"mounts", join(mounts, " ")}, {"talos.timeServers", join(cluster.time_servers, " ")}});
+    const std::string schematic = cluster.image.schematic.value_or("");
+    facts["talos.extensions or kernelArgs"] = schematic.empty() ? "" : fingerprint(schematic);
     // A mark is no place for anything that is made from a password.
     Strings registries;
     for (const auto& [registry, login] : cluster.trust.logins) registries.push_back(registry);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "bootstrap/kubeadm/patches.h"
 #include "bootstrap/membership.h"
 #include "core/yaml.h"
 #include "kube/kubeconfig.h"
@@ -11,19 +12,15 @@
 namespace k8slab {
 namespace {
 
-/// Kubernetes 1.30 knows only v1beta3, and 1.37 only v1beta4.
-bool uses_v1beta3(const Cluster& cluster) {
-  return cluster.kubernetes.version < Version{1, 31, 0};
-}
-
 constexpr const char* patches_folder = "/etc/k8slab/patches";
 
 Json document(const Cluster& cluster, const std::string& kind) {
-  return {{"apiVersion", uses_v1beta3(cluster) ? "kubeadm.k8s.io/v1beta3" : "kubeadm.k8s.io/v1beta4"}, {"kind", kind}};
+  return {{"apiVersion", cluster.kubernetes.uses_v1beta3() ? "kubeadm.k8s.io/v1beta3" : "kubeadm.k8s.io/v1beta4"},
+          {"kind", kind}};
 }
 
 Json arguments(const Cluster& cluster, const StringMap& values) {
-  if (uses_v1beta3(cluster)) return values;
+  if (cluster.kubernetes.uses_v1beta3()) return values;
   Json list;
   for (const auto& [name, value] : values) list.push_back({{"name", name}, {"value", value}});
   return list;
@@ -51,13 +48,6 @@ StringMap etcd_arguments(const Cluster& cluster, const Tuning& tuning) {
   return values;
 }
 
-Json patched(const Cluster& cluster, Json config) {
-  for (const auto& patch : cluster.kubernetes.patches) {
-    if (patch["kind"] == config["kind"]) merge_tree(config, patch);
-  }
-  return config;
-}
-
 Json node_document(const Cluster& cluster, const Node& node, const std::string& kind, const Tuning& tuning) {
   Strings addresses{node.address().str()};
   if (cluster.kubernetes.dual_stack()) addresses.push_back(node.interfaces.front().address6->str());
@@ -73,7 +63,7 @@ Json node_document(const Cluster& cluster, const Node& node, const std::string& 
                                 {"kubeletExtraArgs", arguments(cluster, {{"node-ip", join(addresses, ",")}})},
                                 {"taints", to_objects(taints_of(cluster, node))}};
   if (node.is_control_plane() && tuning.has_few_probes) config["patches"]["directory"] = patches_folder;
-  if (uses_v1beta3(cluster)) return config;
+  if (cluster.kubernetes.uses_v1beta3()) return config;
   // kubeadm's own deadlines, in minutes.
   for (const auto& [name, minutes] :
        {std::pair("controlPlaneComponentHealthCheck", 4), std::pair("kubeletHealthCheck", 4),
@@ -96,7 +86,7 @@ Json cluster_configuration(const Cluster& cluster, const Tuning& tuning) {
                  {"apiServer", {{"certSANs", Strings{"127.0.0.1", "localhost"}}}},
                  {"etcd", {{"local", {{"imageTag", cluster.versions.at("etcd")}}}}},
                  {"dns", {{"imageTag", cluster.versions.at("coredns")}}}});
-  if (!uses_v1beta3(cluster)) config["encryptionAlgorithm"] = "ECDSA-P256";
+  if (!cluster.kubernetes.uses_v1beta3()) config["encryptionAlgorithm"] = "ECDSA-P256";
   const auto pass = [&](const std::string& component, const StringMap& values) {
     if (!values.empty()) config[Json::json_pointer(component + "/extraArgs")] = arguments(cluster, values);
   };

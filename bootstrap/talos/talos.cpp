@@ -84,8 +84,9 @@ void Talos::wait_for_service(const Context& context, const Node& node, const std
       }
       error.hint = fmt::format(
           "Talos pulls its images itself: check that nodes reach their registries or `mirrors`. For more, "
-          "`k8slab talosconfig {} --merge`, then `talosctl --nodes {} logs {}`.",
-          cluster_.name, node.address().str(), service);
+          "`k8slab talosconfig {} --merge`, then `talosctl --nodes {} logs {}`. `k8slab up` tries again, and "
+          "`k8slab up --rebuild {}` makes the node anew.",
+          cluster_.name, node.address().str(), service, node.name);
       throw;
     }
   });
@@ -111,6 +112,8 @@ void Talos::bootstrap_once(const Context& context, const Nodes& control_planes) 
       return {};
     });
   });
+  // Talos forgets the call if it reboots before etcd has data, so until then each run repeats it.
+  wait_for_service(context, *founder, "etcd");
   context.journal.set(notes::cluster, "bootstrapped", true);
 }
 

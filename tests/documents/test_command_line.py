@@ -51,6 +51,8 @@ def test_each_shell_completes(lab: Lab, line: str, word: str) -> None:
 
 
 def test_wrong_usage_exits_with_2(lab: Lab) -> None:
+    for word, ours in {"get": "list", "create": "up", "apply": "up", "delete": "down", "destroy": "down"}.items():
+        assert f'did you mean "{ours}"?' in lab.fails(word, "cluster", code=2)
     assert 'did you mean "status"?' in lab.fails("statsu", code=2)
     assert "k8slab up --help" in lab.fails("up", "--frobnicate", code=2)
     assert 'did you mean "--timeout"?' in lab.fails("up", "--tiemout=3m", code=2)

@@ -1,4 +1,5 @@
 import json
+import random
 import subprocess
 from urllib.parse import urljoin
 
@@ -79,6 +80,26 @@ def test_image_format_is_told_by_content(lab: Lab, mirror: SmallMirror, packing:
     assert overlay["virtual-size"] == 20 << 30
     run("qemu-img", "compare", "--force-share", overlay["backing-filename"], raw)
     assert next(libvirt.POOL.glob("k8slab-base.*")).stat().st_blocks * 512 < 1 << 20, "the base stays sparse"
+
+
+NOT_DISKS = {
+    "bsdtar -cf image --format zip disk": "a zip or 7z archive",
+    "mkdir -p root/boot && cp disk root/boot && tar -C root -czf image .": "an archive of a root file system",
+    "sha256sum disk > image": "text, such as a list of checksums",
+    "bsdtar -cf image --format iso9660 disk": "an ISO",
+    "bsdtar -cf image --format iso9660 disk && dd if=disk of=image count=1 conv=notrunc": "an ISO",
+    "truncate -s 8M image && mkfs.ext4 -q image": "a file system with no partition table",
+    "qemu-img convert -O qcow2 disk image && truncate -s 1M image": "cut short",
+    "qemu-img convert -c -O qcow2 disk image && truncate -s 600K image": "cut short",
+}
+
+
+@pytest.mark.parametrize("recipe", NOT_DISKS)
+def test_what_is_no_disk_is_named_at_once(lab: Lab, recipe: str) -> None:
+    (lab.folder / "disk").write_bytes(halting_disk(512) + random.Random(1).randbytes(1 << 20).hex().encode())
+    run("sh", "-c", recipe, cwd=lab.folder)
+    lab.write_small("image: ./image")
+    assert NOT_DISKS[recipe] in lab.fails("up") and libvirt.everything() == set()
 
 
 def test_wrong_bytes_change_nothing(lab: Lab, mirror: SmallMirror) -> None:

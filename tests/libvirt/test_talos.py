@@ -78,9 +78,10 @@ def test_failed_service_shows_its_log_and_a_repeated_bootstrap_is_harmless(lab: 
         )
         assert "lab-cp-0: wait for etcd" in error and "Preparing: Running pre state" in error
         assert "system/etcd line 80" in error and "line 79" not in error
+        assert "--rebuild lab-cp-0" in error
 
-        # As if the answer to the first call had been lost.
-        (lab.folder / "k8slab/state/clusters/lab/journal.json").unlink()
+        talos.founders.clear()  # As after a reboot, before etcd had any data.
+        lab.fails("up", "--timeout", "2s")
         talos.etcd_starts = True
         lab.run("up")
         assert len(talos.bootstrap_calls) >= 2 and talos.founders == ["lab-cp-0"]

@@ -26,7 +26,11 @@ finish() {
   done < $list
   printf '%s\n' "${!wanted[@]}" > $list
   changed=$(< $due)
-  if [[ $changed = */ca-certificates/* ]]; then update-ca-certificates; fi
+  if [[ $changed = */ca-certificates/* ]]; then
+    # It would leave the links to an authority that has gone.
+    find /etc/ssl/certs -xtype l -delete
+    update-ca-certificates
+  fi
   if [[ $changed = */systemd/* ]]; then systemctl daemon-reload; fi
   if [[ $changed = */ca-certificates/* || $changed = */proxy.env* ]]; then restart containerd; fi
   # It would go on with the old logins for five minutes.

@@ -53,7 +53,7 @@ CLUSTER = f"""
           apt: {"{}" if UPSTREAM else MIRROR_APT}
           packages: [tree]
     ssh: {{user: admin}}
-    cloudInit: common.yaml
+    cloudInit: [common.yaml, template.yaml]
     addons:
       - manifest: {EXAMPLES}/files/hello.yaml
       - manifest: {Path(__file__).parent}/greetings.yaml
@@ -67,9 +67,17 @@ COMMON = """
     #cloud-config
     groups: [clerks]
     users: [{name: ada, groups: clerks}]
-    write_files: [{path: /etc/greeting, content: "${greeting}"}]
+    password: example
+    chpasswd: {expire: false}
+    write_files: [{path: /etc/greeting, content: "${greeting}"}, {path: /etc/bytes, content: !!binary aGVsbG8=}]
     runcmd:
       - NAME=${node.name}; echo "$${NAME} ${node.role} ${node.address}" > /etc/whoami
+    """
+
+TEMPLATE = """
+    ## template: jinja
+    #cloud-config
+    write_files: [{path: /etc/rendered, content: " {{ v1.local_hostname }}"}]
     """
 
 NOTE = """
@@ -100,6 +108,8 @@ def check_machines(lab: Lab) -> None:
 
 def check_cloud_init(lab: Lab) -> None:
     assert lab.ssh("cp-0", "cat /etc/whoami /etc/greeting") == "cp-0 control-plane 10.17.4.10\nit's: #1"
+    assert lab.ssh("cp-0", "cat /etc/bytes /etc/rendered") == "hello cp-0"
+    assert lab.ssh("cp-0", "sudo passwd --status admin").split()[1] == "P"
     assert lab.ssh("desk", "id -Gn ada; stat -c '%U %a' /opt/blob.bin; command -v tree").split() == [
         "ada",
         "clerks",
@@ -142,6 +152,7 @@ def test_customised(lab: Lab) -> None:
     office = libvirt.virsh("net-dumpxml", "office")
     lab.write(CLUSTER)
     lab.write(COMMON, "common.yaml")
+    lab.write(TEMPLATE, "template.yaml")
     lab.write(NOTE, "note.yml")
     (lab.folder / "blob.bin").write_bytes(BINARY)
 
