@@ -1,4 +1,4 @@
-"""Patches and cloud-config as people copy them from elsewhere. Real kubeadm and cloud-init's own code are the judges."""
+"""Patches and cloud-config as people copy them from elsewhere. Real kubeadm and cloud-init are the judges."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What the host pulls from real registries: with a password, with tokens and a private CA, and under a tag that moves."""
+"""What the host pulls from real registries: with passwords, tokens and a private CA, and under a tag that moves."""
 
 import base64
 import json

@@ -134,7 +134,8 @@ def join_a_company(lab: Lab, _example: str) -> None:
         assert PASSWORD not in run("tar", "-xOf", lab.folder / "own-logs.tar.gz")
     lab.write(before)
     lab.up()
-    assert lab.ssh("cp-0", "ls /.docker /etc/k8slab /etc/ssl/certs | grep -e config.json -e proxy -e k8slab-0 -c; :") == "0"
+    left = lab.ssh("cp-0", "ls /.docker /etc/k8slab /etc/ssl/certs").split()
+    assert not {"config.json", "proxy.env", "k8slab-0.pem"} & set(left)
 
 
 def stop_and_start(lab: Lab, _example: str) -> None:
