@@ -47,7 +47,7 @@ class Relay : public std::enable_shared_from_this<Relay> {
     sockets_[1].async_connect(target, [self = shared_from_this()](Failure failure) {
       if (failure) return;
       for (const int side : {0, 1}) {
-        self->sockets_[side].set_option(Tcp::no_delay(true), failure);
+        std::ignore = self->sockets_[side].set_option(Tcp::no_delay(true), failure);
         self->copy_from(side);
       }
     });
@@ -70,7 +70,7 @@ class Relay : public std::enable_shared_from_this<Relay> {
 
   void break_off() {
     Failure ignored;
-    for (auto& socket : sockets_) socket.close(ignored);
+    for (auto& socket : sockets_) std::ignore = socket.close(ignored);
   }
 
   std::array<Tcp::socket, 2> sockets_;
@@ -130,7 +130,7 @@ class Forwarder::Loop {
       }
       keep_from_children(client);
       jump_.empty() ? std::make_shared<Relay>(std::move(client), context_)->start(target_)
-                    : hand_to_ssh(client.native_handle());
+                    : hand_to_ssh(client.release());
       accept();
     });
   }
@@ -143,6 +143,7 @@ class Forwarder::Loop {
     } catch (const Error& error) {
       log_debug("cannot forward a connection: " + error.message);
     }
+    close(client);
   }
 
   void reap() {

@@ -26,7 +26,7 @@ Json merged_flags(const Json& ours, const Json& theirs, bool as_map) {
   Flags flags = flags_in(ours);
   Flags added = flags_in(theirs);
   for (auto& [name, value] : added) {
-    const auto is_namesake = [&name = name](const auto& flag) { return flag.first == name; };
+    const auto is_namesake = [&wanted = name](const auto& flag) { return flag.first == wanted; };
     const auto old = std::ranges::find_if(flags, is_namesake);
     if (old != flags.end() && value.is_string() && (name == "feature-gates" || name == "runtime-config"))
       value = scalar_text(old->second) + "," + scalar_text(value);
