@@ -38,6 +38,13 @@ void keep_from_children(auto& socket) {
   fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
 }
 
+constexpr std::size_t relay_buffer_size = 256 * KiB;
+
+/// Asio's own rule writes 64 KiB at a time.
+std::size_t all_at_once(const Failure& failure, std::size_t /*written*/) {
+  return failure ? 0 : relay_buffer_size;
+}
+
 /// One connection, which lives as long as something waits on it.
 class Relay : public std::enable_shared_from_this<Relay> {
  public:
@@ -63,7 +70,7 @@ class Relay : public std::enable_shared_from_this<Relay> {
             return void(self->sockets_[1 - side].shutdown(Tcp::socket::shutdown_send, failure));
           if (failure) return self->break_off();
           asio::async_write(
-              self->sockets_[1 - side], asio::buffer(self->buffers_[side], count),
+              self->sockets_[1 - side], asio::buffer(self->buffers_[side], count), all_at_once,
               [self, side](Failure unsent, std::size_t) { unsent ? self->break_off() : self->copy_from(side); });
         });
   }
@@ -75,7 +82,7 @@ class Relay : public std::enable_shared_from_this<Relay> {
 
   std::array<Tcp::socket, 2> sockets_;
   /// Not cleared, so that a quiet connection costs only the pages that it has used.
-  std::array<std::array<char, 128 * KiB>, 2> buffers_;
+  std::array<std::array<char, relay_buffer_size>, 2> buffers_;
 };
 
 }  // namespace
