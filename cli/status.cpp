@@ -27,9 +27,10 @@ Json describe_disks(const Mark& mark) {
 
 int status_command(const Options& options, Reporter& reporter) {
   const ExistingCluster cluster(select_cluster(options));
+  const bool has_keys = cluster.has_keys();
   const auto readiness = readiness_of(cluster);
   try {
-    if (cluster.has_keys()) cluster.folder.secrets();
+    if (has_keys) cluster.folder.secrets();
   } catch (const Damaged& error) {
     reporter.warn(error.message + ", so the API cannot be asked. " + error.hint);
   }
@@ -66,8 +67,8 @@ int status_command(const Options& options, Reporter& reporter) {
   if (!any_fault) rows.front().back().clear();
   const std::string expires = Lifetime::of(cluster.hypervisors, cluster.folder.cluster()).expires;
   const std::string source = cluster.fact(clone_of_fact);
-  const Json ports = cluster.has_keys() ? describe_ports(cluster.folder) : Json::array();
-  const std::string registry = cluster.has_keys() ? registry_on_this_machine(cluster.folder) : "";
+  const Json ports = has_keys ? describe_ports(cluster.folder) : Json::array();
+  const std::string registry = has_keys ? registry_on_this_machine(cluster.folder) : "";
   if (options.json) {
     print_json({{"name", cluster.folder.cluster()},
                 {"distro", cluster.fact("distro")},
@@ -86,7 +87,7 @@ int status_command(const Options& options, Reporter& reporter) {
   if (!source.empty())
     print("\nIt is a clone of " + source + ". Its nodes know each other by the original's addresses.");
   if (!expires.empty()) print("\nIt expires at " + expires + ", and `k8slab gc` then removes it.");
-  if (!cluster.has_keys())
+  if (!has_keys)
     print("\nThe cluster's keys are not in " + cluster.folder.path().string() + ", so its API cannot be asked.");
   return 0;
 }

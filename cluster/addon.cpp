@@ -1,5 +1,6 @@
 #include "cluster/addon.h"
 
+#include "cluster/field.h"
 #include "core/version.h"
 
 namespace k8slab {
@@ -12,8 +13,7 @@ std::optional<Path> kustomization_file(const Path& folder) {
 }
 
 bool is_exact_chart_version(const std::string& version) {
-  return Version::parse(version.substr(0, version.find_first_of("-+"))) &&
-         lower(version).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.+-") == std::string::npos;
+  return Version::parse(version.substr(0, version.find_first_of("-+"))) && has_only(version, ".+-");
 }
 
 std::optional<Release> Release::from_key(const std::string& key) {

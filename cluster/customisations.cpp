@@ -53,9 +53,7 @@ std::vector<Customisation> talos_patches_in(const Field& map) {
 std::string filled_template(const Customisation& it, StringMap variables) {
   variables.insert(it.field.variables().begin(), it.field.variables().end());
   for (const auto& [name, value] : variables) {
-    const bool is_plain =
-        lower(value).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_./@+=") == std::string::npos;
-    if (!is_plain && contains(*it.jinja, "${" + name + "}"))
+    if (!has_only(value, "-_./@+=") && contains(*it.jinja, "${" + name + "}"))
       it.field.fail(fmt::format("in a Jinja template, ${{{}}} may hold only letters, digits and - _ . / @ + =", name));
   }
   try {

@@ -11,6 +11,10 @@
 
 namespace k8slab {
 
+bool has_only(const std::string& text, const std::string& punctuation) {
+  return lower(text).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789" + punctuation) == std::string::npos;
+}
+
 bool is_dns_label(std::string_view text) {
   return !text.empty() && text.size() <= 63 && text.front() != '-' && text.back() != '-' &&
          text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string_view::npos;

@@ -42,8 +42,7 @@ void read_patches(const Field& field, Cluster& cluster) {
 std::map<std::string, bool> read_switches(const Field& field, const std::string& example) {
   std::map<std::string, bool> switches;
   for (const auto& [name, value] : field.entries()) {
-    if (name.empty() || lower(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789./-") != std::string::npos)
-      value.fail("expected a name such as " + example);
+    if (name.empty() || !has_only(name, "./-")) value.fail("expected a name such as " + example);
     if (!value) value.fail("expected true or false");
     switches[name] = value.boolean(true);
   }

@@ -19,9 +19,7 @@ std::string read_guest_path(const Field& field) {
 
 std::string read_serial(const Field& field) {
   const auto parse = [](const std::string& text) {
-    const bool is_plain =
-        std::ranges::all_of(text, [](unsigned char c) { return std::isalnum(c) || c == '-' || c == '_'; });
-    return is_plain && !text.empty() && text.size() <= 20 ? std::optional(text) : std::nullopt;
+    return has_only(text, "-_") && !text.empty() && text.size() <= 20 ? std::optional(text) : std::nullopt;
   };
   std::string serial = field.parsed(parse, "at most 20 letters, digits, - and _").value_or("");
   if (serial == "root" || serial == "seed" || serial == "payload" ||

@@ -7,10 +7,6 @@
 namespace k8slab {
 namespace {
 
-bool has_only(const std::string& text, const std::string& punctuation) {
-  return lower(text).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789" + punctuation) == std::string::npos;
-}
-
 void read_login(const Field& field, RegistryTrust& trust) {
   if (field.is_map()) field.allow_keys({"registry", "username", "password"});
   const Field name = field.is_map() ? field.required("registry") : field;
