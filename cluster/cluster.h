@@ -129,6 +129,12 @@ struct Guest {
 /// By role, control planes first, and then by name, with worker-2 before worker-10.
 bool is_listed_before(const Guest& one, const Guest& other);
 
+/// A user may name a node by its hostname, or by its domain with or without the cluster's name in front.
+inline bool is_name_of(const std::string& typed, const Guest& guest, const std::string& domain,
+                       const std::string& cluster) {
+  return typed == guest.name || typed == domain || cluster + "-" + typed == domain;
+}
+
 /// A guest, with what the file says of the domain that is to run it and of its first boot.
 struct Node : Guest {
   /// libvirt's name for it, which always starts with the cluster's.

@@ -27,7 +27,7 @@ Port read_port(const Field& field, const std::string& usual_node) {
 std::string full_node_name(const Field& field, const std::string& name, const Cluster& cluster) {
   Strings names;
   for (const auto& node : cluster.nodes) {
-    if (node.name == name || node.domain == name || node.domain == cluster.name + "-" + name) return node.name;
+    if (is_name_of(name, node, node.domain, cluster.name)) return node.name;
     names.push_back(node.name);
   }
   field.fail(fmt::format("there is no node {}; {}", name, suggest(name, names)));

@@ -36,7 +36,7 @@ Route route_of(rtnl_route* entry) {
   return route;
 }
 
-std::vector<Route> main_table() {
+std::vector<Route> read_routes() {
   const Handle<nl_sock, nl_socket_free> socket(nl_socket_alloc());
   check_netlink(nl_connect(socket.get(), NETLINK_ROUTE));
   nl_cache* cache = nullptr;
@@ -46,7 +46,8 @@ std::vector<Route> main_table() {
   for (nl_object* object = nl_cache_get_first(cache); object != nullptr; object = nl_cache_get_next(object)) {
     auto* entry = reinterpret_cast<rtnl_route*>(object);
     const int family = rtnl_route_get_family(entry);
-    if (rtnl_route_get_table(entry) == RT_TABLE_MAIN && (family == AF_INET || family == AF_INET6))
+    // A VPN that routes by policy keeps its private IPv6 subnets in a table of its own.
+    if (family == AF_INET6 || (family == AF_INET && rtnl_route_get_table(entry) == RT_TABLE_MAIN))
       routes.push_back(route_of(entry));
   }
   return routes;
@@ -55,14 +56,14 @@ std::vector<Route> main_table() {
 }  // namespace
 
 std::vector<Route> local_routes() {
-  std::vector<Route> routes = main_table();
+  std::vector<Route> routes = read_routes();
   // VPNs replace the default route by two halves of the address space.
   std::erase_if(routes, [](const Route& route) { return route.destination.prefix < 8; });
   return routes;
 }
 
 std::optional<Ip> outward_address() {
-  const std::vector<Route> routes = main_table();
+  const std::vector<Route> routes = read_routes();
   ifaddrs* first = nullptr;
   if (getifaddrs(&first) != 0) return std::nullopt;
   const Handle<ifaddrs, freeifaddrs> owner(first);

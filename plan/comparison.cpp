@@ -63,7 +63,7 @@ std::set<std::string> domains_to_rebuild(const Cluster& cluster, const Strings& 
   std::set<std::string> domains;
   for (const auto& name : rebuild) {
     const auto node = std::ranges::find_if(
-        cluster.nodes, [&](const Node& it) { return it.name == name || it.domain == cluster.name + "-" + name; });
+        cluster.nodes, [&](const Node& it) { return is_name_of(name, it, it.domain, cluster.name); });
     if (node == cluster.nodes.end()) {
       Strings names;
       for (const auto& it : cluster.nodes) names.push_back(it.name);

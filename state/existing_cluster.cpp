@@ -35,8 +35,7 @@ void ExistingCluster::find_instances() {
 const Instance& ExistingCluster::instance(const std::string& name) const {
   Strings names;
   for (const auto& instance : instances) {
-    if (instance.guest.name == name || instance.domain == name || instance.domain == folder.cluster() + "-" + name)
-      return instance;
+    if (is_name_of(name, instance.guest, instance.domain, folder.cluster())) return instance;
     names.push_back(instance.guest.name);
   }
   throw UsageError(fmt::format("the cluster {} has no node {}; {}", folder.cluster(), name, suggest(name, names)));

@@ -45,9 +45,12 @@ Json merged_flags(const Json& ours, const Json& theirs, bool as_map) {
 }  // namespace
 
 Json patched(const Cluster& cluster, Json config) {
-  for (Json patch : cluster.kubernetes.patches) {
-    if (patch["kind"] != config["kind"]) continue;
-    for (const char* key : {"apiVersion", "apiversion", "ApiVersion", "APIVersion", "Kind"}) patch.erase(key);
+  for (const Json& written : cluster.kubernetes.patches) {
+    if (written["kind"] != config["kind"]) continue;
+    Json patch = Json::object();
+    for (const auto& [key, value] : written.items()) {
+      if (lower(key) != "apiversion" && lower(key) != "kind") patch[key] = value;
+    }
     for (const char* place : {"/apiServer/extraArgs", "/controllerManager/extraArgs", "/scheduler/extraArgs",
                               "/etcd/local/extraArgs", "/nodeRegistration/kubeletExtraArgs"}) {
       const Json::json_pointer pointer(place);

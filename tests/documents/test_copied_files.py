@@ -32,7 +32,8 @@ def test_flags_and_formats_are_converted(lab: Lab, version: str, flags: str) -> 
       kind: InitConfiguration
       nodeRegistration: {{kubeletExtraArgs: {flags}}}
       ---
-      kind: KubeletConfiguration
+      KIND: KubeletConfiguration
+      APIVERSION: kubelet.config.k8s.io/v1beta1
       maxPods: 50
     """
     documents = kubeadm_documents(lab, patches, version)
@@ -44,6 +45,7 @@ def test_flags_and_formats_are_converted(lab: Lab, version: str, flags: str) -> 
     assert (api["v"], api["feature-gates"]) == ("3", "KubeletTracing=true,A=true")
     assert set(as_map(documents["InitConfiguration"]["nodeRegistration"]["kubeletExtraArgs"])) >= {"node-ip", "v"}
     assert documents["KubeletConfiguration"]["maxPods"] == 50
+    assert not {"KIND", "APIVERSION"} & set(documents["KubeletConfiguration"])
 
 
 @pytest.mark.parametrize(

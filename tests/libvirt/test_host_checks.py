@@ -67,6 +67,10 @@ def test_subnet_inside_a_host_route_is_refused_and_an_open_one_avoids_it(lab: La
         lab.write_small()
         assert "kubernetes.podSubnet 10.244.0.0/16 overlaps the host's route" in lab.up_to_boot()
         assert lab.json("status")["nodes"][0]["addresses"][0].startswith("172.29.")
+        lab.run("down")
+        run("ip", "route", "add", "fd00:17::/32", "dev", "vpn", "table", "52")
+        lab.write_small('networks: [{cidr: [172.29.3.0/24, "fd00:17:3::/64"]}]')
+        assert "overlaps the host's route on vpn, fd00:17::/32" in refusal(lab)
     finally:
         run("ip", "link", "delete", "vpn")
 
