@@ -42,8 +42,9 @@ StringMap etcd_arguments(const Cluster& cluster, const Tuning& tuning) {
     values = {{"heartbeat-interval", std::to_string(100 * tuning.lease_factor)},
               {"election-timeout", std::to_string(1000 * tuning.lease_factor)}};
   } else if (tuning.has_quiet_etcd) {
-    values = {{"heartbeat-interval", "500"}, {"election-timeout", "2500"}, {"backend-batch-interval", "1s"}};
+    values = {{"heartbeat-interval", "500"}, {"election-timeout", "2500"}};
   }
+  if (tuning.has_quiet_etcd) values["backend-batch-interval"] = "1s";
   if (cluster.disposable) values["unsafe-no-fsync"] = "true";
   return values;
 }

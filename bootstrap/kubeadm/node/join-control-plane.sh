@@ -2,7 +2,7 @@
 # `kubeadm join` for a control plane: etcd starts first, then the API, then the rest. kubeadm gives each call to etcd two
 # seconds, which a small node misses while anything else starts.
 set -euo pipefail
-declare skipped_in_join patience
+declare skipped_in_join patience etcd_progress_interval
 # shellcheck source=/dev/null
 source /usr/local/lib/k8slab/static-pods
 join=(/usr/local/lib/k8slab/patiently kubeadm join)
@@ -15,6 +15,16 @@ etcd_votes() {
     ask --output /dev/null "$url/health" && [[ $(ask "$url/metrics") != *$'\netcd_server_is_learner 1'* ]]
 }
 
+# The flag's name depends on etcd's release, so kubeadm is asked for it, and the patch must not last until an upgrade.
+patch=/etc/k8slab/patches/etcd-quiet+json.json
+trap 'rm -f $patch' EXIT
+quieten_etcd() {
+  local flag
+  flag=$(kubeadm init phase etcd local --config /etc/k8slab/init.yaml --dry-run | grep -o -e '--[a-z-]*progress-notify-interval=5s$') || return 0
+  echo "[{\"op\": \"add\", \"path\": \"/spec/containers/0/command/-\", \"value\": \"${flag%5s}$etcd_progress_interval\"}]" > $patch
+}
+
+if [ -d /etc/k8slab/patches ]; then quieten_etcd; fi
 "${join[@]}" phase control-plane-prepare all "${config[@]}"
 hold_back apiserver controller-manager scheduler
 # One run, since the phases in between differ from release to release. Some need this node's API.
