@@ -35,8 +35,11 @@ class Bootstrapper {
 
   /// Returns when the nodes answer and have what they need to join.
   virtual void prepare(const Context& context, const Nodes& nodes) = 0;
-  /// Gives running nodes the file's mirrors, logins, authorities and proxy, where the distro lets those change.
+  /// Gives running nodes the file's mirrors, logins, authorities and proxy, or their whole machine configuration.
   virtual void configure(const Context& context, const Nodes& nodes) = 0;
+  /// Asks the node whether what `configure` gives it would wait for a reboot. It changes nothing, and throws if the
+  /// node must not or will not take that.
+  virtual bool must_reboot(const Node& /*node*/, const Endpoint& /*api*/, Duration /*timeout*/) const { return false; }
   /// Returns when the Kubernetes API is up and the nodes have joined, or are on their way.
   virtual void join(const Context& context, const Nodes& nodes) = 0;
   /// Sets up the pod network, if the distro has its own part in that. The nodes have all joined.
@@ -46,7 +49,9 @@ class Bootstrapper {
   /// Takes a control plane out of etcd, by way of one that stays.
   virtual void leave_etcd(const Context& context, const Guest& leaving, const Node& staying) = 0;
   /// Moves one node to the cluster's Kubernetes version; `is_first` also moves what the cluster shares.
-  virtual void upgrade(const Context& context, const Node& node, const Path& payload, bool is_first) = 0;
+  virtual void upgrade(const Context& context, const Node& node, const std::optional<Path>& payload, bool is_first) = 0;
+  /// Has the node install the cluster's image over its own, and boot that. Only an image with an `installer` allows it.
+  virtual void upgrade_image(const Context& /*context*/, const Node& /*node*/) {}
 };
 
 /// Makes whatever secrets the cluster lacks. It refers to `cluster` for as long as it lives.

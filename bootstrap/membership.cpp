@@ -101,6 +101,15 @@ void wait_for_node(const Context& context, const Guest& node, bool restarted) {
   });
 }
 
+void wait_for_kubelet_release(const Context& context, const Guest& node, Version release) {
+  const std::string wanted = "v" + release.str();
+  wait_until("it to report " + wanted, context.deadline(5min), [&]() -> Pending {
+    const auto reported =
+        text_at(context.api.get(node_path(node.name)).value_or(Json()), "/status/nodeInfo/kubeletVersion");
+    return reported.starts_with(wanted) ? std::nullopt : Pending("it reports " + reported);
+  });
+}
+
 void wait_for_system_pods(const Context& context) {
   const std::string apps = "/apis/apps/v1/namespaces/kube-system";
   const auto wait_for = [&](const std::string& name, const std::string& path) {

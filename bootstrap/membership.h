@@ -20,6 +20,8 @@ Json to_objects(const std::vector<Taint>& taints);
 /// Waits for Ready. A node that has `restarted` must first show that its status is not the one from before.
 void wait_for_node(const Context& context, const Guest& node, bool restarted);
 
+void wait_for_kubelet_release(const Context& context, const Guest& node, Version release);
+
 /// Waits for kube-proxy, CoreDNS and the default service account, as far as the cluster has them.
 void wait_for_system_pods(const Context& context);
 

@@ -89,6 +89,7 @@ containerImages:
 
 talos:
   url: https://factory.talos.dev/image/{schematic}/v{version}/nocloud-{arch}.raw.xz
+  installer: factory.talos.dev/nocloud-installer/{schematic}:v{version}
   schematics: https://factory.talos.dev/schematics
   schematic: 376567988ad370138ad8b2698212367b8edcb69b5fd68c80be1f2ec7d603b4ba
   default: "1.12"
@@ -98,4 +99,6 @@ talos:
     "1.9": {patch: 6, oldestKubernetes: "1.27", newestKubernetes: "1.32", kubernetes: 1.32.4}
     "1.10": {patch: 9, oldestKubernetes: "1.28", newestKubernetes: "1.33", kubernetes: 1.33.6}
     "1.11": {patch: 6, oldestKubernetes: "1.29", newestKubernetes: "1.34", kubernetes: 1.34.1}
-    "1.12": {patch: 6, oldestKubernetes: "1.30", newestKubernetes: "1.35", kubernetes: 1.35.2}
+    "1.12": {patch: 11, oldestKubernetes: "1.30", newestKubernetes: "1.35", kubernetes: 1.35.4}
+    "1.13": {patch: 9, oldestKubernetes: "1.31", newestKubernetes: "1.36", kubernetes: 1.36.3}
+    "1.14": {patch: 0, oldestKubernetes: "1.32", newestKubernetes: "1.37", kubernetes: 1.37.0}

@@ -13,6 +13,8 @@ struct Running {
   /// Empty where the marks do not say.
   std::string etcd;
   std::string vip_holder;
+  /// Known only where the image is the Image Factory's.
+  std::optional<Version> talos;
 };
 
 /// A cluster file with what the command line adds to it.

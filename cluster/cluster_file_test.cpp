@@ -106,7 +106,7 @@ TEST(ClusterFile, MistakesAreRefusedWithWhatToDo) {
       {"talos: {version: v1.12.6}", "`distro: talos`"},
       {"distro: talos\ntalos: {version: v1.7.6}\nkubernetes: {version: 1.31.2}",
        "Talos 1.7 runs Kubernetes 1.25 to 1.30, not 1.31"},
-      {"distro: talos\ntalos: {version: v1.6.0}", "from 1.7 to 1.12"},
+      {"distro: talos\ntalos: {version: v1.6.0}", "from 1.7 to 1.14"},
       {"distro: talos\ncloudInit: {}", "talos.patches"},
       {"distro: talos\nssh: {user: a}", "k8slab talosconfig"},
       {"distro: talos\nplaybooks: []", "talos.patches"},

@@ -10,17 +10,15 @@ const DistroTraits& traits_of(Distro distro) {
                                     .customisation_key = "cloudInit",
                                     .takes_payload = true,
                                     .own_cni = "bridge"};
-  static const DistroTraits talos{
-      .name = "talos",
-      .title = "Talos",
-      .management_port = talos_port,
-      .customisation_key = "talos.patches",
-      .own_cni = "flannel",
-      .runs_control_plane_itself = true,
-      .writable_folder = "/var",
-      .is_configured_once = true,
-      .needs_x86_64_v2 = true,
-      .upgrade_advice = "on Talos, use `talosctl upgrade-k8s` and leave the file as it was"};
+  static const DistroTraits talos{.name = "talos",
+                                  .title = "Talos",
+                                  .management_port = talos_port,
+                                  .customisation_key = "talos.patches",
+                                  .own_cni = "flannel",
+                                  .runs_control_plane_itself = true,
+                                  .writable_folder = "/var",
+                                  .has_machine_config = true,
+                                  .needs_x86_64_v2 = true};
   return distro == Distro::talos ? talos : kubeadm;
 }
 

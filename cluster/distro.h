@@ -29,11 +29,9 @@ struct DistroTraits {
   bool runs_control_plane_itself = false;
   /// Where set, the root file system is read-only, and only this folder is both writable and kept.
   std::string writable_folder;
-  /// A node reads its configuration at its first boot alone, so its mounts cannot change.
-  bool is_configured_once = false;
+  /// A node takes all its settings as one machine configuration: from its seed, and later through the distro's API.
+  bool has_machine_config = false;
   bool needs_x86_64_v2 = false;
-  /// What to do instead, where k8slab cannot upgrade Kubernetes.
-  std::string upgrade_advice;
 };
 
 const DistroTraits& traits_of(Distro distro);

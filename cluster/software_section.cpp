@@ -60,7 +60,7 @@ void read_kubeadm_versions(const Field& root, const StringMap& locked, const Run
 void read_talos_versions(const Field& root, const StringMap& locked, const Running& running, Cluster& cluster) {
   const auto& talos = catalogue().at("talos");
   cluster.talos_version = read_release(root["talos"]["version"], talos.at("releases"), talos.at("default").text,
-                                       locked_release(locked, "talos"));
+                                       locked_release(locked, "talos"), running.talos);
   cluster.versions["talos"] = cluster.talos_version.str();
 
   const auto& release = talos.at("releases").at(cluster.talos_version.minor_str());

@@ -14,6 +14,8 @@ struct Source {
   std::string sha256;
   /// Set for an image that Talos's Image Factory builds. Unless it is empty, the factory must first be told of it.
   std::optional<std::string> schematic;
+  /// The container image that upgrades a running node to the factory's image.
+  std::string installer;
 
   bool is_url() const { return !location.starts_with('/'); }
 };

@@ -52,7 +52,11 @@ Source read_factory_image(const Field& talos, Version version) {
     talos.refuse_keys({"extensions", "kernelArgs"}, "talos.schematic stands for these; leave one or the other out");
     id = read_sha256(given);
   }
-  image.location = replace_all(replace_all(entry.at("url").text, "{schematic}", id), "{version}", version.str());
+  const auto filled_in = [&](const std::string& key) {
+    return replace_all(replace_all(entry.at(key).text, "{schematic}", id), "{version}", version.str());
+  };
+  image.location = filled_in("url");
+  image.installer = filled_in("installer");
   return image;
 }
 

@@ -79,6 +79,15 @@ struct Describer {
     add({"upgrade", it.node, fmt::format("Kubernetes {} -> {}", it.from.str(), cluster.kubernetes.version.str())});
   }
 
+  void operator()(const step::UpgradeImage& it) const {
+    add({"upgrade", it.node, fmt::format("Talos {} -> {}", it.from.str(), cluster.talos_version.str())});
+  }
+
+  void operator()(const step::Reconfigure& it) const {
+    add({it.reboots.value_or(false) ? "restart" : "change", it.node,
+         join(it.differences, ", ") + (it.reboots.has_value() ? "" : "; it may ask for a restart")});
+  }
+
   void operator()(const step::RemoveNode& it) const {
     add({"remove", it.guest.name,
          it.guest.in_kubernetes() ? "drain it, and delete it with its disks" : "with its disks", true});

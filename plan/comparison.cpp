@@ -98,6 +98,8 @@ class Comparer {
   }
 
  private:
+  bool is_formed() const { return field_at(observed_.journal, "/cluster/formed") == true; }
+
   void refuse_differences(const Mark& mark, const StringMap& wanted, const std::string& subject,
                           const std::string& reason) {
     for (const auto& difference : differences(mark, wanted))
@@ -163,7 +165,7 @@ class Comparer {
       leaving += leaver.may_vote && leaver.has_disk ? 1 : 0;
     }
     if (staying == 0 && leaving > 0) refusals_.insert("nodes: none of the present control planes would remain");
-    if (field_at(observed_.journal, "/cluster/formed") == true && staying > 0 && staying + leaving <= voters / 2) {
+    if (is_formed() && staying > 0 && staying + leaving <= voters / 2) {
       refusals_.insert(fmt::format("nodes: {} of {} control planes keep their disks, which is no quorum for etcd",
                                    staying + leaving, voters));
     }
@@ -210,7 +212,7 @@ class Comparer {
       const std::string device = device_name(node.disks, place);
       refuse_shrinking(node, device, old->size, node.disks[place].size);
       refuse_formatting(node, device, old->file_system(), node.disks[place].file_system());
-      if (cluster_.traits().is_configured_once && !entry.is_fresh && !old->mount.empty() &&
+      if (cluster_.traits().has_machine_config && !entry.is_fresh && !old->mount.empty() &&
           (device_name(before, old - before.begin()) != device ||
            (!old->bus.empty() && old->serial() != node.disks[place].serial()))) {
         refusals_.insert(fmt::format(
@@ -228,25 +230,35 @@ class Comparer {
     refuse_differences(mark, identity_facts(node), node.name,
                        "a node keeps its role and interfaces; add one with another name instead");
     if (entry.is_fresh) return;
+    StringMap fixed = first_boot_facts(cluster_, node);
+    // Before that, a node may never have opened its API, as it does not with an invalid configuration.
+    if (is_formed()) {
+      entry.machine_config = differences(mark, machine_config_facts(cluster_, node));
+      if (const auto talos = running_in(mark).talos; talos && !cluster_.image.installer.empty()) {
+        entry.image_upgrade_from = upgrade_between(*talos, cluster_.talos_version, "talos.version", "Talos");
+        fixed.erase("image");
+      }
+    } else {
+      fixed.merge(machine_config_facts(cluster_, node));
+    }
     refuse_differences(
-        mark, first_boot_facts(cluster_, node), node.name,
+        mark, fixed, node.name,
         fmt::format("this applies at first boot only; `k8slab up --rebuild {}` makes the node anew", node.name));
     entry.hardware = differences(mark, hardware_facts(cluster_, node, entry.host->platform));
-    if (node.in_kubernetes()) compare_release(entry);
+    if (const auto running = running_in(mark).kubernetes; running && node.in_kubernetes())
+      entry.upgrade_from = upgrade_between(*running, cluster_.kubernetes.version, "kubernetes.version", "Kubernetes");
   }
 
-  void compare_release(NodeComparison& entry) {
-    const Version wanted = cluster_.kubernetes.version;
-    const Version running = Version::parse(entry.domain->mark->fact("kubernetes.version")).value_or(wanted);
-    if (running == wanted) return;
+  /// The running release, unless it is the one that is wanted.
+  std::optional<Version> upgrade_between(Version running, Version wanted, const char* key, const std::string& title) {
+    if (running == wanted) return std::nullopt;
     const auto refuse = [&](const std::string& reason) {
-      refusals_.insert(fmt::format("cluster: kubernetes.version {} -> {}: {}", running.str(), wanted.str(), reason));
+      refusals_.insert(fmt::format("cluster: {} {} -> {}: {}", key, running.str(), wanted.str(), reason));
     };
-    if (!cluster_.traits().upgrade_advice.empty()) refuse(cluster_.traits().upgrade_advice);
-    if (wanted < running) refuse("Kubernetes cannot be downgraded");
+    if (wanted < running) refuse(title + " cannot be downgraded");
     if (wanted.minor > running.minor + 1)
       refuse(fmt::format("upgrade one minor at a time, to 1.{} first", running.minor + 1));
-    entry.upgrade_from = running;
+    return running;
   }
 
   Cluster& cluster_;

@@ -20,7 +20,10 @@ struct NodeComparison {
   bool is_outside_etcd = false;
   Disks disks_before;
   Strings hardware;
+  Strings machine_config;
+  /// Of Kubernetes, and of Talos.
   std::optional<Version> upgrade_from;
+  std::optional<Version> image_upgrade_from;
 
   Power power() const { return domain != nullptr ? domain->power : Power::off; }
 };

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "bootstrap/talos/machine_config.h"
 #include "core/digest.h"
 #include "core/http.h"
 #include "plan/disks.h"
@@ -65,27 +66,36 @@ StringMap first_boot_facts(const Cluster& cluster, const Node& node) {
                   {"vm.firmware", node.vm.uefi ? "uefi" : "bios"},
                   {"kubectl", node.wants_kubectl ? "true" : ""},
                   {"files", fingerprint(files)},
-                  {"ssh.authorizedKeys", fingerprint(cluster.authorized_keys)},
-                  {cluster.traits().customisation_key, fingerprint(node.customisations)}};
-  if (cluster.traits().is_configured_once) {
-    Strings mounts;
-    for (const auto& disk : node.disks) {
-      if (!disk.mount.empty()) mounts.push_back(disk.mount);
-    }
-    facts.insert({{"mounts", join(mounts, " ")}, {"talos.timeServers", join(cluster.time_servers, " ")}});
-    const std::string schematic = cluster.image.schematic.value_or("");
-    facts["talos.extensions or kernelArgs"] = schematic.empty() ? "" : fingerprint(schematic);
-    // A mark is no place for anything that is made from a password.
-    Strings registries;
-    for (const auto& [registry, login] : cluster.trust.logins) registries.push_back(registry);
-    facts.insert(
-        {{"logins", join(registries, " ")},
-         {"caCertificates", fingerprint(cluster.trust.authorities)},
-         {"proxy", printable_url(cluster.proxy.url)},
-         {"proxy.except", join(cluster.proxy.exceptions, " ")},
-         {"registry", cluster.registry.empty() ? "" : cluster.registry + " on " + cluster.first_control_plane().name}});
-    if (node.is_control_plane()) facts["scheduling on control planes"] = cluster.has_workers() ? "off" : "on";
+                  {"ssh.authorizedKeys", fingerprint(cluster.authorized_keys)}};
+  if (!cluster.traits().has_machine_config) {
+    facts[cluster.traits().customisation_key] = fingerprint(node.customisations);
+    return facts;
   }
+  Strings mounts;
+  for (const auto& disk : node.disks) {
+    if (!disk.mount.empty()) mounts.push_back(disk.mount);
+  }
+  facts["mounts"] = join(mounts, " ");
+  const std::string schematic = cluster.image.schematic.value_or("");
+  facts["talos.extensions or kernelArgs"] = schematic.empty() ? "" : fingerprint(schematic);
+  return facts;
+}
+
+StringMap machine_config_facts(const Cluster& cluster, const Node& node) {
+  if (!cluster.traits().has_machine_config) return {};
+  // A mark is no place for anything that is made from a password.
+  Strings registries;
+  for (const auto& [registry, login] : cluster.trust.logins) registries.push_back(registry);
+  StringMap facts{
+      {cluster.traits().customisation_key, fingerprint(node.customisations)},
+      {"talos.timeServers", join(cluster.time_servers, " ")},
+      {"logins", join(registries, " ")},
+      {"caCertificates", fingerprint(cluster.trust.authorities)},
+      {"proxy", printable_url(cluster.proxy.url)},
+      {"proxy.except", join(cluster.proxy.exceptions, " ")},
+      {"registry", cluster.registry.empty() ? "" : cluster.registry + " on " + cluster.first_control_plane().name}};
+  facts["local-path's folder"] = has_local_path(cluster) ? "shared with the kubelet" : "";
+  if (node.is_control_plane()) facts["scheduling on control planes"] = cluster.has_workers() ? "off" : "on";
   return facts;
 }
 
@@ -116,6 +126,18 @@ StringMap release_facts(const Cluster& cluster) {
           {"etcd", cluster.traits().runs_control_plane_itself ? "" : cluster.versions.at("etcd")}};
 }
 
+Running running_in(const Mark& mark) {
+  return {Version::parse(mark.fact("kubernetes.version")), mark.fact("etcd"), mark.fact("kubernetes.vipHolder"),
+          Version::parse(replace_all(mark.fact("image"), "talos-", ""))};
+}
+
+void keep_guests_facts(const Cluster& cluster, const Node& node, const Mark& present, Mark& mark) {
+  StringMap kept = release_facts(cluster);
+  kept.merge(machine_config_facts(cluster, node));
+  kept.insert({{"image", ""}, {outside_etcd_fact, ""}});
+  for (const auto& [name, value] : kept) mark.facts[name] = present.fact(name);
+}
+
 Mark node_mark(const Cluster& cluster, const Node& node, const Platform& platform, const std::string& pool,
                const std::string& id) {
   const Strings volumes = NodeVolumes(cluster, node).all();
@@ -130,8 +152,9 @@ Mark node_mark(const Cluster& cluster, const Node& node, const Platform& platfor
                 {"address", node.address().str()},
                 {"api", cluster.api_address().str()},
                 {agent_fact, cluster.has_agent(node) ? "true" : ""}};
-  for (auto facts : {cluster_facts(cluster, pool), identity_facts(node), first_boot_facts(cluster, node),
-                     hardware_facts(cluster, node, platform), release_facts(cluster)}) {
+  for (auto facts :
+       {cluster_facts(cluster, pool), identity_facts(node), first_boot_facts(cluster, node),
+        machine_config_facts(cluster, node), hardware_facts(cluster, node, platform), release_facts(cluster)}) {
     mark.facts.merge(facts);
   }
   std::erase_if(mark.facts, [](const auto& fact) { return fact.second.empty(); });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cluster/cluster_file.h"
 #include "virt/connection.h"
 #include "virt/mark.h"
 
@@ -16,10 +17,17 @@ inline constexpr const char* outside_etcd_fact = "outside etcd";
 StringMap cluster_facts(const Cluster& cluster, const std::string& pool);
 StringMap identity_facts(const Node& node);
 StringMap first_boot_facts(const Cluster& cluster, const Node& node);
+/// Settings that a node takes through the distro's API. Empty where it has no machine configuration.
+StringMap machine_config_facts(const Cluster& cluster, const Node& node);
 /// Settings that a restart can change.
 StringMap hardware_facts(const Cluster& cluster, const Node& node, const Platform& platform);
 /// What only an upgrade changes.
 StringMap release_facts(const Cluster& cluster);
+/// The releases that a node's mark records.
+Running running_in(const Mark& mark);
+
+/// Puts back the facts that only a step on the running guest may record anew.
+void keep_guests_facts(const Cluster& cluster, const Node& node, const Mark& present, Mark& mark);
 
 Mark node_mark(const Cluster& cluster, const Node& node, const Platform& platform, const std::string& pool,
                const std::string& id);

@@ -45,6 +45,8 @@ struct Observed {
   Json journal = Json::object();
   std::vector<ManifestWork> manifests;
   std::vector<PlaybookWork> playbooks;
+  /// By node: whether it says that its new machine configuration needs a reboot.
+  std::map<std::string, bool> reboots;
   /// The process that kept them open has ended.
   bool are_ports_closed = false;
 };

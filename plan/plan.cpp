@@ -28,6 +28,10 @@ bool needs_restart(const Entry& entry) {
   return !entry.hardware.empty() && entry.power() != Power::off;
 }
 
+bool needs_upgrade(const Entry& entry) {
+  return entry.upgrade_from || entry.image_upgrade_from;
+}
+
 /// Turns the differences into steps, and puts them in order.
 class Planner {
  public:
@@ -39,8 +43,10 @@ class Planner {
     define_nodes();
     admit_nodes();
     make_volumes();
-    if (std::ranges::any_of(found_.nodes, [](const Entry& it) { return it.upgrade_from || needs_restart(it); }))
-      change_existing_nodes();
+    const auto changes = [&](const Entry& it) {
+      return needs_upgrade(it) || needs_restart(it) || !machine_config_changes(it).empty();
+    };
+    if (std::ranges::any_of(found_.nodes, changes)) change_existing_nodes();
     bring_up_all_nodes();
     remove_leavers();
     add(step::Tidy{});
@@ -240,12 +246,15 @@ class Planner {
     add(step::ConnectPods{members});
   }
 
+  bool may_drain(const Entry& entry) const {
+    return in_kubernetes(entry) && std::ranges::any_of(found_.nodes, [&](const Entry& other) {
+             return &other != &entry && !other.is_fresh && other.node->role == entry.node->role;
+           });
+  }
+
   void restart(const Entry& entry) {
     const Node& node = *entry.node;
-    const auto can_take_its_pods = [&](const Entry& other) {
-      return &other != &entry && !other.is_fresh && other.node->role == node.role;
-    };
-    if (node.in_kubernetes() && std::ranges::any_of(found_.nodes, can_take_its_pods)) add(step::Drain{node.name});
+    if (may_drain(entry)) add(step::Drain{node.name});
     add(step::ShutDown{node.name});
     std::ranges::move(dropped_disks(entry), std::back_inserter(plan_.rollout));
     add(step::Refit{node.name, entry.hardware, true});
@@ -254,16 +263,45 @@ class Planner {
     if (node.in_kubernetes()) add(step::AwaitReturn{node.name});
   }
 
+  Strings machine_config_changes(const Entry& entry) const {
+    if (!cluster_.traits().has_machine_config || entry.is_fresh || !in_kubernetes(entry)) return {};
+    Strings changes = entry.machine_config;
+    // The node would put back those that its configuration names.
+    if (has_changed("labels of " + entry.node->name) || has_changed("taints of " + entry.node->name))
+      changes.emplace_back("labels or taints in its configuration");
+    if (changes.empty() && node_settings_differ().value_or(false)) changes.emplace_back("node settings");
+    return changes;
+  }
+
+  void reconfigure(const Entry& entry) {
+    step::Reconfigure step{entry.node->name, machine_config_changes(entry), may_drain(entry)};
+    if (observed_.reboots.contains(step.node)) step.reboots = observed_.reboots.at(step.node);
+    if (!step.differences.empty()) add(step);
+  }
+
+  void upgrade_images() {
+    for (const auto& entry : found_.nodes) {
+      if (!entry.image_upgrade_from) continue;
+      add(step::UpgradeImage{entry.node->name, *entry.image_upgrade_from});
+      add(step::AwaitReturn{entry.node->name});
+    }
+  }
+
   /// New nodes must not join an older control plane, so these come first.
   void change_existing_nodes() {
     const Filter exists = [](const Entry& entry) { return !entry.is_fresh; };
     boot(exists);
-    join(exists, {});
+    // An upgrade needs a healthy cluster, while a new configuration may be what heals it.
+    const bool upgrades = std::ranges::any_of(found_.nodes, needs_upgrade);
+    if (upgrades) join(exists, {});
+    upgrade_images();
     bool is_first = true;
     for (const auto& entry : found_.nodes | std::views::filter(exists)) {
+      reconfigure(entry);
       if (entry.upgrade_from) add(step::Upgrade{entry.node->name, *entry.upgrade_from, is_first});
       is_first = false;
     }
+    if (!upgrades) join(exists, {});
     for (const auto& entry : found_.nodes | std::views::filter(needs_restart)) restart(entry);
   }
 
@@ -277,13 +315,18 @@ class Planner {
     return changed;
   }
 
+  /// Unknown until an `up` has noted them.
+  std::optional<bool> node_settings_differ() const {
+    const Json before = noted(notes::cluster).value("node settings", Json());
+    return before.is_null() ? std::nullopt : std::optional(before != node_settings_signature(cluster_));
+  }
+
   void configure_nodes() {
-    if (cluster_.traits().is_configured_once) return;
+    if (cluster_.traits().has_machine_config) return;
     // Mirrors come with the seed, and an earlier release noted nothing of them.
     const bool has_more_than_mirrors = !cluster_.trust.logins.empty() || !cluster_.trust.authorities.empty() ||
                                        !cluster_.proxy.url.empty() || !cluster_.registry.empty();
-    const Json before = noted(notes::cluster).value("node settings", Json());
-    const bool differs = before.is_null() ? has_more_than_mirrors : before != node_settings_signature(cluster_);
+    const bool differs = node_settings_differ().value_or(has_more_than_mirrors);
     const Strings nodes = names([&](const Entry& entry) {
       return !entry.node->blank && (differs || (entry.is_fresh && has_more_than_mirrors));
     });
@@ -376,9 +419,10 @@ class Planner {
     open_ports();
     add(step::Finish{settings_before_.is_null() && changes.empty()});
 
-    step::ForgetWork forget{.everything = found_.is_from_scratch,
-                            .settings = !is_settled,
-                            .node_settings = !plan_.all<step::Configure>().empty()};
+    step::ForgetWork forget{
+        .everything = found_.is_from_scratch,
+        .settings = !is_settled,
+        .node_settings = !plan_.all<step::Configure>().empty() || !plan_.all<step::Reconfigure>().empty()};
     for (const auto& it : plan_.all<step::ApplyManifest>()) forget.manifests.push_back(it.work.key);
     for (const auto& it : plan_.all<step::RunPlaybook>()) forget.playbooks.push_back(it.work.key);
     plan_.definitions.insert(plan_.definitions.begin(), {step::SaveKeys{}, forget});

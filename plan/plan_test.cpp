@@ -113,6 +113,23 @@ TEST(Plan, MakesEachChangeThatCanBeMadeInPlace) {
        {{"worker", "disks: [1GiB]"}},
        {"remove lab-worker-0: /dev/sda!", "restart lab-worker-0"}},
       {{{"top", talos}}, {{"top", talos + "\ntalos: {schematic: " + std::string(64, 'a') + "}"}}, {}},
+      {{{"top", talos}}, {{"top", talos}, {"worker", "talos: {patches: [{debug: true}]}"}}, {"change lab-worker-0"}},
+      {{{"top", talos}},
+       {{"top", talos + "\nproxy: 'http://proxy.test'"}},
+       {"change lab-cp-0", "restart lab-worker-0"},
+       [](World& it) { it.observed.reboots["lab-worker-0"] = true; }},
+      {{{"top", talos}},
+       {{"top", talos + "\nmirrors: {docker.io: 'http://mirror.test'}"}},
+       {"change lab-cp-0", "change lab-worker-0"}},
+      {{{"top", talos}},
+       {{"top", talos}, {"worker", "labels: {a: b}"}},
+       {"change lab-worker-0", "change labels of lab-worker-0"}},
+      {{{"top", talos}},
+       {{"top", talos + "\naddons: [local-path]"}},
+       {"change lab-cp-0", "change lab-worker-0", "apply add-on local-path"}},
+      {{{"top", talos}, {"worker", "count: 0"}}, {{"top", talos}}, {"add lab-worker-0", "change lab-cp-0"}},
+      {{{"top", talos}}, {{"top", talos}, {"1.33.4", "1.34.3"}}, {"upgrade lab-cp-0", "upgrade lab-worker-0"}},
+      {{{"top", talos}}, {{"top", talos + "\ntalos: {version: 1.13.9}"}}, {"upgrade lab-cp-0", "upgrade lab-worker-0"}},
       {{}, {}, {"heal lab-worker-0"}, [](World& it) { it.domain("lab-worker-0")->mark->facts["faults"] = "unplug"; }},
       {{}, {}, {"start lab-worker-0"}, [](World& it) { it.domain("lab-worker-0")->power = Power::off; }},
       {{}, {}, {"start network lab-main"}, [](World& it) { it.host().networks.front().active = false; }},
@@ -172,7 +189,8 @@ TEST(Plan, RefusesEachOtherChangeWithItsReason) {
       {{{"groups", "- {role: machine}"}}, {{"groups", "- {role: machine, kubectl: true}"}}, {"kubectl none -> true"}},
       {{{"top", talos}},
        {{"top", talos + "\ntalos: {patches: [{debug: true}], timeServers: [a.test]}"}},
-       {"talos.patches changed", "talos.timeServers none -> a.test", first_boot}},
+       {"talos.patches changed", "talos.timeServers none -> a.test", first_boot},
+       [](World& it) { it.observed.journal = Json::object(); }},
       {{{"groups", "- {role: worker, name: lab-x}"}},
        {{"groups", "- {role: machine, name: lab-x}"}},
        {"role worker -> machine: a node keeps its role"}},
@@ -217,7 +235,8 @@ TEST(Plan, RefusesEachOtherChangeWithItsReason) {
        {"A=true", "api/alpha=true", fixed}},
       {{{"top", talos}},
        {{"top", talos + "\nproxy: 'http://me:secret@proxy.test'"}},
-       {"proxy none -> http://proxy.test: this applies at first boot"}},
+       {"proxy none -> http://proxy.test: this applies at first boot"},
+       [](World& it) { it.observed.journal = Json::object(); }},
       {{}, {{"1.33.4", "1.33.3"}}, {"cannot be downgraded"}},
       {{}, {{"1.33.4", "1.35.0"}}, {"one minor at a time, to 1.34 first"}},
       {{{"cp", "count: 3"}},
@@ -229,8 +248,9 @@ TEST(Plan, RefusesEachOtherChangeWithItsReason) {
        {},
        {"was made with KVM, which no longer works", "accel: tcg"},
        [](World& it) { it.host().platform.kvm = false; }},
-      {{{"top", talos}}, {{"top", talos}, {"1.33.4", "1.34.3"}}, {"talosctl upgrade-k8s"}},
-      {{{"top", talos}}, {{"top", talos + "\ntalos: {version: 1.11.5}"}}, {"image talos-v"}},
+      {{{"top", talos}}, {{"top", talos + "\ntalos: {version: 1.11.5}"}}, {"Talos cannot be downgraded"}},
+      {{{"top", talos}}, {{"top", talos + "\ntalos: {version: 1.14.0}"}}, {"one minor at a time, to 1.13 first"}},
+      {{{"top", talos}}, {{"top", talos + "\nimage: https://a.test/talos.raw"}}, {"image talos-v", first_boot}},
       {.expected = {"--rebuild: there is no node wroker-0"}, .rebuild = {"wroker-0"}},
   };
   for (const auto& row : rows) {
@@ -253,6 +273,26 @@ TEST(Plan, GrowthToThreeControlPlanesCarriesOnWhereverItIsInterrupted) {
       EXPECT_THAT(losses_in(changes_of(world.plan(grown))), IsEmpty());
       world.up(grown);
       EXPECT_THAT(world.etcd, ElementsAre("lab-cp-0", "lab-cp-1", "lab-cp-2"));
+    }
+  }
+}
+
+TEST(Plan, TalosNodesMissNoChangeWhereverItIsInterrupted) {
+  const std::string changed = file_with({{"top", talos + "\ntalos: {version: 1.13.9, timeServers: [a.test]}"},
+                                         {"worker", "cpus: 4"},
+                                         {"1.33.4", "1.34.3"}});
+  // New hardware is recorded first for a node that is off, and must not count for the rest.
+  World before = world_before({{{"top", talos}}});
+  before.domain("lab-worker-0")->power = Power::off;
+  for (int moment = 0;; ++moment) {
+    World world = before;
+    try {
+      world.run(world.plan(changed), moment);
+      return;
+    } catch (const World::Interrupted&) {
+      world.up(changed);
+      EXPECT_THAT(world.changed_guests["lab-worker-0"], ElementsAre("configuration", "image", "release")) << moment;
+      EXPECT_THAT(summary_of(world.plan(changed)), IsEmpty());
     }
   }
 }

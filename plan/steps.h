@@ -165,6 +165,22 @@ struct Upgrade {
   bool is_first = false;
 };
 
+/// Upgrades Talos itself, which reboots the node.
+struct UpgradeImage {
+  std::string node;
+  Version from;
+};
+
+/// Gives one node its machine configuration anew, and restarts it if it then asks for that.
+struct Reconfigure {
+  std::string node;
+  Strings differences;
+  /// Other nodes can take its pods.
+  bool may_drain = false;
+  /// What the node foretold, if it could be asked.
+  std::optional<bool> reboots;
+};
+
 struct Drain {
   std::string node;
 };
@@ -221,9 +237,9 @@ using HostStep =
                  step::UploadBase, step::ReplaceVolume, step::MakeDisks, step::Refit, step::NoteVoters, step::Tidy>;
 
 using GuestStep = std::variant<step::OpenPorts, step::Boot, step::Prepare, step::Configure, step::Join, step::Register,
-                               step::ConnectPods, step::Upgrade, step::Drain, step::ShutDown, step::AwaitReturn,
-                               step::AwaitReady, step::LeaveEtcd, step::RemoveNode, step::ApplyManifest,
-                               step::RemoveManifest, step::RunPlaybook, step::Finish>;
+                               step::ConnectPods, step::Upgrade, step::UpgradeImage, step::Reconfigure, step::Drain,
+                               step::ShutDown, step::AwaitReturn, step::AwaitReady, step::LeaveEtcd, step::RemoveNode,
+                               step::ApplyManifest, step::RemoveManifest, step::RunPlaybook, step::Finish>;
 
 using PlanStep = std::variant<HostStep, GuestStep>;
 

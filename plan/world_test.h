@@ -25,6 +25,8 @@ class World {
   /// By the name of each node in Kubernetes, the founding of the cluster that it joined.
   std::map<std::string, int> members;
   int founding = 0;
+  /// By node: what has been changed inside it since its first boot.
+  std::map<std::string, std::set<std::string>> changed_guests;
 
   ObservedHost& host() { return observed.hosts.front(); }
 
@@ -178,9 +180,7 @@ class World {
     for (const auto& volume : NodeVolumes(cluster(), node).extra) make(volume);
     make(NodeVolumes(cluster(), node).seed);
     Mark& mark = define(node);
-    for (const char* kept : {"kubernetes.version", outside_etcd_fact}) {
-      if (before) mark.facts[kept] = before->fact(kept);
-    }
+    if (before) keep_guests_facts(cluster(), node, *before, mark);
   }
 
   void apply(const step::NoteVoters& step) {
@@ -211,7 +211,21 @@ class World {
   }
 
   void apply(const step::Upgrade& step) {
+    changed_guests[step.node].insert("release");
     domain(step.node)->mark->facts["kubernetes.version"] = cluster().kubernetes.version.str();
+  }
+
+  void apply(const step::UpgradeImage& step) {
+    changed_guests[step.node].insert("image");
+    expect_running({step.node});
+    domain(step.node)->mark->facts["image"] = cluster().image_name;
+  }
+
+  void apply(const step::Reconfigure& step) {
+    changed_guests[step.node].insert("configuration");
+    expect_running({step.node});
+    for (const auto& [name, value] : machine_config_facts(cluster(), cluster().node(step.node)))
+      domain(step.node)->mark->facts[name] = value;
   }
 
   void apply(const step::RemoveNode& step) {

@@ -30,6 +30,12 @@ const char* Rollout::phase_for(const std::string& guest) const {
   return std::ranges::count(cluster.nodes, guest, &Node::name) > 0 ? "restart" : "remove";
 }
 
+void Rollout::record(const Node& node, const StringMap& facts) const {
+  edit_domain_mark(provisioner.instance(node.name).connection(), node.domain, [&](Mark& mark) {
+    for (const auto& [name, value] : facts) mark.facts[name] = value;
+  });
+}
+
 void Rollout::wait_for_lease(const Node& node) const {
   const Interface& interface = node.interfaces.front();
   const Network& network = cluster.network(interface.network);
@@ -96,12 +102,38 @@ void Rollout::operator()(const step::ConnectPods& step) const {
 void Rollout::operator()(const step::Upgrade& step) const {
   const Node& node = cluster.node(step.node);
   context.phases.run("upgrade", [&] {
-    bootstrapper.upgrade(context, node, *provisioner.supplies.payload, step.is_first);
-    edit_domain_mark(provisioner.instance(node.name).connection(), node.domain, [&](Mark& mark) {
-      for (const auto& [name, value] : release_facts(cluster)) mark.facts[name] = value;
-    });
+    bootstrapper.upgrade(context, node, provisioner.supplies.payload, step.is_first);
+    record(node, release_facts(cluster));
     if (has_cni()) wait_for_node(context, node, false);
   });
+}
+
+void Rollout::operator()(const step::UpgradeImage& step) const {
+  const Node& node = cluster.node(step.node);
+  context.phases.run("upgrade", [&] { bootstrapper.upgrade_image(context, node); });
+  record(node, {{"image", cluster.image_name}});
+}
+
+void Rollout::operator()(const step::Reconfigure& step) const {
+  const Node& node = cluster.node(step.node);
+  bool reboots = false;
+  context.phases.run("prepare", [&] {
+    context.step(node, "try its new configuration", [&] {
+      wait_until("an answer", context.deadline(5min), [&]() -> Pending {
+        reboots = bootstrapper.must_reboot(node, context.reach(node, cluster.traits().management_port),
+                                           context.deadline(30s));
+        return {};
+      });
+    });
+    bootstrapper.configure(context, {node});
+  });
+  if (reboots) {
+    if (step.may_drain) (*this)(step::Drain{node.name});
+    (*this)(step::ShutDown{node.name});
+    (*this)(step::Boot{{node.name}});
+    (*this)(step::AwaitReturn{node.name});
+  }
+  record(node, machine_config_facts(cluster, node));
 }
 
 void Rollout::operator()(const step::Drain& step) const {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "addons/addon.h"
+#include "core/log.h"
 #include "images/logins.h"
 #include "playbooks/ansible.h"
 #include "state/port_keeper.h"
@@ -90,6 +91,27 @@ Situation observe(const ClusterFile& file, Hypervisors& hypervisors, const Clust
   observe_work(situation.cluster, observed);
   observed.are_ports_closed = kept_ports(folder).empty();
   return situation;
+}
+
+std::map<std::string, bool> ask_about_reboots(const Plan& plan, const Bootstrapper& bootstrapper,
+                                              Hypervisors& hypervisors) {
+  std::map<std::string, bool> answers;
+  // The present release may not know the next one's configuration.
+  if (!plan.all<step::UpgradeImage>().empty()) return answers;
+  for (const auto& step : plan.all<step::Reconfigure>()) {
+    const Node& node = plan.cluster.node(step.node);
+    Hypervisor& hypervisor = hypervisor_named(hypervisors, node.host);
+    const auto domain = std::ranges::find(hypervisor.domains, node.domain, &DomainInfo::name);
+    if (domain == hypervisor.domains.end() || domain->power != Power::running) continue;
+    try {
+      const Endpoint api = hypervisor.router.reach(node.address(), plan.cluster.traits().management_port);
+      answers[node.name] = bootstrapper.must_reboot(node, api, std::chrono::seconds(10));
+    } catch (const ConnectionError& error) {
+      // The step asks again, with more patience.
+      log_debug(error.message);
+    }
+  }
+  return answers;
 }
 
 Situation foresee(const ClusterFile& file, Hypervisors& hypervisors, const ClusterFolder& folder,

@@ -6,6 +6,7 @@
 
 #include "cluster/allocation.h"
 #include "core/error.h"
+#include "plan/marks.h"
 #include "virt/network_xml.h"
 
 namespace k8slab {
@@ -117,9 +118,8 @@ void spread(std::vector<Node>& nodes, std::map<std::string, std::int64_t> free_m
 Cluster resolve_on(Hypervisors& hypervisors, ClusterFile file) {
   const Cluster provisional = resolve(file);
   for (const auto& instance : instances_of(hypervisors, provisional.name)) {
-    const Mark& mark = instance.mark;
-    if (const auto version = Version::parse(mark.fact("kubernetes.version")); version > file.running.kubernetes)
-      file.running = {version, mark.fact("etcd"), mark.fact("kubernetes.vipHolder")};
+    if (const Running running = running_in(instance.mark); running.kubernetes > file.running.kubernetes)
+      file.running = running;
   }
   Cluster cluster = resolve(file, gather_facts(hypervisors, provisional));
   place(hypervisors, cluster);

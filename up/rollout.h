@@ -23,6 +23,8 @@ struct Rollout {
   void operator()(const step::Register& step) const;
   void operator()(const step::ConnectPods& step) const;
   void operator()(const step::Upgrade& step) const;
+  void operator()(const step::UpgradeImage& step) const;
+  void operator()(const step::Reconfigure& step) const;
   void operator()(const step::Drain& step) const;
   void operator()(const step::ShutDown& step) const;
   void operator()(const step::AwaitReturn& step) const;
@@ -41,6 +43,7 @@ struct Rollout {
   bool has_cni() const { return cluster.kubernetes.cni.name != "none"; }
   /// Of a step that both a restart and a removal have.
   const char* phase_for(const std::string& guest) const;
+  void record(const Node& node, const StringMap& facts) const;
   void wait_for_lease(const Node& node) const;
   /// A pod would wait for an image until the deadline.
   void expect_pushed(const Strings& images) const;

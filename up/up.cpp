@@ -99,7 +99,13 @@ class Run {
         restore_changes_.push_back({"remove", lost.guest.name, "the snapshot lacks it", true});
     }
 
-    make_plan_for(restore_ ? foresee(file_, hypervisors_, folder_, *restore_) : observe(file_, hypervisors_, folder_));
+    Situation situation =
+        restore_ ? foresee(file_, hypervisors_, folder_, *restore_) : observe(file_, hypervisors_, folder_);
+    make_plan_for(situation);
+    if (!restore_ && !plan_.all<step::Reconfigure>().empty()) {
+      situation.observed.reboots = ask_about_reboots(plan_, bootstrapper(), hypervisors_);
+      make_plan_for(situation);
+    }
     for (const auto& warning : check_hosts(hypervisors_, plan_)) reporter_.warn(warning);
     if (!is_new_) bootstrapper();
     if (!plan_.all<step::RunPlaybook>().empty()) expect_ansible();
@@ -113,8 +119,8 @@ class Run {
     }
   }
 
-  void make_plan_for(Situation situation) {
-    plan_ = make_plan(std::move(situation.cluster), situation.observed, options_.rebuild);
+  void make_plan_for(const Situation& situation) {
+    plan_ = make_plan(situation.cluster, situation.observed, options_.rebuild);
   }
 
   void download(Fetcher& fetcher) {

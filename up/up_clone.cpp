@@ -9,6 +9,7 @@
 #include "nodes/context.h"
 #include "nodes/power.h"
 #include "plan/clone_plan.h"
+#include "plan/marks.h"
 #include "playbooks/ansible.h"
 #include "state/port_keeper.h"
 #include "up/observe.h"
@@ -21,8 +22,7 @@ namespace {
 Cluster resolve_as(const Origin& origin, ClusterFile file) {
   const Mark& first = origin.nodes.front();
   file.name = origin.name;
-  file.running = {Version::parse(first.fact("kubernetes.version")), first.fact("etcd"),
-                  first.fact("kubernetes.vipHolder")};
+  file.running = running_in(first);
   const Cluster provisional = resolve(file);
   HostFacts held;
   for (const auto& network : provisional.networks) {

@@ -135,10 +135,7 @@ void Provisioner::operator()(const step::Refit& step) const {
   define_node(node, [&](Mark& mark, const std::optional<Mark>& present) {
     // Where the domain is gone, nothing tells whether its disk has the agent.
     mark.facts[agent_fact] = present ? present->fact(agent_fact) : "";
-    if (!present) return;
-    mark.facts[outside_etcd_fact] = present->fact(outside_etcd_fact);
-    // Only an upgrade may record a new release.
-    for (const auto& [name, value] : release_facts(cluster)) mark.facts[name] = present->fact(name);
+    if (present) keep_guests_facts(cluster, node, *present, mark);
   });
 }
 

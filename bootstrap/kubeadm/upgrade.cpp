@@ -1,6 +1,7 @@
 #include "bootstrap/kubeadm/config.h"
 #include "bootstrap/kubeadm/kubeadm.h"
 #include "bootstrap/kubeadm/role_setup.h"
+#include "bootstrap/membership.h"
 #include "core/tasks.h"
 #include "core/yaml.h"
 #include "kube/drain.h"
@@ -23,7 +24,7 @@ void store_image_tags(const KubeClient& api, const Cluster& cluster) {
 
 }  // namespace
 
-void Kubeadm::upgrade(const Context& context, const Node& node, const Path& payload, bool is_first) {
+void Kubeadm::upgrade(const Context& context, const Node& node, const std::optional<Path>& payload, bool is_first) {
   const std::string version = "v" + cluster_.kubernetes.version.str();
   context.step(node, "receive Kubernetes " + version, [&] {
     shells_.run(node, {"sh", "-c", "cat > /var/lib/k8slab/upgrade.iso"}, context.deadline(5min), payload);
@@ -41,11 +42,7 @@ void Kubeadm::upgrade(const Context& context, const Node& node, const Path& payl
   context.step(node, "replace the kubelet", [&] {
     if (cluster_.kubernetes_nodes().size() > 1) drain(context.api, node.name, context.deadline(5min));
     shells_.run(node, {node_script("upgrade-node"), "kubelet"}, context.deadline(2min));
-    wait_until("it to report " + version, context.deadline(3min), [&]() -> Pending {
-      const auto reported =
-          text_at(context.api.get(node_path(node.name)).value_or(Json()), "/status/nodeInfo/kubeletVersion");
-      return reported.starts_with(version) ? std::nullopt : Pending("it reports " + reported);
-    });
+    wait_for_kubelet_release(context, node, cluster_.kubernetes.version);
     undrain(context.api, node.name);
   });
 }

@@ -105,4 +105,28 @@ std::string TalosClient::service_log(const std::string& service, int lines) cons
   return log;
 }
 
+ConfigTrial TalosClient::try_config(const std::string& config) const {
+  machine::ApplyRequest request;
+  request.set_data(config);
+  request.set_mode(machine::AUTO);
+  request.set_dry_run(true);
+  const auto reply = call<machine::AppliedReply>("ApplyConfiguration", request.SerializeAsString());
+  return {reply.mode() == machine::REBOOT, reply.mode_details()};
+}
+
+void TalosClient::apply_config(const std::string& config, bool at_next_boot) const {
+  machine::ApplyRequest request;
+  request.set_data(config);
+  request.set_mode(at_next_boot ? machine::STAGED : machine::NO_REBOOT);
+  call<machine::AppliedReply>("ApplyConfiguration", request.SerializeAsString());
+}
+
+void TalosClient::upgrade(const std::string& installer) const {
+  machine::UpgradeRequest request;
+  request.set_image(installer);
+  // Without it, older releases wipe /var, and Talos refuses a control plane that etcd's quorum depends on.
+  request.set_preserve(true);
+  call<machine::DoneReply>("Upgrade", request.SerializeAsString());
+}
+
 }  // namespace k8slab

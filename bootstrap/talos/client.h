@@ -7,7 +7,14 @@
 
 namespace k8slab {
 
-enum class GrpcStatus { unknown = 2, not_found = 5, already_exists = 6, failed_precondition = 9, unimplemented = 12 };
+enum class GrpcStatus {
+  unknown = 2,
+  invalid_argument = 3,
+  not_found = 5,
+  already_exists = 6,
+  failed_precondition = 9,
+  unimplemented = 12
+};
 
 struct GrpcError : Error {
   GrpcError(GrpcStatus code, std::string what_failed) : Error(std::move(what_failed)), status(code) {}
@@ -27,6 +34,12 @@ struct EtcdMember {
   bool is_learner = false;
 };
 
+struct ConfigTrial {
+  bool needs_reboot = false;
+  /// Against the running configuration. It may hold secrets.
+  std::string diff;
+};
+
 /// Talos's machine API on one node. A call is one attempt, and throws `ConnectionError` where another may succeed.
 class TalosClient {
  public:
@@ -40,6 +53,11 @@ class TalosClient {
   /// A member that is already gone counts as done.
   void remove_etcd_member(std::uint64_t id) const;
   std::string service_log(const std::string& service, int lines) const;
+  /// Changes nothing.
+  ConfigTrial try_config(const std::string& config) const;
+  void apply_config(const std::string& config, bool at_next_boot) const;
+  /// Returns when the node has pulled the installer. It then drains itself, installs, and reboots.
+  void upgrade(const std::string& installer) const;
 
  private:
   template <typename Reply>

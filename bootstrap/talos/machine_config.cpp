@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "bootstrap/membership.h"
-#include "bootstrap/talos/patches.h"
+#include "bootstrap/talos/documents.h"
 #include "cluster/allocation.h"
 #include "core/digest.h"
 #include "core/yaml.h"
@@ -84,12 +86,15 @@ Json kubelet_section(const Cluster& cluster, const Node& node) {
     section["extraConfig"] = {{"registerWithTaints", to_objects(node.taints)}};
   if (const auto& gates = cluster.kubernetes.feature_gates; !gates.empty())
     section["extraConfig"]["featureGates"] = gates;
+  // The kubelet runs in a container, and would make a volume's `subPath` in there, where it is lost.
+  Strings folders;
+  if (has_local_path(cluster)) folders.push_back(cluster.traits().writable_folder + "/local-path-provisioner");
   for (const auto& disk : node.disks) {
-    if (disk.mount.empty()) continue;
-    section["extraMounts"].push_back({{"destination", disk.mount},
-                                      {"type", "bind"},
-                                      {"source", disk.mount},
-                                      {"options", Strings{"bind", "rshared", "rw"}}});
+    if (!disk.mount.empty()) folders.push_back(disk.mount);
+  }
+  for (const auto& folder : folders) {
+    section["extraMounts"].push_back(
+        {{"destination", folder}, {"type", "bind"}, {"source", folder}, {"options", Strings{"bind", "rshared", "rw"}}});
   }
   return section;
 }
@@ -186,6 +191,10 @@ Json cluster_section(const Cluster& cluster, const Node& node, const TalosCreden
 
 }  // namespace
 
+bool has_local_path(const Cluster& cluster) {
+  return std::ranges::any_of(cluster.addons, [](const Addon& it) { return it.is_catalogues("local-path"); });
+}
+
 std::string machine_config(const Cluster& cluster, const Node& node, const TalosCredentials& credentials) {
   std::vector<Json> documents;
   documents.push_back({{"version", "v1alpha1"},
@@ -197,8 +206,7 @@ std::string machine_config(const Cluster& cluster, const Node& node, const Talos
                          {"name", "k8slab"},
                          {"certificates", join(cluster.trust.authorities, "")}});
   }
-  for (const auto& patch : node.customisations) apply_talos_patch(documents, patch);
-  return to_yaml_documents(documents);
+  return to_yaml_documents(patched_documents(documents, node.customisations, cluster.talos_version));
 }
 
 std::string talosconfig(const Cluster& cluster, const TalosCredentials& credentials) {

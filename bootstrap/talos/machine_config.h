@@ -9,4 +9,7 @@ std::string machine_config(const Cluster& cluster, const Node& node, const Talos
 
 std::string talosconfig(const Cluster& cluster, const TalosCredentials& credentials);
 
+/// Its kubelets then need a folder more.
+bool has_local_path(const Cluster& cluster);
+
 }  // namespace k8slab

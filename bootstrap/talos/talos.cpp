@@ -54,7 +54,8 @@ void Talos::wait_for_talos(const Context& context, const Node& node) const {
     wait_until("an answer", context.deadline(5min), [&]() -> Pending {
       const std::string running = client(context, node).version();
       const auto version = Version::parse(running);
-      if (version && version->minor_str() != cluster_.talos_version.minor_str()) {
+      const bool awaits_upgrade = !cluster_.image.installer.empty() && version < cluster_.talos_version;
+      if (version && !awaits_upgrade && version->minor_str() != cluster_.talos_version.minor_str()) {
         context.reporter.warn(
             fmt::format("{} runs Talos {}, but was configured for v{}; set talos.version to match the image", node.name,
                         running, cluster_.talos_version.str()));
@@ -159,10 +160,6 @@ void Talos::leave_etcd(const Context& context, const Guest& leaving, const Node&
       return {};
     });
   });
-}
-
-void Talos::upgrade(const Context& /*context*/, const Node& /*node*/, const Path& /*payload*/, bool /*is_first*/) {
-  throw Error("k8slab does not upgrade a Talos cluster", "Use `talosctl upgrade-k8s`.");
 }
 
 }  // namespace k8slab

@@ -18,13 +18,17 @@ class Talos : public Bootstrapper {
   std::optional<Path> payload(Fetcher& /*fetcher*/) const override { return std::nullopt; }
 
   void prepare(const Context& context, const Nodes& nodes) override;
-  void configure(const Context& /*context*/, const Nodes& /*nodes*/) override {}
   void join(const Context& context, const Nodes& nodes) override;
   void connect_pods(const Context& /*context*/, const Nodes& /*nodes*/) override {}
   void preload(const Context& /*context*/, const Nodes& /*nodes*/, Fetcher& /*fetcher*/,
                const Strings& /*images*/) override {}
   void leave_etcd(const Context& context, const Guest& leaving, const Node& staying) override;
-  void upgrade(const Context& context, const Node& node, const Path& payload, bool is_first) override;
+
+  // In changes.cpp.
+  bool must_reboot(const Node& node, const Endpoint& api, Duration timeout) const override;
+  void configure(const Context& context, const Nodes& nodes) override;
+  void upgrade_image(const Context& context, const Node& node) override;
+  void upgrade(const Context& context, const Node& node, const std::optional<Path>& payload, bool is_first) override;
 
  private:
   TalosClient client(const Context& context, const Node& node) const;

@@ -4,7 +4,7 @@ name: talos
 distro: talos
 autostart: true
 talos:
-  version: v1.12.6
+  version: v1.12.11
   patches:
     - machine: {sysctls: {vm.max_map_count: "262144"}}
 networks:

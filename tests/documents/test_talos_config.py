@@ -30,6 +30,7 @@ INTENDED_DIFFERENCES = {
     "machine.kubelet.nodeIP.*": "the first network, on a node with several",
     "cluster.etcd.advertisedSubnets": "the same",
     "machine.time.*": "a node must not wait for a time server without end",
+    "TimeSyncConfig.*": "the same",
     "machine.features.hostDNS.*": "forwarding to it breaks Cilium's DNS",
     "machine.nodeLabels.*/exclude-from-external-load-balancers": "it silences MetalLB on a small cluster",
     "cluster.apiServer.admissionControl": "as permissive as kubeadm, so that the same add-ons run",
@@ -121,11 +122,11 @@ def test_example_is_valid_and_as_described(lab: Lab) -> None:
     assert last["interfaces"] == [{"network": "main", "address": "10.17.3.222", "mac": "aa:bb:cc:11:20:22"}]
     fields = fields_of(lab.folder / "out/talos-cp-1/user-data")
     assert fields["machine.network.interfaces"][0]["vip"] == {"ip": "10.17.3.2"}
-    assert fields["machine.time.disabled"] is True
+    assert fields["TimeSyncConfig.enabled"] is False
     assert "talos-cp-1.k8s.local" in fields["machine.certSANs"]
 
 
-@pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.parametrize("release", [*RELEASES, "1.13"])
 def test_every_setting_is_valid(lab: Lab, release: str) -> None:
     lab.write(FULL.replace("VERSION", release))
     lab.run("render", "--out", "out")
@@ -139,8 +140,47 @@ def test_every_setting_is_valid(lab: Lab, release: str) -> None:
     }
     assert worker["machine.disks"] == [{"device": "/dev/vdc", "partitions": [{"mountpoint": "/var/mnt/data"}]}]
     assert worker["machine.kubelet.extraConfig.registerWithTaints"] == [{"key": "c", "effect": "NoExecute"}]
-    assert (worker["cluster.network.cni.name"], worker["machine.time.servers"]) == ("none", ["10.17.3.1"])
+    servers = "TimeSyncConfig.ntp.servers" if release in ("1.12", "1.13") else "machine.time.servers"
+    assert (worker["cluster.network.cni.name"], worker[servers]) == ("none", ["10.17.3.1"])
     assert not [key for key in worker if key.endswith(".key")]
+
+
+@pytest.mark.parametrize(
+    "patch, field, value",
+    [
+        ("kind: HostnameConfig, hostname: other, auto: off", "HostnameConfig.hostname", "other"),
+        ("machine: {network: {hostname: other}}", "machine.network.hostname", "other"),
+        ("kind: TimeSyncConfig, ntp: {servers: [a.test]}", "TimeSyncConfig.ntp.servers", ["a.test"]),
+        ("machine: {time: {servers: [a.test]}}", "machine.time.servers", ["a.test"]),
+        (
+            "kind: ResolverConfig, nameservers: [{address: 192.0.2.2}]",
+            "ResolverConfig.nameservers",
+            [{"address": "192.0.2.1"}, {"address": "192.0.2.2"}],
+        ),
+        ("machine: {network: {searchDomains: [a.test]}}", "machine.network.nameservers", ["192.0.2.1"]),
+    ],
+)
+def test_a_patch_may_use_either_form_of_a_setting(lab: Lab, patch: str, field: str, value: Any) -> None:
+    lab.write(
+        f"""
+        name: lab
+        distro: talos
+        talos: {{patches: [{{{"apiVersion: v1alpha1, " if patch.startswith("kind") else ""}{patch}}}]}}
+        networks: [{{mode: bridge, bridge: br0, cidr: 192.0.2.0/24, dns: 192.0.2.1}}]
+        nodes: [{{role: control-plane, interfaces: [{{address: 192.0.2.9}}]}}]
+        """
+    )
+    lab.run("render", "--out", "out")
+    validate_all(lab.folder / "out")
+    assert fields_of(lab.folder / "out/lab-cp-0/user-data")[field] == value
+
+
+def test_the_kubelet_sees_the_volumes_of_local_path(lab: Lab) -> None:
+    lab.write("{name: lab, distro: talos, addons: [local-path], nodes: [{role: control-plane}]}")
+    lab.run("render", "--out", "out")
+    validate_all(lab.folder / "out")
+    (mount,) = fields_of(lab.folder / "out/lab-cp-0/user-data")["machine.kubelet.extraMounts"]
+    assert mount["source"] == mount["destination"] == "/var/local-path-provisioner"
 
 
 def test_gates_registries_and_the_proxy_reach_talos(lab: Lab) -> None:
@@ -160,7 +200,7 @@ def test_gates_registries_and_the_proxy_reach_talos(lab: Lab) -> None:
     )
     lab.run("render", "--out", "out")
     assert "is valid" in run(talosctl(), "validate", "--mode=cloud", "--config", lab.folder / "out/lab-cp-0/user-data")
-    config, roots = yaml.safe_load_all((lab.folder / "out/lab-cp-0/user-data").read_text())
+    config, roots, *_ = yaml.safe_load_all((lab.folder / "out/lab-cp-0/user-data").read_text())
     machine, cluster = config["machine"], config["cluster"]
     for component in ("apiServer", "controllerManager", "scheduler", "proxy"):
         assert cluster[component]["extraArgs"]["feature-gates"] == "Gate=true"

@@ -5,6 +5,7 @@ import json
 import ssl
 import tempfile
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import urlsplit
@@ -72,9 +73,11 @@ class Handler(BaseHTTPRequestHandler):
             "coredns": coredns,
             "default": {},
             "pods": {"items": []},
-            "nodes": {"items": [it for it in self.server.objects.values() if it["kind"] == "Node"]},
+            "nodes": {"items": [it for it in list(self.server.objects.values()) if it["kind"] == "Node"]},
         }
         fixed["v1"] = {"resources": [{"kind": "ConfigMap", "name": "configmaps", "namespaced": True}]}
+        if "/leases/" in self.path:
+            fixed[self.last_segment()] = {"spec": {"renewTime": str(time.time())}}
         self.answer({**self.server.objects, **fixed}.get(self.last_segment()))
 
     def do_PATCH(self) -> None:

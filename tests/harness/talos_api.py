@@ -1,6 +1,7 @@
 """A stand-in for Talos's machine API, on the real gRPC library, with mutual TLS."""
 
 import base64
+import difflib
 import functools
 import tempfile
 import time
@@ -9,10 +10,13 @@ from dataclasses import dataclass, field
 from typing import Any, Iterator
 
 import grpc
+import yaml
 from google.protobuf import descriptor_pb2, message_factory
 
 from harness.certificates import issue
-from harness.programs import PROJECT, run
+from harness.programs import PROJECT, attempt, run, talosctl
+
+REBOOT, AUTO, NO_REBOOT, STAGED = range(4)
 
 
 @functools.cache
@@ -34,11 +38,14 @@ class TalosCluster:
     bootstrap_calls: list[str] = field(default_factory=list)
     founders: list[str] = field(default_factory=list)
     members: dict[int, str] = field(default_factory=dict)
+    changes: list[str] = field(default_factory=list)
 
 
 class TalosApi:
     def __init__(self, cluster: TalosCluster, config: Any, authority: dict[str, str], address: str) -> None:
         self.cluster = cluster
+        self.config = self.config_on_disk = config
+        self.release = "v1.12.6"
         self.name = config["machine"]["network"]["hostname"]
         self.is_control_plane = config["machine"]["type"] == "controlplane"
         if self.is_control_plane:
@@ -51,6 +58,8 @@ class TalosApi:
             "ServiceList": self.unary(self.services, "Empty", "ServicesReply"),
             "EtcdMemberList": self.unary(self.etcd_members, "MembersRequest", "MembersReply"),
             "EtcdRemoveMemberByID": self.unary(self.remove_member, "RemoveMemberRequest", "DoneReply"),
+            "ApplyConfiguration": self.unary(self.apply_configuration, "ApplyRequest", "AppliedReply"),
+            "Upgrade": self.unary(self.upgrade, "UpgradeRequest", "DoneReply"),
             "Logs": grpc.unary_stream_rpc_method_handler(self.logs, message_types()["machine.LogsRequest"].FromString),
         }
         self.server = grpc.server(
@@ -79,7 +88,7 @@ class TalosApi:
         if self.cluster.unavailable_answers > 0:
             self.cluster.unavailable_answers -= 1
             context.abort(grpc.StatusCode.UNAVAILABLE, "machined is starting")
-        return {"version": {"tag": "v1.12.6", "sha": "stand-in", "os": "linux", "arch": "amd64"}}
+        return {"version": {"tag": self.release, "sha": "stand-in", "os": "linux", "arch": "amd64"}}
 
     def bootstrap(self, _request: Any, context: Any) -> dict[str, Any]:
         self.cluster.bootstrap_calls.append(self.name)
@@ -115,6 +124,36 @@ class TalosApi:
     def remove_member(self, request: Any, context: Any) -> dict[str, Any]:
         if self.cluster.members.pop(request.member_id, None) is None:
             context.abort(grpc.StatusCode.NOT_FOUND, "member not found")
+        return {}
+
+    def apply_configuration(self, request: Any, context: Any) -> dict[str, Any]:
+        with tempfile.NamedTemporaryFile(buffering=0) as file:
+            file.write(request.data)
+            verdict = attempt(talosctl(), "validate", "--mode=cloud", "--config", file.name)
+        if verdict.returncode != 0:
+            context.abort(grpc.StatusCode.INVALID_ARGUMENT, verdict.stderr)
+        config = next(yaml.safe_load_all(request.data))
+        # Two of the fields that Talos up to 1.13 cannot change while it runs.
+        reboots = any(config["machine"].get(key) != self.config["machine"].get(key) for key in ("env", "files"))
+        if reboots and request.mode == NO_REBOOT:
+            context.abort(grpc.StatusCode.INVALID_ARGUMENT, "this config change can't be applied in immediate mode")
+        mode = request.mode if request.mode != AUTO else REBOOT if reboots else NO_REBOOT
+        if request.dry_run:
+            lines = [yaml.safe_dump(it).splitlines() for it in (self.config, config)]
+            return {"mode": mode, "mode_details": "\n".join(difflib.unified_diff(lines[0], lines[1]))}
+        self.cluster.changes.append(f"{self.name} {'staged' if mode == STAGED else 'applied'}")
+        self.config_on_disk = config
+        if mode != STAGED:
+            self.config = config
+        return {"mode": mode}
+
+    def reboot(self) -> None:
+        self.cluster.changes.append(f"{self.name} rebooted")
+        self.config = self.config_on_disk
+
+    def upgrade(self, request: Any, _context: Any) -> dict[str, Any]:
+        self.cluster.changes.append(f"{self.name} {'installed' if request.preserve else 'wiped for'} {request.image}")
+        self.release = request.image.rsplit(":")[-1]
         return {}
 
     def logs(self, request: Any, _context: Any) -> Iterator[bytes]:

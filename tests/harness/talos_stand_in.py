@@ -48,6 +48,8 @@ class StandIn:
         self.addresses: dict[str, str] = {}
         self.nodes: dict[str, Any] = {}
         self.serving: set[str] = set()
+        self.apis: dict[str, TalosApi] = {}
+        self.boot_ids: dict[str, str] = {}
 
     def hold(self, address: str) -> None:
         run("ip", "address", "add", f"{address}/32", "dev", "lo")
@@ -59,7 +61,9 @@ class StandIn:
             return
         seed = attribute(xml, "devices/disk[serial='seed']/source", "file")
         assert run("blkid", "--probe", "--output", "value", "--match-tag", "LABEL", seed).strip() == "CIDATA"
-        self.configs[domain] = next(yaml.safe_load_all(run("bsdtar", "-xOf", seed, "user-data")))
+        config, *others = yaml.safe_load_all(run("bsdtar", "-xOf", seed, "user-data"))
+        config["machine"]["network"].update(next((it for it in others if it["kind"] == "HostnameConfig"), {}))
+        self.configs[domain] = config
         self.addresses[domain] = take_lease(
             attribute(xml, "devices/interface/source", "bridge"), attribute(xml, "devices/interface/mac", "address")
         )
@@ -76,6 +80,7 @@ class StandIn:
             ):
                 self.serving.add(domain)
                 api = TalosApi(self.cluster, config, control_plane["machine"]["ca"], self.addresses[domain])
+                self.apis[domain] = api
                 self.stack.callback(api.stop)
                 self.nodes[api.name] = node_object(api.name)
         if control_plane and self.cluster.founders and "kubernetes" not in self.serving:
@@ -85,11 +90,27 @@ class StandIn:
                 self.hold(address)
             self.stack.callback(self.api(control_plane["cluster"]["ca"], address, self.nodes).stop)
 
+    def report_releases(self) -> None:
+        """As the kubelets do, of themselves and of their static pods."""
+        for api in self.apis.values():
+            if api.name in self.nodes:
+                release = api.config["machine"]["kubelet"]["image"].split(":")[1]
+                self.nodes[api.name]["status"]["nodeInfo"] = {"kubeletVersion": release}
+            for key in ("apiServer", "controllerManager", "scheduler") if api.is_control_plane else ():
+                image = api.config["cluster"][key]["image"]
+                name = f"{re.split('[/:]', image)[1]}-{api.name}"
+                self.nodes[name] = {**node_object(name), "kind": "Pod", "spec": {"containers": [{"image": image}]}}
+
     def watch(self, stop: threading.Event) -> None:
         while not stop.wait(0.1):
-            for domain in set(libvirt.virsh("list", "--state-running", "--name").split()) - set(self.configs):
-                self.boot(domain)
+            for boot_id, domain in re.findall(r"(\d+) +(\S+) +running", libvirt.virsh("list")):
+                if domain not in self.configs:
+                    self.boot(domain)
+                elif domain in self.apis and self.boot_ids[domain] != boot_id:
+                    self.apis[domain].reboot()
+                self.boot_ids[domain] = boot_id
             self.serve_what_can_be()
+            self.report_releases()
 
 
 @contextlib.contextmanager

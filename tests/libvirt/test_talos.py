@@ -60,9 +60,8 @@ def test_up_through_a_slow_api_and_a_refused_bootstrap(lab: Lab) -> None:
         lab.edit("count: 3", "count: 2")
         lab.run("up", "--yes")
         assert sorted(talos.members.values()) == ["lab-cp-0", "lab-cp-1"]
-        assert "lab-cp-2" not in str(libvirt.everything()) + libvirt.virsh(
-            "net-dumpxml", "--inactive", "lab-main"
-        ) + str(guests.nodes)
+        assert "lab-cp-2" not in str(libvirt.everything()) + libvirt.virsh("net-dumpxml", "--inactive", "lab-main")
+        assert "lab-cp-2" not in guests.nodes
         assert "10.17.3.12" not in libvirt.virsh("net-dumpxml", "lab-main")
         assert len(talos.bootstrap_calls) == 3
     lab.run("down")
@@ -98,7 +97,7 @@ def test_removing_an_add_on_spares_the_objects_that_it_only_changed(lab: Lab) ->
         guests.nodes["old"]["metadata"]["managedFields"] = [{"manager": "kubeadm"}]
         lab.write(CLUSTER)
         lab.run("up", "--yes")
-        assert set(guests.nodes) == {"lab-cp-0", "found", "old"}
+        assert {name for name, it in guests.nodes.items() if it["kind"] == "ConfigMap"} == {"found", "old"}
 
 
 def test_real_talosctl_talks_to_the_same_server_with_our_talosconfig(lab: Lab) -> None:
@@ -114,6 +113,13 @@ def test_real_talosctl_talks_to_the_same_server_with_our_talosconfig(lab: Lab) -
         assert run(*command, "logs", "etcd", "--tail", 1).strip().endswith("system/etcd line 99")
         run(*command, "etcd", "remove-member", "fedcba987654320a")
         assert talos.members == {}
+
+        lab.run("render", "--out", "out")
+        apply = [*command, "apply-config", "--file", lab.folder / "out/lab-cp-0/user-data"]
+        for options in (["--dry-run"], ["--mode=staged"], ["--mode=no-reboot"]):
+            run(*apply, *options)
+        run(*command, "upgrade", "--image", "a.test/installer:v1.12.7", "--preserve", "--wait=false")
+        assert talos.changes == ["lab-cp-0 staged", "lab-cp-0 applied", "lab-cp-0 installed a.test/installer:v1.12.7"]
 
         lab.run("render", "--name", "other", "--out", "other")
         stranger = attempt(talosctl(), "--talosconfig", lab.folder / "other/talosconfig", "version")

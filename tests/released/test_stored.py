@@ -75,6 +75,8 @@ def test_clusters_need_only_starting_and_show_what_the_release_showed(lab: Lab) 
     assert "change lab-worker-0" in lab.plan("lab.yaml")
     lab.edit("2GiB, mount", "1GiB, mount", "lab.yaml")
     assert "/dev/vdc" in lab.fails("plan", "lab.yaml")
+    # Without a version in the file, the cluster keeps its Talos, whatever the catalogue has now.
+    lab.edit("  version: v1.12.6\n", "", "talos.yaml")
     lab.edit("tier: old", "tier: new", "talos.yaml")
     assert actions(lab, "talos.yaml") == {"start", "change"}
 
