@@ -5,12 +5,10 @@
 #include <algorithm>
 #include <ranges>
 
-#include "bootstrap/membership.h"
 #include "bootstrap/notes.h"
-#include "core/digest.h"
-#include "images/mirrors.h"
 #include "plan/changes.h"
 #include "plan/comparison.h"
+#include "plan/noted_settings.h"
 #include "virt/live_devices.h"
 #include "virt/volume_names.h"
 
@@ -454,31 +452,6 @@ Plan make_plan(Cluster cluster, const Observed& observed, const Strings& rebuild
   Plan plan{std::move(cluster)};
   Planner(plan, observed, rebuild).plan();
   return plan;
-}
-
-std::string node_settings_signature(const Cluster& cluster) {
-  StringMap logins;
-  for (const auto& [registry, login] : cluster.trust.logins) logins[registry] = login.basic;
-  return sha256(
-      Json::array({registry_mirrors_for_nodes(cluster.mirrors), logins, cluster.trust.authorities,
-                   cluster.proxy_variables(),
-                   cluster.registry.empty() ? "" : cluster.registry + " " + cluster.registry_endpoint().str()})
-          .dump());
-}
-
-Json live_settings(const Cluster& cluster) {
-  Json settings;
-  for (const auto& node : cluster.nodes) {
-    settings["labels of " + node.name] = node.labels;
-    settings["taints of " + node.name] = to_objects(taints_of(cluster, node));
-  }
-  for (const auto& network : cluster.networks) {
-    Json& rules = settings["allow rules of " + network.name];
-    for (const auto& rule : network.allow.value_or(std::vector<AllowRule>())) {
-      rules.push_back({rule.protocol, rule.first_port, rule.last_port, rule.from ? rule.from->str() : ""});
-    }
-  }
-  return settings;
 }
 
 }  // namespace k8slab

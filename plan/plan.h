@@ -39,10 +39,4 @@ struct Plan {
 /// names nodes to be made anew. Throws, with every reason, if a change cannot be made in place.
 Plan make_plan(Cluster cluster, const Observed& observed, const Strings& rebuild = {});
 
-/// Settings that change on a running cluster, by what they are called in a plan. A finished `up` notes them.
-Json live_settings(const Cluster& cluster);
-
-/// Changes whenever `Configure` would give the nodes something else. A finished `up` notes it.
-std::string node_settings_signature(const Cluster& cluster);
-
 }  // namespace k8slab

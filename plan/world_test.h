@@ -7,6 +7,7 @@
 #include "plan/changes.h"
 #include "plan/disks.h"
 #include "plan/marks.h"
+#include "plan/noted_settings.h"
 #include "tests/support/support.h"
 #include "virt/volume_names.h"
 

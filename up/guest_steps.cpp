@@ -8,6 +8,7 @@
 #include "kube/drain.h"
 #include "nodes/ports.h"
 #include "plan/marks.h"
+#include "plan/noted_settings.h"
 #include "up/rollout.h"
 
 namespace k8slab {
