@@ -269,7 +269,9 @@ def test_keys_have_the_labels_that_talos_1_7_reads(lab: Lab) -> None:
 
 
 def test_patches_merge_as_talosctl_merges_them(lab: Lab) -> None:
-    cluster = "name: lab\ndistro: talos\nnodes: [{role: control-plane, interfaces: [{mac: '52:54:00:12:34:56'}]%s}]"
+    # A release with one form of each setting, since k8slab chooses between two by the patches.
+    cluster = "name: lab\ndistro: talos\ntalos: {version: '1.11'}\n"
+    cluster += "nodes: [{role: control-plane, interfaces: [{mac: '52:54:00:12:34:56'}]%s}]"
     lab.run("render", lab.write(cluster % ""), "--out", "plain")
     patches = lab.write(PATCHES, "patches.yaml")
     lab.run("render", lab.write(cluster % ", talos: {patches: [patches.yaml]}"), "--out", "ours")

@@ -5,7 +5,9 @@ For each running domain it reads the real seed volume, takes a real lease with t
 
 import contextlib
 import re
+import tempfile
 import threading
+from pathlib import Path
 from typing import Any, Iterator
 from urllib.parse import urlsplit
 from xml.etree import ElementTree
@@ -15,7 +17,7 @@ import yaml
 from harness import libvirt
 from harness.control_plane import ControlPlane
 from harness.kubernetes_api import KubernetesApi, node_object
-from harness.programs import attempt, run
+from harness.programs import attempt, run, serving
 from harness.talos_api import TalosApi, TalosCluster
 
 ApiKind = type[KubernetesApi] | type[ControlPlane]
@@ -49,7 +51,6 @@ class StandIn:
         self.nodes: dict[str, Any] = {}
         self.serving: set[str] = set()
         self.apis: dict[str, TalosApi] = {}
-        self.boot_ids: dict[str, str] = {}
 
     def hold(self, address: str) -> None:
         run("ip", "address", "add", f"{address}/32", "dev", "lo")
@@ -101,16 +102,23 @@ class StandIn:
                 name = f"{re.split('[/:]', image)[1]}-{api.name}"
                 self.nodes[name] = {**node_object(name), "kind": "Pod", "spec": {"containers": [{"image": image}]}}
 
+    def obey_power_buttons(self, events: str) -> None:
+        """Only of a node that awaits a reboot, so that a button that was pressed twice does not stop it again."""
+        for domain, api in self.apis.items():
+            if f"'{domain}'" in events and api.config is not api.config_on_disk:
+                api.reboot()
+                libvirt.virsh("destroy", domain)
+
     def watch(self, stop: threading.Event) -> None:
-        while not stop.wait(0.1):
-            for boot_id, domain in re.findall(r"(\d+) +(\S+) +running", libvirt.virsh("list")):
-                if domain not in self.configs:
+        listener = "stdbuf -oL virsh --connect qemu:///system qemu-monitor-event --event POWERDOWN --loop".split()
+        with tempfile.NamedTemporaryFile("r") as events, serving(listener, Path(events.name)):
+            while not stop.wait(0.1):
+                for domain in set(libvirt.virsh("list", "--state-running", "--name").split()) - set(self.configs):
                     self.boot(domain)
-                elif domain in self.apis and self.boot_ids[domain] != boot_id:
-                    self.apis[domain].reboot()
-                self.boot_ids[domain] = boot_id
-            self.serve_what_can_be()
-            self.report_releases()
+                self.serve_what_can_be()
+                if self.api is KubernetesApi:
+                    self.report_releases()
+                self.obey_power_buttons(events.read())
 
 
 @contextlib.contextmanager

@@ -4,7 +4,7 @@ import re
 import subprocess
 
 from harness.lab import Lab
-from harness.programs import K8SLAB, PROJECT, attempt, kubernetes_program
+from harness.programs import K8SLAB, PROJECT, attempt, kubernetes_program, talosctl
 
 
 def sections_of(page: str) -> list[str]:
@@ -28,7 +28,7 @@ def missing_lines(shown: list[str], output: str) -> list[str]:
 
 
 def type_in(lab: Lab, command: str) -> str:
-    path = f"{K8SLAB.parent}:{kubernetes_program('kubectl').parent}:{lab.environment['PATH']}"
+    path = f"{K8SLAB.parent}:{kubernetes_program('kubectl').parent}:{talosctl().parent}:{lab.environment['PATH']}"
     environment = {**lab.environment, "PATH": path}
     result = attempt("bash", "-c", command, cwd=lab.folder, env=environment, stderr=subprocess.STDOUT)
     print(f"$ {command}\n{result.stdout}", end="")

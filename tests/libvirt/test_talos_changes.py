@@ -4,11 +4,12 @@ from typing import Iterator
 
 import pytest
 
+from harness import libvirt
 from harness.lab import Lab
-from harness.programs import wait_for
 from harness.small_mirror import SmallMirror
 from harness.talos_api import TalosCluster
 from harness.talos_stand_in import StandIn, talos_stand_in
+from harness.walk_through import follow, sections_of
 
 CLUSTER = """
     name: lab
@@ -45,11 +46,8 @@ def test_patches_reach_running_nodes_which_restart_only_if_they_ask(lab: Lab, gu
     changes.clear()
     lab.edit("memory: 512", "memory: 512, talos: {patches: [{machine: {env: {A: b}}}]}")
     assert lab.plan() == ["restart lab-worker-0"]
-    # The guest only halts, and so is switched off when the timeout ends. That may also end another step.
-    assert any(lab.attempt("up", "--timeout", "3s").returncode == 0 for _ in range(20))
-    wait_for("the worker's boot", lambda: guests.apis["lab-worker-0"].config["machine"].get("env") == {"A": "b"})
-    assert (changes[0], lab.plan()) == ("lab-worker-0 staged", [])
-    assert "lab-cp-0 rebooted" not in changes
+    lab.run("up")
+    assert (lab.plan(), changes) == ([], ["lab-worker-0 staged", "lab-worker-0 rebooted"])
 
 
 def test_talos_is_upgraded_and_then_kubernetes(lab: Lab, guests: StandIn) -> None:
@@ -80,3 +78,10 @@ def test_an_upgrade_made_with_talosctl_is_not_undone(lab: Lab, guests: StandIn) 
     lab.edit("1.33.4", "1.34.3")
     lab.run("up")
     assert lab.plan() == []
+
+
+def test_the_manuals_talos_lab(lab: Lab, mirror: SmallMirror) -> None:
+    mirror.publish_talos("1.12.6")
+    with talos_stand_in(TalosCluster()):
+        follow(lab, sections_of("talos-lab.md"))
+    assert libvirt.everything() == set()
