@@ -9,6 +9,7 @@
 
 #include "core/digest.h"
 #include "core/file_lock.h"
+#include "core/tasks.h"
 #include "core/text.h"
 #include "images/download.h"
 
@@ -130,9 +131,11 @@ Path Cache::derive(const std::string& recipe, const std::function<void(const Pat
   fs::create_directories(workplace);
   try {
     make(workplace / "result");
-    File(workplace / "result", O_RDONLY).sync();
+    std::string digest;
+    run_parallel({[&] { File(workplace / "result", O_RDONLY).sync(); },
+                  [&] { digest = sparse_digest(workplace / "result"); }});
     fs::rename(workplace / "result", result);
-    seal(result, sparse_digest(result));
+    seal(result, digest);
   } catch (...) {
     fs::remove_all(workplace);
     throw;
