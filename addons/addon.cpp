@@ -73,7 +73,7 @@ PreparedAddon prepare_objects(const Addon& addon, const Cluster& cluster, Fetche
   } else if (!addon.is_own()) {
     edit_manifest(addon, cluster, prepared.objects);
   }
-  if (cluster.traits().takes_payload) prefer_loaded_images(addon, cluster, prepared.objects);
+  if (cluster.takes_payload()) prefer_loaded_images(addon, cluster, prepared.objects);
   return prepared;
 }
 
@@ -128,7 +128,7 @@ PreparedAddon prepare_addon(const Addon& addon, const Cluster& cluster, Fetcher&
   Strings elsewhere;
   for (const auto& image : images_of(addon, prepared.objects))
     (is_in_own_registry(cluster, image) ? prepared.pushed_images : elsewhere).push_back(image);
-  if (cluster.traits().takes_payload) prepared.images = fetch_images(addon, elsewhere, fetcher);
+  if (cluster.takes_payload()) prepared.images = fetch_images(addon, elsewhere, fetcher);
   return prepared;
 }
 

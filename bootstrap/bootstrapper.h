@@ -49,7 +49,7 @@ class Bootstrapper {
   /// Takes a control plane out of etcd, by way of one that stays.
   virtual void leave_etcd(const Context& context, const Guest& leaving, const Node& staying) = 0;
   /// Moves one node to the cluster's Kubernetes version; `is_first` also moves what the cluster shares.
-  virtual void upgrade(const Context& context, const Node& node, const std::optional<Path>& payload, bool is_first) = 0;
+  virtual void upgrade(const Context& context, const Node& node, Fetcher& fetcher, bool is_first) = 0;
   /// Has the node install the cluster's image over its own, and boot that. Only an image with an `installer` allows it.
   virtual void upgrade_image(const Context& /*context*/, const Node& /*node*/) {}
 };

@@ -95,8 +95,10 @@ int bundle_save_command(const Options& options, Reporter& reporter) {
   const Bundle bundle = pull(options, cluster, cache, reporter).bundle;
   const Path file = options.output.empty() ? cluster.name + ".bundle" : options.output;
   run_step(reporter, file, "pack", [&] { save_bundle(cache, bundle, file); });
-  if (!cluster.traits().takes_payload)
-    reporter.warn("Talos nodes pull their own images, which no bundle holds; they need a registry under `mirrors`");
+  if (!cluster.takes_payload())
+    reporter.warn(
+        "before Talos 1.13, nodes pull their own images, which no bundle holds; raise talos.version, or name a "
+        "registry under `mirrors`");
   print_result(options.json, {{"file", file}, {"arch", bundle.arch}, {"downloads", to_json(cache, bundle.downloads)}},
                fmt::format("wrote {0} ({1}); on the other machine, run `k8slab bundle load {0}`",
                            shell_quote(file.string()), format_size(allocated_size(file))));

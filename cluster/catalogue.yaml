@@ -102,3 +102,11 @@ talos:
     "1.12": {patch: 11, oldestKubernetes: "1.30", newestKubernetes: "1.35", kubernetes: 1.35.4}
     "1.13": {patch: 9, oldestKubernetes: "1.31", newestKubernetes: "1.36", kubernetes: 1.36.3}
     "1.14": {patch: 0, oldestKubernetes: "1.32", newestKubernetes: "1.37", kubernetes: 1.37.0}
+  # The tags that Talos asks for, each line from the release that first has them.
+  images:
+    1.13.0: {etcd: v3.6.9, coredns: v1.14.2, flannel: v0.28.4, pause: 3.10.1}
+    1.13.1: {etcd: v3.6.11, coredns: v1.14.2, flannel: v0.28.4, pause: 3.10.1}
+    1.13.4: {etcd: v3.6.12, coredns: v1.14.2, flannel: v0.28.5, pause: 3.10.1}
+    1.13.7: {etcd: v3.6.12, coredns: v1.14.4, flannel: 0.28.7, pause: 3.10.1}
+    1.13.8: {etcd: v3.6.12, coredns: v1.14.6, flannel: 0.28.8, pause: 3.10.1}
+    1.14.0: {etcd: 3.7.1, coredns: v1.14.6, flannel: 0.28.9, pause: 3.10.2}

@@ -230,6 +230,8 @@ struct Cluster {
   std::vector<Node> nodes_with(Role role) const;
   std::vector<Node> kubernetes_nodes() const;
   bool has_workers() const;
+  /// Nodes get their programs and container images from the host, and do not pull them.
+  bool takes_payload() const { return distro != Distro::talos || talos_version >= talos_with_image_import; }
   /// Whether k8slab puts its agent on the node.
   bool has_agent(const Guest& guest) const { return traits().has_ssh && !guest.blank; }
   /// Its nodes can be told their new surroundings, and share no network with others.

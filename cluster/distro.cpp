@@ -8,7 +8,6 @@ const DistroTraits& traits_of(Distro distro) {
                                     .has_ssh = true,
                                     .management_port = 22,
                                     .customisation_key = "cloudInit",
-                                    .takes_payload = true,
                                     .own_cni = "bridge"};
   static const DistroTraits talos{.name = "talos",
                                   .title = "Talos",

@@ -3,9 +3,13 @@
 #include <string>
 #include <string_view>
 
+#include "core/version.h"
+
 namespace k8slab {
 
 inline constexpr int talos_port = 50000;
+/// The first release whose API takes an image.
+inline constexpr Version talos_with_image_import{1, 13, 0};
 
 enum class Distro { kubeadm, talos };
 
@@ -21,8 +25,6 @@ struct DistroTraits {
   int management_port = 0;
   /// The key under which the cluster file customises a node.
   std::string customisation_key;
-  /// Nodes get their programs and container images from the host, and do not pull them.
-  bool takes_payload = false;
   /// The CNI that needs no manifest, which is also the default.
   std::string own_cni;
   /// It brings its own etcd, holds the VIP and taints its control planes, all of which is otherwise left to k8slab.

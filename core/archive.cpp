@@ -58,6 +58,14 @@ void ArchiveReader::read(const ChunkSink& sink) {
   }
 }
 
+std::string ArchiveReader::read_some() {
+  std::string piece(block_size, '\0');
+  const auto count = archive_read_data(archive_.get(), piece.data(), piece.size());
+  if (count < 0) fail();
+  piece.resize(count);
+  return piece;
+}
+
 std::optional<std::string> ArchiveReader::text(Bytes limit) {
   std::string content;
   std::string buffer(64 * KiB, '\0');

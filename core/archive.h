@@ -19,6 +19,8 @@ class ArchiveReader {
   /// Moves to the next file and returns its name.
   std::optional<std::string> next();
   void read(const ChunkSink& sink);
+  /// The next piece of the file; empty at its end.
+  std::string read_some();
   /// The file's content, unless it is larger than the limit.
   std::optional<std::string> text(Bytes limit);
   /// Whether the input is neither compressed nor an archive. Known after `next`.

@@ -21,6 +21,8 @@ struct Exchange {
   const HttpRequest& request;
   HttpResponse response;
   std::exception_ptr failure;
+  std::string piece;
+  std::size_t sent_of_piece = 0;
 
   /// Exceptions must not cross libcurl's frames.
   template <typename Work>
@@ -58,6 +60,16 @@ std::size_t receive_body(char* data, std::size_t /*one*/, std::size_t size, Exch
   return taken ? size : 0;
 }
 
+std::size_t send_body(char* data, std::size_t /*one*/, std::size_t size, Exchange* exchange) {
+  if (exchange->request.next_piece && exchange->sent_of_piece == exchange->piece.size()) {
+    if (!exchange->guard([&] { exchange->piece = exchange->request.next_piece(); })) return CURL_READFUNC_ABORT;
+    exchange->sent_of_piece = 0;
+  }
+  const std::size_t count = exchange->piece.copy(data, size, exchange->sent_of_piece);
+  exchange->sent_of_piece += count;
+  return count;
+}
+
 int abort_if_cancelled(Exchange* exchange, curl_off_t /*unused*/, curl_off_t /*unused*/, curl_off_t /*unused*/,
                        curl_off_t /*unused*/) {
   return exchange->guard(check_cancelled) ? 0 : 1;
@@ -90,6 +102,7 @@ void configure(CURL* curl, const HttpRequest& request) {
     curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, static_cast<long>(request.body->size()));
     curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body->data());
   }
+  if (request.next_piece) curl_easy_setopt(curl, CURLOPT_POST, 1L);
   if (!request.authorities.empty()) {
     char* systems = nullptr;
     curl_easy_getinfo(curl, CURLINFO_CAINFO, &systems);
@@ -137,6 +150,8 @@ HttpResponse send(const HttpRequest& request) {
   curl_easy_setopt(curl, CURLOPT_HEADERDATA, &exchange);
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive_body);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &exchange);
+  curl_easy_setopt(curl, CURLOPT_READFUNCTION, send_body);
+  curl_easy_setopt(curl, CURLOPT_READDATA, &exchange);
   curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, abort_if_cancelled);
   curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &exchange);
   curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);

@@ -33,6 +33,8 @@ struct HttpRequest {
   std::string method = "GET";
   Strings headers;
   std::optional<std::string> body;
+  /// In place of `body`, gives it piece by piece, and an empty piece at its end.
+  std::function<std::string()> next_piece;
   /// Set for a node's API, which is never reached through a proxy.
   std::optional<TlsCredentials> tls;
   /// PEM certificates that are trusted beside the system's.

@@ -2,10 +2,9 @@
 
 #include <fcntl.h>
 
-#include <set>
-
 #include "core/archive.h"
 #include "core/digest.h"
+#include "core/tasks.h"
 
 namespace k8slab {
 namespace {
@@ -13,29 +12,10 @@ namespace {
 constexpr const char* manifest_type = "application/vnd.oci.image.manifest.v1+json";
 constexpr const char* index_type = "application/vnd.oci.image.index.v1+json";
 
-class Layout {
- public:
-  explicit Layout(const Path& path) : tar_(ArchiveWriter::tar(path)) {}
-
-  /// Returns the blob's descriptor.
-  Json add(const Blob& blob, const std::string& media_type) {
-    if (written_.insert(blob.sha256).second) tar_.add_file("blobs/sha256/" + blob.sha256, blob.path);
-    return {{"mediaType", media_type},
-            {"digest", "sha256:" + blob.sha256},
-            {"size", std::filesystem::file_size(blob.path)}};
-  }
-
-  void finish(Json root, const std::string& name) {
-    root["annotations"] = {{"io.containerd.image.name", name}};
-    tar_.add_text("oci-layout", Json{{"imageLayoutVersion", "1.0.0"}}.dump());
-    tar_.add_text("index.json", Json{{"schemaVersion", 2}, {"manifests", Json::array({root})}}.dump());
-    tar_.finish();
-  }
-
- private:
-  ArchiveWriter tar_;
-  std::set<std::string> written_;
-};
+Json descriptor_of(const Blob& blob, const std::string& media_type) {
+  return {
+      {"mediaType", media_type}, {"digest", "sha256:" + blob.sha256}, {"size", std::filesystem::file_size(blob.path)}};
+}
 
 Blob decompress(const Blob& layer, const Path& target) {
   ArchiveReader reader(layer.path, ArchiveReader::Content::file);
@@ -49,39 +29,53 @@ Blob decompress(const Blob& layer, const Path& target) {
   return {target, hasher.hex()};
 }
 
-Json add_decompressed(Layout& layout, const ContainerImage& image, const Path& scratch) {
+}  // namespace
+
+ContainerImage decompressed(ContainerImage image, const Path& folder) {
+  if (!image.reference.digest.empty()) return image;
   Json manifest{{"schemaVersion", 2},
                 {"mediaType", manifest_type},
-                {"config", layout.add(image.config, "application/vnd.oci.image.config.v1+json")},
+                {"config", descriptor_of(image.config, "application/vnd.oci.image.config.v1+json")},
                 {"layers", Json::array()}};
-  for (const auto& layer : image.layers) {
-    manifest["layers"].push_back(layout.add(decompress(layer, scratch), "application/vnd.oci.image.layer.v1.tar"));
+  for (auto& layer : image.layers) {
+    layer = decompress(layer, folder / layer.sha256);
+    manifest["layers"].push_back(descriptor_of(layer, "application/vnd.oci.image.layer.v1.tar"));
   }
-  write_file(scratch, manifest.dump());
-  return layout.add({scratch, sha256(manifest.dump())}, manifest_type);
+  image.root = image.manifest = {folder / "manifest", sha256(manifest.dump())};
+  write_file(image.manifest.path, manifest.dump());
+  return image;
 }
-
-Json add_unchanged(Layout& layout, const ContainerImage& image) {
-  for (const auto& layer : image.layers) layout.add(layer, "");
-  layout.add(image.config, "");
-  layout.add(image.manifest, "");
-  const Json root = Json::parse(read_file(image.root.path));
-  return layout.add(image.root, root.value("mediaType", root.contains("manifests") ? index_type : manifest_type));
-}
-
-}  // namespace
 
 void write_oci_archive(const ContainerImage& image, const Path& path) {
   const TemporaryFolder scratch(path.parent_path());
-  Layout layout(path);
-  layout.finish(image.reference.digest.empty() ? add_decompressed(layout, image, scratch.path() / "blob")
-                                               : add_unchanged(layout, image),
-                image.reference.str());
+  const ContainerImage plain = decompressed(image, scratch.path());
+  std::map<std::string, Path> blobs;
+  for (const auto& blob : plain.layers) blobs[blob.sha256] = blob.path;
+  for (const auto& blob : {plain.config, plain.manifest, plain.root}) blobs[blob.sha256] = blob.path;
+  const Json content = Json::parse(read_file(plain.root.path));
+  Json root =
+      descriptor_of(plain.root, content.value("mediaType", content.contains("manifests") ? index_type : manifest_type));
+  root["annotations"] = {{"io.containerd.image.name", image.reference.str()}};
+
+  auto tar = ArchiveWriter::tar(path);
+  for (const auto& [digest, file] : blobs) tar.add_file("blobs/sha256/" + digest, file);
+  tar.add_text("oci-layout", Json{{"imageLayoutVersion", "1.0.0"}}.dump());
+  tar.add_text("index.json", Json{{"schemaVersion", 2}, {"manifests", Json::array({root})}}.dump());
+  tar.finish();
 }
 
 Path cached_oci_archive(const Cache& cache, const ContainerImage& image) {
   return cache.derive("oci archive " + image.reference.str() + " " + image.manifest.sha256,
                       [&](const Path& path) { write_oci_archive(image, path); });
+}
+
+std::map<std::string, Path> cached_oci_archives(Fetcher& fetcher, const Strings& references) {
+  std::map<std::string, Path> archives;
+  for (const auto& reference : references) archives[ImageReference::parse(reference).str()];
+  for_each_parallel(archives, [&](auto& entry) {
+    entry.second = cached_oci_archive(fetcher.cache(), fetcher.container_image(entry.first));
+  });
+  return archives;
 }
 
 }  // namespace k8slab

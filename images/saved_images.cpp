@@ -1,7 +1,6 @@
 #include "images/saved_images.h"
 
 #include <algorithm>
-#include <sstream>
 
 #include "core/archive.h"
 #include "core/error.h"
@@ -75,16 +74,8 @@ SavedImages read_saved_images(const Path& archive) {
   return images;
 }
 
-bool lists_all(const std::string& listing, const SavedImages& images) {
+bool has_all(StringMap targets, const SavedImages& images) {
   // Kubernetes's side of containerd lists each image a second time, under its ID.
-  StringMap targets;
-  for (const auto& line : split(listing, '\n')) {
-    std::string name;
-    std::string type;
-    std::istringstream columns(line);
-    columns >> name >> type;
-    columns >> targets[name];
-  }
   return std::ranges::all_of(images, [&](const auto& image) {
     const std::string target = targets[image.first];
     return !target.empty() && std::ranges::any_of(image.second, [&](const auto& id) { return targets[id] == target; });

@@ -10,7 +10,7 @@ using SavedImages = std::map<std::string, Strings>;
 
 SavedImages read_saved_images(const Path& archive);
 
-/// Whether the output of `ctr images list` has each name on one of its IDs.
-bool lists_all(const std::string& listing, const SavedImages& images);
+/// Whether a node has each name on one of its IDs. `targets` is the digest that each of its names stands for.
+bool has_all(StringMap targets, const SavedImages& images);
 
 }  // namespace k8slab

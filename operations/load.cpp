@@ -1,6 +1,9 @@
 #include "operations/load.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <sstream>
 
 #include "core/archive.h"
 #include "core/tasks.h"
@@ -29,15 +32,53 @@ void send_archive(const Path& archive, const ChunkSink& sink, const TransferProg
   });
 }
 
+StringMap targets_in(const std::string& listing) {
+  StringMap targets;
+  for (const auto& line : split(listing, '\n')) {
+    std::string name;
+    std::string type;
+    std::istringstream columns(line);
+    columns >> name >> type;
+    columns >> targets[name];
+  }
+  return targets;
+}
+
+/// Each way returns false if the node had the images already.
+struct Loading {
+  const ExistingCluster& cluster;
+  const Path& archive;
+  const SavedImages& images;
+  Deadlines deadline;
+
+  bool over_ssh(const Instance& instance, const TransferProgress& progress) const {
+    SshSession session = cluster.log_in(instance, deadline(20s));
+    if (has_all(targets_in(ctr_images(session, {"list"}, deadline(1min))), images)) return false;
+    ctr_images(session, {"import", "-"}, deadline(15min),
+               [&](const ChunkSink& sink) { send_archive(archive, sink, progress); });
+    // A test may cut the node's power next.
+    session.run("sync", deadline(2min));
+    return true;
+  }
+
+  bool through_talos(const Instance& instance, const TransferProgress& progress) const {
+    const TalosClient talos = cluster.talos(instance, deadline(1min));
+    if (const std::string release = talos.version(); Version::parse(release) < talos_with_image_import) {
+      throw Error(fmt::format("Talos {} takes no images through its API", release),
+                  "Raise talos.version to 1.13, or push them to the registry that `registry: true` gives the cluster.");
+    }
+    if (has_all(talos.images(ImageStore::pods), images)) return false;
+    cluster.talos(instance, deadline(15min)).import_images(ImageStore::pods, archive, progress);
+    return true;
+  }
+};
+
 }  // namespace
 
 Loaded load_images(const ExistingCluster& cluster, const Path& archive, std::optional<Duration> timeout,
                    Reporter& reporter) {
   const SavedImages images = read_saved_images(archive);
-  if (!cluster.traits().has_ssh)
-    throw Error("Talos has no SSH to load images through",
-                "Push them to the registry that `registry: true` gives the cluster.");
-  const Deadlines deadline = cluster.deadlines(timeout);
+  const Loading loading{cluster, archive, images, cluster.deadlines(timeout)};
   Loaded result;
   for (const auto& [name, ids] : images) result.images.push_back(name);
   std::mutex mutex;
@@ -46,16 +87,10 @@ Loaded load_images(const ExistingCluster& cluster, const Path& archive, std::opt
     run_transfer(reporter, instance.guest.name, "load " + join(result.images, ", "), [&](const auto& progress) {
       if (instance.power != Power::running)
         throw Error("it is " + to_string(instance.power), "`k8slab start` starts it.");
-      SshSession session = cluster.log_in(instance, deadline(20s));
-      const bool has_them = lists_all(ctr_images(session, {"list"}, deadline(1min)), images);
-      if (!has_them) {
-        ctr_images(session, {"import", "-"}, deadline(15min),
-                   [&](const ChunkSink& sink) { send_archive(archive, sink, progress); });
-        // A test may cut the node's power next.
-        session.run("sync", deadline(2min));
-      }
+      const bool is_new =
+          cluster.traits().has_ssh ? loading.over_ssh(instance, progress) : loading.through_talos(instance, progress);
       const std::scoped_lock lock(mutex);
-      (has_them ? result.skipped : result.loaded).push_back(instance.guest.name);
+      (is_new ? result.loaded : result.skipped).push_back(instance.guest.name);
     });
   });
   std::ranges::sort(result.loaded);

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "bootstrap/talos/client.h"
-#include "bootstrap/talos/credentials.h"
 #include "core/archive.h"
 #include "core/tasks.h"
 #include "operations/embedded.h"
@@ -115,10 +113,7 @@ class Collector {
   }
 
   void from_talos(const Instance& instance, const std::string& folder) {
-    cluster_.expect_keys();
-    Secrets copy = cluster_.folder.secrets();
-    const Ip address = instance.guest.address();
-    const TalosClient talos(address, instance.reach(talos_port), TalosCredentials(copy).os_admin, patience_);
+    const TalosClient talos = cluster_.talos(instance, patience_);
     for (const auto& service : talos.services())
       add(folder + "services/" + url_encode(service.id) + ".log", [&] { return talos.service_log(service.id, 5000); });
   }

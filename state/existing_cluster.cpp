@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "bootstrap/ssh/keys.h"
+#include "bootstrap/talos/credentials.h"
 #include "core/log.h"
 #include "kube/readiness.h"
 
@@ -76,6 +77,12 @@ Deadlines ExistingCluster::deadlines(std::optional<Duration> chosen) const {
 SshSession ExistingCluster::log_in(const Instance& instance, Duration timeout) const {
   expect_keys();
   return {instance.reach(22), stored_login(folder.secrets(), fact("ssh.user"), instance.guest), timeout};
+}
+
+TalosClient ExistingCluster::talos(const Instance& instance, Duration timeout) const {
+  expect_keys();
+  Secrets copy = folder.secrets();
+  return {instance.guest.address(), instance.reach(talos_port), TalosCredentials(copy).os_admin, timeout};
 }
 
 std::map<std::string, bool> readiness_of(const ExistingCluster& cluster) {

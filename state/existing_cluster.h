@@ -1,6 +1,7 @@
 #pragma once
 
 #include "bootstrap/notes.h"
+#include "bootstrap/talos/client.h"
 #include "guest/ssh.h"
 #include "state/cluster_lock.h"
 #include "state/instance.h"
@@ -39,6 +40,8 @@ struct ExistingCluster {
   Deadlines deadlines(std::optional<Duration> chosen) const;
   /// One attempt, where the distro has SSH.
   SshSession log_in(const Instance& instance, Duration timeout) const;
+  /// Where it has not.
+  TalosClient talos(const Instance& instance, Duration timeout) const;
 
   ClusterFolder folder;
   Hypervisors hypervisors;

@@ -103,7 +103,7 @@ void Rollout::operator()(const step::ConnectPods& step) const {
 void Rollout::operator()(const step::Upgrade& step) const {
   const Node& node = cluster.node(step.node);
   context.phases.run("upgrade", [&] {
-    bootstrapper.upgrade(context, node, provisioner.supplies.payload, step.is_first);
+    bootstrapper.upgrade(context, node, fetcher, step.is_first);
     record(node, release_facts(cluster));
     if (has_cni()) wait_for_node(context, node, false);
   });

@@ -202,15 +202,16 @@ void warn_about_egress(const Cluster& cluster, Findings& findings) {
                     "hypervisor, as with `ip route add {0} via HYPERVISOR_ADDRESS`",
                     network.cidr.str()));
   }
-  if (cluster.traits().takes_payload || !network.lacks_egress()) return;
+  if (cluster.takes_payload() || !network.lacks_egress()) return;
   Strings needed{"ghcr.io", "registry.k8s.io"};
   if (cluster.talos_version < Version{1, 12, 0}) needed.emplace_back("gcr.io");
   const StringMap mirrors = registry_mirrors_for_nodes(cluster.mirrors);
   std::erase_if(needed, [&](const auto& registry) { return mirrors.contains(registry) || mirrors.contains("*"); });
   if (needed.empty()) return;
   findings.warnings.push_back(fmt::format(
-      "Talos nodes pull their own images, and this network ({}) may not let them reach {}; if it does "
-      "not, they never become Ready. Name a registry that they can reach under `mirrors`, or use `mode: nat`",
+      "before Talos 1.13, nodes pull their own images, and this network ({}) may not let them reach {}; if it does "
+      "not, they never become Ready. Raise talos.version, name a registry that they can reach under `mirrors`, or use "
+      "`mode: nat`",
       to_string(network.mode), join(needed, ", ")));
 }
 

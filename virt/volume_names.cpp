@@ -19,8 +19,7 @@ NodeVolumes::NodeVolumes(const Cluster& cluster, const Node& node)
     : root(root_volume(node.domain)), console(console_volume(node.domain)) {
   for (const auto& disk : node.disks) extra.push_back(extra_volume(node.domain, disk.slot));
   if (!node.blank) seed = seed_volume(node.domain);
-  if (cluster.traits().takes_payload && (node.in_kubernetes() || node.wants_kubectl))
-    payload = payload_volume(cluster.name);
+  if (cluster.takes_payload() && (node.in_kubernetes() || node.wants_kubectl)) payload = payload_volume(cluster.name);
 }
 
 Strings NodeVolumes::all() const {

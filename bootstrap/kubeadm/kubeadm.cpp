@@ -176,11 +176,7 @@ void Kubeadm::connect_pods(const Context& context, const Nodes& nodes) {
 }
 
 void Kubeadm::preload(const Context& context, const Nodes& nodes, Fetcher& fetcher, const Strings& images) {
-  std::map<std::string, Path> archives;
-  for (const auto& reference : images) archives[ImageReference::parse(reference).str()];
-  for_each_parallel(archives, [&](auto& entry) {
-    entry.second = cached_oci_archive(fetcher.cache(), fetcher.container_image(entry.first));
-  });
+  const auto archives = cached_oci_archives(fetcher, images);
   for_each_parallel(nodes, [&](const Node& node) {
     const Strings present = split(
         shells_.run(node, {"ctr", "--namespace", "k8s.io", "images", "list", "--quiet"}, context.deadline(1min)), '\n');

@@ -24,10 +24,10 @@ void store_image_tags(const KubeClient& api, const Cluster& cluster) {
 
 }  // namespace
 
-void Kubeadm::upgrade(const Context& context, const Node& node, const std::optional<Path>& payload, bool is_first) {
+void Kubeadm::upgrade(const Context& context, const Node& node, Fetcher& fetcher, bool is_first) {
   const std::string version = "v" + cluster_.kubernetes.version.str();
   context.step(node, "receive Kubernetes " + version, [&] {
-    shells_.run(node, {"sh", "-c", "cat > /var/lib/k8slab/upgrade.iso"}, context.deadline(5min), payload);
+    shells_.run(node, {"sh", "-c", "cat > /var/lib/k8slab/upgrade.iso"}, context.deadline(5min), payload(fetcher));
   });
   context.step(node, "kubeadm upgrade", [&] {
     Strings command{node_script("upgrade-node"), "kubeadm", "upgrade", "node"};

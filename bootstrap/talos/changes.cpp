@@ -78,11 +78,9 @@ void Talos::upgrade_image(const Context& context, const Node& node) {
     const std::string running = client(context, node).version();
     return Version::parse(running) < cluster_.talos_version ? Pending("it runs " + running) : std::nullopt;
   };
-  const TalosClient talos(node.address(), context.reach(node, talos_port), credentials_.os_admin,
-                          context.deadline(10min));
   context.step(node, "upgrade to Talos " + cluster_.talos_version.str(), [&] {
     try {
-      if (running_older()) talos.upgrade(cluster_.image.installer);
+      if (running_older()) client(context, node, 10min).upgrade(cluster_.image.installer);
     } catch (GrpcError& error) {
       error.hint = fmt::format("The node pulls {} itself: check that it reaches that registry or one of `mirrors`.",
                                cluster_.image.installer);
@@ -92,9 +90,9 @@ void Talos::upgrade_image(const Context& context, const Node& node) {
   });
 }
 
-void Talos::upgrade(const Context& context, const Node& node, const std::optional<Path>& /*payload*/,
-                    bool /*is_first*/) {
+void Talos::upgrade(const Context& context, const Node& node, Fetcher& fetcher, bool /*is_first*/) {
   const std::string tag = "v" + cluster_.kubernetes.version.str();
+  preload_own_images(context, node, fetcher);
   configure(context, {node});
   context.step(node, "wait for Kubernetes " + tag, [&] {
     if (node.is_control_plane()) wait_for_static_pods(context, node, tag);

@@ -3,21 +3,43 @@
 #include <fmt/format.h>
 #include <talos.pb.h>
 
+#include <utility>
+
 #include "bootstrap/talos/grpc.h"
+#include "core/archive.h"
 
 namespace k8slab {
+namespace {
+
+template <typename Request>
+std::string request_for(ImageStore store) {
+  constexpr int containerd_of_kubernetes = 1;
+  Request request;
+  request.mutable_containerd()->set_driver(containerd_of_kubernetes);
+  request.mutable_containerd()->set_namespace_(static_cast<int>(store));
+  return request.SerializeAsString();
+}
+
+}  // namespace
 
 TalosClient::TalosClient(Ip node, Endpoint endpoint, TlsCredentials credentials, Duration timeout)
     : node_(node), endpoint_(std::move(endpoint)), credentials_(std::move(credentials)), timeout_(timeout) {}
 
 template <typename Reply>
-std::vector<Reply> TalosClient::stream(const std::string& method, const std::string& request) const {
+std::vector<Reply> TalosClient::stream(const std::string& service, const std::string& method,
+                                       const std::string& request,
+                                       const std::function<std::optional<std::string>()>& next_request) const {
+  const auto next_frame = [&, first = grpc_frame(request)]() mutable {
+    if (!first.empty()) return std::exchange(first, "");
+    const auto next = next_request ? next_request() : std::nullopt;
+    return next ? grpc_frame(*next) : "";
+  };
   // libcurl offers HTTP/2 on every TLS connection, and reports trailers as headers.
   const auto response =
-      send({.url = fmt::format("https://{}:{}/machine.MachineService/{}", node_.str(), talos_port, method),
+      send({.url = fmt::format("https://{}:{}/machine.{}/{}", node_.str(), talos_port, service, method),
             .method = "POST",
-            .headers = {"Content-Type: application/grpc", "TE: trailers"},
-            .body = grpc_frame(request),
+            .headers = {"Content-Type: application/grpc", "TE: trailers", "Expect:"},
+            .next_piece = next_frame,
             .tls = credentials_,
             .connect_to = endpoint_,
             .timeout = timeout_});
@@ -42,7 +64,7 @@ std::vector<Reply> TalosClient::stream(const std::string& method, const std::str
 
 template <typename Reply>
 auto TalosClient::call(const std::string& method, const std::string& request) const {
-  const auto replies = stream<Reply>(method, request);
+  const auto replies = stream<Reply>("MachineService", method, request);
   if (replies.size() != 1) throw Error(fmt::format("{}: expected one reply, got {}", method, replies.size()));
   const auto& items = replies.front().messages();
   auto item = items.empty() ? std::decay_t<decltype(items[0])>() : items[0];
@@ -101,7 +123,8 @@ std::string TalosClient::service_log(const std::string& service, int lines) cons
   request.set_namespace_("system");
   request.set_id(service);
   request.set_tail_lines(lines);
-  for (const auto& data : stream<machine::Data>("Logs", request.SerializeAsString())) log += data.bytes();
+  for (const auto& data : stream<machine::Data>("MachineService", "Logs", request.SerializeAsString()))
+    log += data.bytes();
   return log;
 }
 
@@ -127,6 +150,26 @@ void TalosClient::upgrade(const std::string& installer) const {
   // Without it, older releases wipe /var, and Talos refuses a control plane that etcd's quorum depends on.
   request.set_preserve(true);
   call<machine::DoneReply>("Upgrade", request.SerializeAsString());
+}
+
+StringMap TalosClient::images(ImageStore store) const {
+  StringMap digests;
+  for (const auto& image : stream<machine::Image>("ImageService", "List", request_for<machine::ImagesRequest>(store)))
+    digests[image.name()] = image.digest();
+  return digests;
+}
+
+void TalosClient::import_images(ImageStore store, const Path& archive, const TransferProgress& progress) const {
+  const Bytes total = std::filesystem::file_size(archive);
+  ArchiveReader reader(archive, ArchiveReader::Content::file);
+  reader.next();
+  const auto next_chunk = [&]() -> std::optional<std::string> {
+    machine::ImportRequest request;
+    request.mutable_image_chunk()->set_bytes(reader.read_some());
+    if (progress) progress(reader.input_consumed(), total);
+    return request.image_chunk().bytes().empty() ? std::nullopt : std::optional(request.SerializeAsString());
+  };
+  stream<machine::Empty>("ImageService", "Import", request_for<machine::ImportRequest>(store), next_chunk);
 }
 
 }  // namespace k8slab

@@ -1,9 +1,11 @@
 #pragma once
 
-#include "cluster/distro.h"
+#include "cluster/cluster.h"
 #include "core/address.h"
 #include "core/error.h"
+#include "core/files.h"
 #include "core/http.h"
+#include "core/progress.h"
 
 namespace k8slab {
 
@@ -40,6 +42,9 @@ struct ConfigTrial {
   std::string diff;
 };
 
+/// Talos keeps the images of the kubelet and etcd apart from those of pods. The numbers are its own.
+enum class ImageStore { services = 1, pods = 2 };
+
 /// Talos's machine API on one node. A call is one attempt, and throws `ConnectionError` where another may succeed.
 class TalosClient {
  public:
@@ -58,10 +63,15 @@ class TalosClient {
   void apply_config(const std::string& config, bool at_next_boot) const;
   /// Returns when the node has pulled the installer. It then drains itself, installs, and reboots.
   void upgrade(const std::string& installer) const;
+  /// The digest that each name stands for. This and the next need Talos 1.13.
+  StringMap images(ImageStore store) const;
+  /// The archive may be compressed.
+  void import_images(ImageStore store, const Path& archive, const TransferProgress& progress = {}) const;
 
  private:
   template <typename Reply>
-  std::vector<Reply> stream(const std::string& method, const std::string& request) const;
+  std::vector<Reply> stream(const std::string& service, const std::string& method, const std::string& request,
+                            const std::function<std::optional<std::string>()>& next_request = {}) const;
   /// The one node's part of a reply.
   template <typename Reply>
   auto call(const std::string& method, const std::string& request = {}) const;

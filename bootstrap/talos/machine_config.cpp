@@ -128,6 +128,7 @@ Json machine_section(const Cluster& cluster, const Node& node, const TalosCreden
                {"features", {{"diskQuotaSupport", true}, {"kubePrism", {{"enabled", true}, {"port", 7445}}}}}};
   if (cluster.talos_version < Version{1, 12, 0})
     section["features"].update({{"rbac", true}, {"apidCheckExtKeyUsage", true}});
+  if (cluster.takes_payload()) section["features"]["imageCache"] = {{"localEnabled", true}};
   for (std::size_t index = 0; index < node.disks.size(); ++index) {
     const ExtraDisk& disk = node.disks[index];
     if (disk.mount.empty()) continue;
@@ -195,7 +196,7 @@ bool has_local_path(const Cluster& cluster) {
   return std::ranges::any_of(cluster.addons, [](const Addon& it) { return it.is_catalogues("local-path"); });
 }
 
-std::string machine_config(const Cluster& cluster, const Node& node, const TalosCredentials& credentials) {
+std::vector<Json> machine_documents(const Cluster& cluster, const Node& node, const TalosCredentials& credentials) {
   std::vector<Json> documents;
   documents.push_back({{"version", "v1alpha1"},
                        {"machine", machine_section(cluster, node, credentials)},
@@ -206,7 +207,11 @@ std::string machine_config(const Cluster& cluster, const Node& node, const Talos
                          {"name", "k8slab"},
                          {"certificates", join(cluster.trust.authorities, "")}});
   }
-  return to_yaml_documents(patched_documents(documents, node.customisations, cluster.talos_version));
+  return patched_documents(documents, node.customisations, cluster.talos_version);
+}
+
+std::string machine_config(const Cluster& cluster, const Node& node, const TalosCredentials& credentials) {
+  return to_yaml_documents(machine_documents(cluster, node, credentials));
 }
 
 std::string talosconfig(const Cluster& cluster, const TalosCredentials& credentials) {

@@ -4,7 +4,8 @@
 
 namespace k8slab {
 
-/// The node's machine configuration with the user's patches applied. k8slab's own keys all exist in Talos 1.7.
+/// The node's machine configuration with the user's patches applied, the main document first.
+std::vector<Json> machine_documents(const Cluster& cluster, const Node& node, const TalosCredentials& credentials);
 std::string machine_config(const Cluster& cluster, const Node& node, const TalosCredentials& credentials);
 
 std::string talosconfig(const Cluster& cluster, const TalosCredentials& credentials);

@@ -44,8 +44,8 @@ Documents Talos::client_files() const {
   return {{"talosconfig", talosconfig(cluster_, credentials_)}, {"talos-secrets.yaml", to_yaml(credentials_.bundle())}};
 }
 
-TalosClient Talos::client(const Context& context, const Node& node) const {
-  return {node.address(), context.reach(node, talos_port), credentials_.os_admin, context.deadline(30s)};
+TalosClient Talos::client(const Context& context, const Node& node, Duration patience) const {
+  return {node.address(), context.reach(node, talos_port), credentials_.os_admin, context.deadline(patience)};
 }
 
 void Talos::wait_for_talos(const Context& context, const Node& node) const {
@@ -84,9 +84,12 @@ void Talos::wait_for_service(const Context& context, const Node& node, const std
         log_debug(unreadable.message);
       }
       error.hint = fmt::format(
-          "Talos pulls its images itself: check that nodes reach their registries or `mirrors`. For more, "
+          "{}For more, "
           "`k8slab talosconfig {} --merge`, then `talosctl --nodes {} logs {}`. `k8slab up` tries again, and "
           "`k8slab up --rebuild {}` makes the node anew.",
+          cluster_.takes_payload()
+              ? ""
+              : "This release of Talos pulls its images itself: check that nodes reach their registries or `mirrors`. ",
           cluster_.name, node.address().str(), service, node.name);
       throw;
     }

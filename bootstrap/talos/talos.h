@@ -2,10 +2,11 @@
 
 #include "bootstrap/talos/client.h"
 #include "bootstrap/talos/credentials.h"
+#include "bootstrap/talos/image_cache.h"
 
 namespace k8slab {
 
-/// Brings a cluster up through Talos's API. Nodes configure themselves from their seeds, and pull their own images.
+/// Brings a cluster up through Talos's API. Nodes configure themselves from their seeds.
 class Talos : public Bootstrapper {
  public:
   Talos(const Cluster& cluster, Secrets& secrets) : cluster_(cluster), credentials_(secrets) {}
@@ -15,27 +16,33 @@ class Talos : public Bootstrapper {
   Documents client_files() const override;
   TlsCredentials admin() const override { return credentials_.kubernetes_admin; }
   Identity authority() const override { return credentials_.kubernetes; }
-  std::optional<Path> payload(Fetcher& /*fetcher*/) const override { return std::nullopt; }
 
   void prepare(const Context& context, const Nodes& nodes) override;
   void join(const Context& context, const Nodes& nodes) override;
   void connect_pods(const Context& /*context*/, const Nodes& /*nodes*/) override {}
-  void preload(const Context& /*context*/, const Nodes& /*nodes*/, Fetcher& /*fetcher*/,
-               const Strings& /*images*/) override {}
   void leave_etcd(const Context& context, const Guest& leaving, const Node& staying) override;
+
+  // In images.cpp.
+  std::optional<Path> payload(Fetcher& fetcher) const override;
+  void preload(const Context& context, const Nodes& nodes, Fetcher& fetcher, const Strings& images) override;
 
   // In changes.cpp.
   bool must_reboot(const Node& node, const Endpoint& api, Duration timeout) const override;
   void configure(const Context& context, const Nodes& nodes) override;
   void upgrade_image(const Context& context, const Node& node) override;
-  void upgrade(const Context& context, const Node& node, const std::optional<Path>& payload, bool is_first) override;
+  void upgrade(const Context& context, const Node& node, Fetcher& fetcher, bool is_first) override;
 
  private:
-  TalosClient client(const Context& context, const Node& node) const;
+  TalosClient client(const Context& context, const Node& node, Duration patience = std::chrono::seconds(30)) const;
   void wait_for_talos(const Context& context, const Node& node) const;
   void wait_for_service(const Context& context, const Node& node, const std::string& service) const;
   void bootstrap_once(const Context& context, const Nodes& control_planes) const;
   void wait_for_etcd_members(const Context& context, const Nodes& control_planes) const;
+  TalosImages images_of(const Node& node) const;
+  void import_missing(const Context& context, const Node& node, ImageStore store,
+                      const std::map<std::string, Path>& archives) const;
+  /// A node that runs keeps the payload that it booted with.
+  void preload_own_images(const Context& context, const Node& node, Fetcher& fetcher) const;
 
   const Cluster& cluster_;
   TalosCredentials credentials_;

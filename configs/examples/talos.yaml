@@ -1,10 +1,10 @@
-# Three Talos control planes behind a VIP, and three workers. Talos pulls its own images, so on this routed network
-# the nodes need a route back from the internet, or a registry under `mirrors`.
+# Three Talos control planes behind a VIP, and three workers. This machine fetches their container images once, so the
+# routed network needs no way out.
 name: talos
 distro: talos
 autostart: true
 talos:
-  version: v1.12.11
+  version: v1.13.9
   patches:
     - machine: {sysctls: {vm.max_map_count: "262144"}}
 networks:

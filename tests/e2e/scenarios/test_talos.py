@@ -1,18 +1,70 @@
-"""Real Talos from the Image Factory. No mirror can stand in for it."""
+"""Real Talos: upstream's, or the disk image in K8SLAB_TALOS_IMAGE, which is of the release in K8SLAB_TALOS_VERSION."""
+
+import os
 
 import pytest
 
 from harness import libvirt
-from harness.lab import UPSTREAM, Lab
-from harness.programs import EXAMPLES, run, talosctl
+from harness.lab import BUSYBOX, UPSTREAM, Lab
+from harness.programs import EXAMPLES, KUBERNETES, run, talosctl
+
+IMAGE = os.environ.get("K8SLAB_TALOS_IMAGE")
+RELEASE = os.environ.get("K8SLAB_TALOS_VERSION", "1.13")
+NODES = ["talos-cp-0", "talos-worker-0"]
+
+pytestmark = pytest.mark.skipif(
+    not (IMAGE or UPSTREAM), reason="needs a Talos image: set K8SLAB_TALOS_IMAGE, or K8SLAB_UPSTREAM=1"
+)
 
 
-@pytest.mark.skipif(not UPSTREAM, reason="needs the internet: set K8SLAB_UPSTREAM=1")
-def test_talos(lab: Lab) -> None:
+def ask_talos(lab: Lab, *words: object) -> str:
+    return run(talosctl(), "--talosconfig", lab.folder / "talosconfig", *words)
+
+
+def change_the_configuration(lab: Lab) -> None:
+    lab.edit("patches: []", "patches: [{machine: {sysclts: {vm.swappiness: '7'}}}]")
+    assert "refuses its new configuration" in lab.fails("plan")
+    lab.edit("sysclts", "sysctls")
+    assert lab.plan() == [f"change {node}" for node in NODES]
+    lab.up()
+    assert ask_talos(lab, "read", "/proc/sys/vm/swappiness").strip() == "7"
+
+    boot = lab.nodes()["talos-worker-0"]["status"]["nodeInfo"]["bootID"]
+    file = "{path: /var/greeting, content: hello, op: create, permissions: 420}"
+    lab.edit("role: worker", f"role: worker, talos: {{patches: [{{machine: {{files: [{file}]}}}}]}}")
+    reboots = lab.plan() == ["restart talos-worker-0"]
+    lab.up()
+    assert (lab.nodes()["talos-worker-0"]["status"]["nodeInfo"]["bootID"] != boot) == reboots
+    if reboots:
+        assert ask_talos(lab, "--nodes", "10.17.3.20", "read", "/var/greeting") == "hello"
+
+
+def load_an_image(lab: Lab) -> None:
+    archive = lab.folder / "mine.tar"
+    run("skopeo", "copy", "--quiet", "--src-tls-verify=false", BUSYBOX, f"docker-archive:{archive}:a.test/mine:1")
+    assert lab.json("load", archive)["loaded"] == NODES
+    assert lab.json("load", archive)["skipped"] == NODES
+    lab.kubectl("run", "mine", "--image=a.test/mine:1", "--restart=Never", "--command", "--", "true")
+    lab.kubectl("wait", "pod/mine", "--for=jsonpath={.status.phase}=Succeeded", "--timeout=300s")
+
+
+def return_to_a_snapshot(lab: Lab) -> None:
+    lab.run("snapshot", "save", "clean")
+    lab.kubectl("create", "configmap", "later")
+    lab.run("snapshot", "restore", "clean", "--yes")
+    assert lab.kubectl("get", "configmap", "later", "--ignore-not-found") == ""
+    lab.expect_hello("talos-worker-0", "hello.default.svc.cluster.local", "talos-cp-0")
+
+
+def test_talos_on_a_network_with_no_way_out(lab: Lab) -> None:
     lab.write(
         f"""
         name: talos
         distro: talos
+        {f"image: {IMAGE}" if IMAGE else ""}
+        talos: {{version: "{RELEASE}", patches: []}}
+        kubernetes: {{version: {KUBERNETES}}}
+        networks: [{{name: main, mode: route, cidr: 10.17.3.0/24}}]
         nodes: [{{role: control-plane, cpus: 2}}, {{role: worker, cpus: 1}}]
         addons: [{{manifest: {EXAMPLES}/files/hello.yaml}}]
         """
@@ -20,9 +72,15 @@ def test_talos(lab: Lab) -> None:
     lab.up()
     lab.run("kubeconfig", "--output", "kubeconfig")
     lab.run("talosconfig", "--output", "talosconfig")
-    assert lab.ready_nodes() == ["talos-cp-0", "talos-worker-0"]
-    assert "talos-cp-0" in run(talosctl(), "--talosconfig", lab.folder / "talosconfig", "etcd", "members")
+    assert lab.ready_nodes() == NODES
+    assert "talos-cp-0" in ask_talos(lab, "etcd", "members")
     lab.expect_hello("talos-worker-0", "hello.default.svc.cluster.local", "talos-cp-0")
     assert lab.up()["changes"] == []
-    lab.run("down")
+
+    load_an_image(lab)
+    change_the_configuration(lab)
+    return_to_a_snapshot(lab)
+    lab.run("logs", "--output", "logs.tar.gz")
+    assert "talos-cp-0/services/etcd.log" in run("tar", "-tf", lab.folder / "logs.tar.gz")
+    lab.run("down", "--yes")
     assert libvirt.everything() == set()
