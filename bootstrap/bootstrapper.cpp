@@ -8,7 +8,7 @@
 namespace k8slab {
 
 std::unique_ptr<Bootstrapper> make_bootstrapper(const Cluster& cluster, Secrets& secrets, const Tuning& tuning) {
-  if (cluster.distro == Distro::talos) return std::make_unique<Talos>(cluster, secrets);
+  if (cluster.distro == Distro::talos) return std::make_unique<Talos>(cluster, secrets, tuning);
   return std::make_unique<Kubeadm>(cluster, secrets, tuning);
 }
 

@@ -29,6 +29,9 @@ struct Tuning {
 /// `accel` is how the slowest node runs. The file's `tuning` can overrule all but the deadlines.
 Tuning choose_tuning(const Cluster& cluster, Accel accel);
 
+/// The flags of etcd or of a component of Kubernetes, such as kube-scheduler, with those that the file asks for.
+StringMap component_flags(const Cluster& cluster, const Tuning& tuning, const std::string& program);
+
 /// Turns the time that a step may take under KVM into its deadline here.
 struct Deadlines {
   int factor = 1;

@@ -28,7 +28,8 @@ class Draughtsman {
 
   Blueprint draw() {
     const auto addresses = access_addresses();
-    const bool has_vip = !origin_.nodes.front().fact("kubernetes.vip").empty();
+    // It is the agent that answers for the clone's VIP.
+    const bool has_vip = origin_.traits().has_ssh && !origin_.nodes.front().fact("kubernetes.vip").empty();
     api_ = has_vip ? access_.cidr.base + vip_offset : addresses.front();
     copy_filter();
     for (std::size_t index = 0; index < addresses.size(); ++index) add_machine(origin_.nodes[index], addresses[index]);
@@ -93,7 +94,7 @@ class Draughtsman {
     };
     for (const auto& volume : snapshot_.machines.at(domain).disks) add(volume, site_.pool_folder);
     add(console_volume(domain), site_.offer.platform.selinux ? selinux_log_folder() : site_.pool_folder);
-    // Only a first boot reads the payload, but the saved memory expects a disk in its place.
+    // The nodes have what they need of the payload, but the saved memory expects a disk in its place.
     replacements.files[payload_volume(origin_.owner)] = site_.pool_folder / seed_volume(replacements.name);
   }
 

@@ -13,6 +13,7 @@
 #include "nodes/power.h"
 #include "snapshots/agent.h"
 #include "snapshots/saved_machine.h"
+#include "snapshots/talos_guest.h"
 #include "snapshots/volume_checks.h"
 #include "state/user_configs.h"
 #include "virt/filters.h"
@@ -23,14 +24,18 @@ namespace k8slab {
 namespace {
 
 /// Resumes or boots the node, and returns when it has its clock and its network.
-void start_with_access(const Instance& instance, const AccessInterface& access, Deadlines deadline,
-                       Reporter& reporter) {
+void start_with_access(const ExistingCluster& clone, const Instance& instance, const AccessInterface& access,
+                       Deadlines deadline, Reporter& reporter) {
   // A definition has the interface, and so has the memory of a clone.
   if (std::ranges::count(instance.hypervisor->domain(instance.domain)->macs, access.mac) == 0)
     attach_device(instance.connection(), instance.domain, interface_xml(access));
   start_domain(instance.connection(), instance.domain);
   if (instance.guest.blank) return;
   run_step(reporter, instance.guest.name, "set its clock and its network", [&] {
+    if (!clone.traits().has_ssh) {
+      renew_talos_leases(clone, instance, access.mac, deadline);
+      return set_talos_clock(clone, instance, deadline, reporter);
+    }
     if (const std::string complaint = tell_agent(instance, instance.guest.address(), deadline); !complaint.empty())
       reporter.warn(instance.guest.name + ": " + complaint);
   });
@@ -119,7 +124,7 @@ void Cloning::run(const Lifetime& lifetime, std::optional<Duration> timeout, Pha
   is_tunnelled_ = clone.is_tunnelled();
   const Deadlines deadline = clone.deadlines(timeout);
   const auto start = [&](const Blueprint::Machine& machine) {
-    start_with_access(clone.instance(machine.mark.fact("domain")), machine.access, deadline, reporter);
+    start_with_access(clone, clone.instance(machine.mark.fact("domain")), machine.access, deadline, reporter);
   };
   start_and_wait(clone, deadline, is_any_booted, phases, reporter, [&] {
     phases.run("network", [&] { for_each_parallel(blueprint.machines, start); });

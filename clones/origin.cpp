@@ -53,9 +53,10 @@ Origin cloneable_origin(const Snapshot& snapshot) {
   };
   const std::string anew = "make the cluster anew with `k8slab down` and `k8slab up`, and save it again.";
   Origin origin(marks_in(snapshot), snapshot.heritage.value_or(Snapshot::Heritage()).networks);
-  if (const auto& traits = traits_of(distro_named(origin.nodes.front().fact("distro"))); !traits.has_ssh)
-    throw refuse(traits.title + " nodes cannot be told their new network",
-                 "`k8slab up --from " + snapshot.name + "` restores it as the cluster that it was.");
+  if (!origin.traits().has_ssh && origin.nodes.front().fact(talos_clone_fact).empty())
+    throw refuse("before Talos 1.13, its nodes cannot be fitted to a new network",
+                 "Raise talos.version, run `k8slab up`, and save it again. `k8slab up --from " + snapshot.name +
+                     "` restores it as the cluster that it was.");
   for (const auto& mark : snapshot.heritage ? origin.nodes : std::vector<Mark>()) {
     for (const auto& interface : interfaces_in(mark)) {
       const auto network = origin.networks.find(interface.network);
@@ -66,7 +67,7 @@ Origin cloneable_origin(const Snapshot& snapshot) {
     }
   }
   for (const auto& mark : origin.nodes) {
-    if (mark.fact(agent_fact).empty() && !guest_of(mark).blank)
+    if (origin.traits().has_ssh && mark.fact(agent_fact).empty() && !guest_of(mark).blank)
       throw refuse(mark.fact("node") + " lacks k8slab's agent, as the nodes of earlier releases do",
                    "To have clones, " + anew);
   }

@@ -74,7 +74,7 @@ bool Cluster::has_workers() const {
 }
 
 bool Cluster::can_be_cloned() const {
-  return traits().has_ssh && std::ranges::none_of(networks, &Network::is_shared);
+  return takes_payload() && std::ranges::none_of(networks, &Network::is_shared);
 }
 
 Ip Cluster::api_address() const {

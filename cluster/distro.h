@@ -8,7 +8,7 @@
 namespace k8slab {
 
 inline constexpr int talos_port = 50000;
-/// The first release whose API takes an image.
+/// The first release whose API takes an image, and runs a command.
 inline constexpr Version talos_with_image_import{1, 13, 0};
 
 enum class Distro { kubeadm, talos };

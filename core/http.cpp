@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 #include <fmt/format.h>
+#include <openssl/ssl.h>
 
 #include <array>
 
@@ -80,6 +81,11 @@ void set_blob(CURL* curl, CURLoption option, std::string pem) {
   curl_easy_setopt(curl, option, &blob);
 }
 
+CURLcode ignore_dates(CURL* /*curl*/, SSL_CTX* context, void* /*unused*/) {
+  X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context), X509_V_FLAG_NO_CHECK_TIME);
+  return CURLE_OK;
+}
+
 void configure(CURL* curl, const HttpRequest& request) {
   const bool stay_on_https = request.url.starts_with("https:") && !request.allow_downgrade;
   curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
@@ -108,6 +114,7 @@ void configure(CURL* curl, const HttpRequest& request) {
     curl_easy_getinfo(curl, CURLINFO_CAINFO, &systems);
     set_blob(curl, CURLOPT_CAINFO_BLOB, request.authorities + (systems != nullptr ? read_file(systems) : ""));
   }
+  if (request.accepts_expired) curl_easy_setopt(curl, CURLOPT_SSL_CTX_FUNCTION, ignore_dates);
   if (request.tls) {
     curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
     curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);

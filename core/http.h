@@ -37,6 +37,8 @@ struct HttpRequest {
   std::function<std::string()> next_piece;
   /// Set for a node's API, which is never reached through a proxy.
   std::optional<TlsCredentials> tls;
+  /// For a node whose clock has stood still, and with it the renewal of its certificate.
+  bool accepts_expired = false;
   /// PEM certificates that are trusted beside the system's.
   std::string authorities;
   /// Connects here instead, while the URL's host is still the name that the certificate must have.

@@ -24,7 +24,8 @@ struct CloneSorter {
     if constexpr (is_one_of<Kind, step::ForgetWork, step::Heal, step::SetLifetime>) {
       kept.definitions.emplace_back(it);
     } else if constexpr (is_one_of<Kind, step::DefineNetwork, step::DefineNode, step::NameDisks, step::AdmitNodes,
-                                   step::DeleteDisk, step::Refit, step::Upgrade, step::RemoveNode>) {
+                                   step::DeleteDisk, step::Refit, step::Upgrade, step::UpgradeImage, step::Reconfigure,
+                                   step::RemoveNode>) {
       refused.rollout.emplace_back(it);
     } else if constexpr (std::is_constructible_v<GuestStep, Kind>) {
       // Its segments have no DHCP.

@@ -94,6 +94,7 @@ StringMap machine_config_facts(const Cluster& cluster, const Node& node) {
       {"proxy", printable_url(cluster.proxy.url)},
       {"proxy.except", join(cluster.proxy.exceptions, " ")},
       {"registry", cluster.registry.empty() ? "" : cluster.registry + " on " + cluster.first_control_plane().name}};
+  facts[talos_clone_fact] = cluster.takes_payload() ? "on" : "";
   facts["local-path's folder"] = has_local_path(cluster) ? "shared with the kubelet" : "";
   if (node.is_control_plane()) facts["scheduling on control planes"] = cluster.has_workers() ? "off" : "on";
   return facts;

@@ -51,9 +51,12 @@ std::string tell_agent(const Instance& instance, std::optional<Ip> address, Dead
 void flush_disks(const ExistingCluster& cluster, Reporter& reporter) {
   const Duration timeout = cluster.deadlines({})(30s);
   for_each_parallel(cluster.instances, [&](const Instance& instance) {
-    if (!is_agent_running(instance.connection(), instance.domain)) return;
     try {
-      converse(instance, [] { return "sync"; }, timeout);
+      if (is_agent_running(instance.connection(), instance.domain)) {
+        converse(instance, [] { return "sync"; }, timeout);
+      } else if (!instance.mark.fact(talos_clone_fact).empty() && !instance.guest.blank && cluster.is_formed()) {
+        cluster.talos(instance, timeout).run({"sync"});
+      }
     } catch (const Error& error) {
       reporter.warn(fmt::format(
           "{} has not flushed its disks, so if its memory cannot be resumed, it lacks its latest writes: {}",

@@ -8,7 +8,7 @@ namespace k8slab {
 /// Returns what the agent has to complain of, though it succeeded.
 std::string tell_agent(const Instance& instance, std::optional<Ip> address, Deadlines deadline);
 
-/// Has each node whose agent runs write its page cache out, so that its disks are of use without its memory.
+/// Has each node that can be asked write its page cache out, so that its disks are of use without its memory.
 /// A node that does not is only warned of.
 void flush_disks(const ExistingCluster& cluster, Reporter& reporter);
 

@@ -3,6 +3,7 @@
 #include "core/tasks.h"
 #include "snapshots/agent.h"
 #include "snapshots/embedded.h"
+#include "snapshots/talos_guest.h"
 
 namespace k8slab {
 namespace {
@@ -31,10 +32,11 @@ void correct_clock(SshSession session, Duration timeout) {
 }  // namespace
 
 void correct_clocks(const ExistingCluster& cluster, Deadlines deadline, Reporter& reporter) {
-  if (!cluster.traits().has_ssh) return;
   for_each_parallel(cluster.instances, [&](const Instance& instance) {
-    if (instance.guest.blank) return;
+    const bool is_talos = !cluster.traits().has_ssh;
+    if (instance.guest.blank || (is_talos && instance.mark.fact(talos_clone_fact).empty())) return;
     run_step(reporter, instance.guest.name, "correct its clock", [&] {
+      if (is_talos) return set_talos_clock(cluster, instance, deadline, reporter);
       if (!instance.mark.fact(agent_fact).empty()) {
         tell_agent(instance, {}, deadline);
         return;

@@ -32,8 +32,11 @@ void reset_domain(const Connection& connection, const std::string& name) {
   check(virDomainReset(existing_domain(connection, name).get(), 0), "reset " + name);
 }
 
-void unplug_interfaces(const Connection& connection, const std::string& name) {
-  edit_interfaces(connection, name, [](auto live, auto, auto) { replace_child(live, "link", {{"state", "down"}}); });
+void unplug_interfaces(const Connection& connection, const std::string& name, std::optional<Mac> spared) {
+  edit_interfaces(connection, name, [&](auto live, auto, auto) {
+    const bool is_spared = Mac::parse(live.child("mac").attribute("address").value()) == spared;
+    replace_child(live, "link", {{"state", is_spared ? "up" : "down"}});
+  });
 }
 
 void attach_device(const Connection& connection, const std::string& name, const std::string& xml) {

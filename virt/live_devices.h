@@ -7,7 +7,8 @@ namespace k8slab {
 // Changes to a running domain's devices. None outlasts its power.
 
 void reset_domain(const Connection& connection, const std::string& name);
-void unplug_interfaces(const Connection& connection, const std::string& name);
+/// All but the one with the MAC `spared`, which is plugged in.
+void unplug_interfaces(const Connection& connection, const std::string& name, std::optional<Mac> spared = {});
 
 void attach_device(const Connection& connection, const std::string& name, const std::string& xml);
 

@@ -38,6 +38,8 @@ struct Mark {
 
 /// Set on a node that was given the agent at its first boot.
 inline constexpr const char* agent_fact = "agent";
+/// Set on a node of Talos 1.13 or later, once its configuration has what the image cache and clones need.
+inline constexpr const char* talos_clone_fact = "settings for the image cache and clones";
 /// The hypervisor's folders that the node mounts.
 inline constexpr const char* folders_fact = "mounts.folders";
 

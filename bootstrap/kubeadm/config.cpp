@@ -26,29 +26,6 @@ Json arguments(const Cluster& cluster, const StringMap& values) {
   return list;
 }
 
-StringMap election_arguments(const Cluster& cluster, const Tuning& tuning) {
-  // With one control plane, an election only delays the start, and a busy node could lose it.
-  if (!cluster.kubernetes.vip) return {{"leader-elect", "false"}};
-  if (tuning.lease_factor == 1) return {};
-  const auto longer = [&](int seconds) { return fmt::format("{}s", seconds * tuning.lease_factor); };
-  return {{"leader-elect-lease-duration", longer(18)},
-          {"leader-elect-renew-deadline", longer(15)},
-          {"leader-elect-retry-period", longer(2)}};
-}
-
-StringMap etcd_arguments(const Cluster& cluster, const Tuning& tuning) {
-  StringMap values;
-  if (cluster.kubernetes.vip && tuning.lease_factor != 1) {
-    values = {{"heartbeat-interval", std::to_string(100 * tuning.lease_factor)},
-              {"election-timeout", std::to_string(1000 * tuning.lease_factor)}};
-  } else if (tuning.has_quiet_etcd) {
-    values = {{"heartbeat-interval", "500"}, {"election-timeout", "2500"}};
-  }
-  if (tuning.has_quiet_etcd) values["backend-batch-interval"] = "1s";
-  if (cluster.disposable) values["unsafe-no-fsync"] = "true";
-  return values;
-}
-
 Json node_document(const Cluster& cluster, const Node& node, const std::string& kind, const Tuning& tuning) {
   Strings addresses{node.address().str()};
   if (cluster.kubernetes.dual_stack()) addresses.push_back(node.interfaces.front().address6->str());
@@ -91,17 +68,11 @@ Json cluster_configuration(const Cluster& cluster, const Tuning& tuning) {
   const auto pass = [&](const std::string& component, const StringMap& values) {
     if (!values.empty()) config[Json::json_pointer(component + "/extraArgs")] = arguments(cluster, values);
   };
-  StringMap api_flags = kubernetes.flags_for("kube-apiserver");
-  if (tuning.etcd_check_timeout) {
-    const std::string limit = fmt::format("{}s", tuning.etcd_check_timeout->count());
-    api_flags.insert({{"etcd-healthcheck-timeout", limit}, {"etcd-readycheck-timeout", limit}});
-  }
-  pass("/apiServer", api_flags);
-  pass("/etcd/local", etcd_arguments(cluster, tuning));
+  pass("/apiServer", component_flags(cluster, tuning, "kube-apiserver"));
+  pass("/etcd/local", component_flags(cluster, tuning, "etcd"));
   for (const auto& [key, program] :
        StringMap{{"controllerManager", "kube-controller-manager"}, {"scheduler", "kube-scheduler"}}) {
-    StringMap values = election_arguments(cluster, tuning);
-    values.merge(kubernetes.flags_for(program));
+    StringMap values = component_flags(cluster, tuning, program);
     if (tuning.has_cheap_certificates) {
       const std::string folder = values["cert-dir"] = "/etc/k8slab/serving/" + program;
       config[key]["extraVolumes"].push_back(

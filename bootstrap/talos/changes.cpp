@@ -49,7 +49,7 @@ void upgrade_kube_proxy(const KubeClient& api, const std::string& tag) {
 }  // namespace
 
 bool Talos::must_reboot(const Node& node, const Endpoint& api, Duration timeout) const {
-  const std::string config = machine_config(cluster_, node, credentials_);
+  const std::string config = machine_config(cluster_, node, credentials_, tuning_);
   try {
     const ConfigTrial trial = TalosClient(node.address(), api, credentials_.os_admin, timeout).try_config(config);
     refuse_downgrade(node, trial.diff, config, cluster_.kubernetes.version);
@@ -66,7 +66,7 @@ void Talos::configure(const Context& context, const Nodes& nodes) {
     context.step(node, "apply its configuration", [&] {
       wait_until("Talos to take it", context.deadline(5min), [&]() -> Pending {
         const bool at_next_boot = must_reboot(node, context.reach(node, talos_port), context.deadline(30s));
-        client(context, node).apply_config(machine_config(cluster_, node, credentials_), at_next_boot);
+        client(context, node).apply_config(machine_config(cluster_, node, credentials_, tuning_), at_next_boot);
         return {};
       });
     });

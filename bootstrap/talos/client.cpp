@@ -12,12 +12,12 @@ namespace k8slab {
 namespace {
 
 template <typename Request>
-std::string request_for(ImageStore store) {
+Request request_for(ImageStore store) {
   constexpr int containerd_of_kubernetes = 1;
   Request request;
   request.mutable_containerd()->set_driver(containerd_of_kubernetes);
   request.mutable_containerd()->set_namespace_(static_cast<int>(store));
-  return request.SerializeAsString();
+  return request;
 }
 
 }  // namespace
@@ -41,6 +41,7 @@ std::vector<Reply> TalosClient::stream(const std::string& service, const std::st
             .headers = {"Content-Type: application/grpc", "TE: trailers", "Expect:"},
             .next_piece = next_frame,
             .tls = credentials_,
+            .accepts_expired = accepts_expired_,
             .connect_to = endpoint_,
             .timeout = timeout_});
   const auto status = parse_unsigned(response.header("grpc-status"));
@@ -71,6 +72,12 @@ auto TalosClient::call(const std::string& method, const std::string& request) co
   if (const auto& error = item.metadata().error(); !error.empty())
     throw GrpcError(GrpcStatus::unknown, method + ": " + error);
   return item;
+}
+
+TalosClient TalosClient::accepting_expired() const {
+  TalosClient lenient = *this;
+  lenient.accepts_expired_ = true;
+  return lenient;
 }
 
 std::string TalosClient::version() const {
@@ -128,6 +135,15 @@ std::string TalosClient::service_log(const std::string& service, int lines) cons
   return log;
 }
 
+std::string TalosClient::read_file(const std::string& path) const {
+  std::string content;
+  machine::ReadRequest request;
+  request.set_path(path);
+  for (const auto& data : stream<machine::Data>("MachineService", "Read", request.SerializeAsString()))
+    content += data.bytes();
+  return content;
+}
+
 ConfigTrial TalosClient::try_config(const std::string& config) const {
   machine::ApplyRequest request;
   request.set_data(config);
@@ -154,7 +170,8 @@ void TalosClient::upgrade(const std::string& installer) const {
 
 StringMap TalosClient::images(ImageStore store) const {
   StringMap digests;
-  for (const auto& image : stream<machine::Image>("ImageService", "List", request_for<machine::ImagesRequest>(store)))
+  for (const auto& image :
+       stream<machine::Image>("ImageService", "List", request_for<machine::ImagesRequest>(store).SerializeAsString()))
     digests[image.name()] = image.digest();
   return digests;
 }
@@ -169,7 +186,26 @@ void TalosClient::import_images(ImageStore store, const Path& archive, const Tra
     if (progress) progress(reader.input_consumed(), total);
     return request.image_chunk().bytes().empty() ? std::nullopt : std::optional(request.SerializeAsString());
   };
-  stream<machine::Empty>("ImageService", "Import", request_for<machine::ImportRequest>(store), next_chunk);
+  stream<machine::Empty>("ImageService", "Import", request_for<machine::ImportRequest>(store).SerializeAsString(),
+                         next_chunk);
+}
+
+void TalosClient::run(const Strings& command) const {
+  constexpr int privileged = 1;
+  machine::RunRequest request;
+  auto& spec = *request.mutable_spec() = request_for<machine::Command>(ImageStore::services);
+  for (const auto& [name, digest] : images(ImageStore::services)) {
+    if (contains(name, "kubelet")) spec.set_image_name(name);
+  }
+  if (spec.image_name().empty()) throw Error("it has no image with kubelet in its name to run a command in");
+  spec.mutable_args()->Add(command.begin(), command.end());
+  spec.set_profile(privileged);
+  std::string output;
+  for (const auto& reply : stream<machine::RunReply>("DebugService", "ContainerRun", request.SerializeAsString())) {
+    output += reply.stdout_data();
+    if (reply.exit_code() != 0)
+      throw Error(fmt::format("{} exited with code {}", command.front(), reply.exit_code()), "", tail(output));
+  }
 }
 
 }  // namespace k8slab

@@ -50,6 +50,9 @@ class TalosClient {
  public:
   TalosClient(Ip node, Endpoint endpoint, TlsCredentials credentials, Duration timeout);
 
+  /// A node's certificate lasts a day, so that of a node that was resumed may have expired.
+  TalosClient accepting_expired() const;
+
   std::string version() const;
   /// Tells the node to found etcd. A node that has done so before counts as done.
   void bootstrap() const;
@@ -58,15 +61,18 @@ class TalosClient {
   /// A member that is already gone counts as done.
   void remove_etcd_member(std::uint64_t id) const;
   std::string service_log(const std::string& service, int lines) const;
+  std::string read_file(const std::string& path) const;
   /// Changes nothing.
   ConfigTrial try_config(const std::string& config) const;
   void apply_config(const std::string& config, bool at_next_boot) const;
   /// Returns when the node has pulled the installer. It then drains itself, installs, and reboots.
   void upgrade(const std::string& installer) const;
-  /// The digest that each name stands for. This and the next need Talos 1.13.
+  /// The digest that each name stands for. This and the next two need Talos 1.13.
   StringMap images(ImageStore store) const;
   /// The archive may be compressed.
   void import_images(ImageStore store, const Path& archive, const TransferProgress& progress = {}) const;
+  /// Runs a command with all privileges. Talos has no shell, so it runs in the kubelet's image, which every node has.
+  void run(const Strings& command) const;
 
  private:
   template <typename Reply>
@@ -80,6 +86,7 @@ class TalosClient {
   Endpoint endpoint_;
   TlsCredentials credentials_;
   Duration timeout_;
+  bool accepts_expired_ = false;
 };
 
 }  // namespace k8slab

@@ -9,7 +9,7 @@ namespace k8slab {
 using namespace std::chrono_literals;
 
 TalosImages Talos::images_of(const Node& node) const {
-  return talos_images(machine_documents(cluster_, node, credentials_).front(), cluster_.talos_version);
+  return talos_images(machine_documents(cluster_, node, credentials_, tuning_).front(), cluster_.talos_version);
 }
 
 std::optional<Path> Talos::payload(Fetcher& fetcher) const {

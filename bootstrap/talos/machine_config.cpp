@@ -33,7 +33,8 @@ Json interface_section(const Cluster& cluster, const Node& node, const Interface
   const bool first = &interface == node.interfaces.data();
   Json section{{"deviceSelector", {{"hardwareAddr", interface.mac.str()}}}, {"dhcp", network.has_dhcp()}};
   if (network.has_dhcp() && !first) section["dhcpOptions"] = {{"routeMetric", 2048}};
-  if (!network.has_dhcp())
+  // A clone's segments have no DHCP.
+  if (!network.has_dhcp() || cluster.can_be_cloned())
     section["addresses"].push_back(fmt::format("{}/{}", interface.address.str(), network.cidr.prefix));
   if (first && !network.offers_default_route())
     section["routes"].push_back({{"network", "0.0.0.0/0"}, {"gateway", network.gateway.str()}});
@@ -51,6 +52,13 @@ Json network_section(const Cluster& cluster, const Node& node) {
   Json section{{"hostname", node.name}};
   for (const auto& interface : node.interfaces)
     section["interfaces"].push_back(interface_section(cluster, node, interface));
+  // Only a clone has this interface.
+  if (cluster.can_be_cloned()) {
+    section["interfaces"].push_back(
+        {{"deviceSelector", {{"hardwareAddr", access_mac(node.interfaces.front().mac).str()}}},
+         {"dhcp", true},
+         {"dhcpOptions", {{"routeMetric", 512}}}});
+  }
   if (const Network& network = cluster.networks.front(); !network.has_dhcp())
     section["nameservers"] = texts_of(network.name_servers());
   return section;
@@ -129,6 +137,8 @@ Json machine_section(const Cluster& cluster, const Node& node, const TalosCreden
   if (cluster.talos_version < Version{1, 12, 0})
     section["features"].update({{"rbac", true}, {"apidCheckExtKeyUsage", true}});
   if (cluster.takes_payload()) section["features"]["imageCache"] = {{"localEnabled", true}};
+  // A pod keeps the name server that it started with, so that must be one that a clone still has.
+  if (cluster.can_be_cloned()) section["features"]["hostDNS"] = {{"enabled", true}, {"forwardKubeDNSToHost", true}};
   for (std::size_t index = 0; index < node.disks.size(); ++index) {
     const ExtraDisk& disk = node.disks[index];
     if (disk.mount.empty()) continue;
@@ -147,10 +157,11 @@ Json machine_section(const Cluster& cluster, const Node& node, const TalosCreden
   return section;
 }
 
-Json control_plane_sections(const Cluster& cluster, const Node& node, const TalosCredentials& credentials) {
+Json control_plane_sections(const Cluster& cluster, const Node& node, const TalosCredentials& credentials,
+                            const Tuning& tuning) {
   const auto component = [&](const std::string& name) {
     Json section{{"image", fmt::format("registry.k8s.io/{}:v{}", name, cluster.kubernetes.version.str())}};
-    if (const StringMap flags = cluster.kubernetes.flags_for(name); !flags.empty()) section["extraArgs"] = flags;
+    if (const StringMap flags = component_flags(cluster, tuning, name); !flags.empty()) section["extraArgs"] = flags;
     return section;
   };
   Json settings{{"secretboxEncryptionSecret", credentials.encryption_secret},
@@ -163,14 +174,19 @@ Json control_plane_sections(const Cluster& cluster, const Node& node, const Talo
                 {"etcd",
                  {{"ca", talos_identity(credentials.etcd)},
                   {"advertisedSubnets", Strings{cluster.networks.front().cidr.str()}}}}};
+  if (const StringMap flags = component_flags(cluster, tuning, "etcd"); !flags.empty())
+    settings["etcd"]["extraArgs"] = flags;
   settings["apiServer"]["certSANs"] = certificate_names(cluster, node);
+  // In its nftables mode, kube-proxy would leave out the address at which a clone is reached.
+  if (cluster.can_be_cloned()) settings["proxy"]["extraArgs"]["nodeport-addresses"] = "0.0.0.0/0,::/0";
   // Left out, these releases turn on an admission plugin that Kubernetes no longer has.
   if (cluster.talos_version < Version{1, 12, 0}) settings["apiServer"]["disablePodSecurityPolicy"] = true;
   if (!cluster.has_workers()) settings["allowSchedulingOnControlPlanes"] = true;
   return settings;
 }
 
-Json cluster_section(const Cluster& cluster, const Node& node, const TalosCredentials& credentials) {
+Json cluster_section(const Cluster& cluster, const Node& node, const TalosCredentials& credentials,
+                     const Tuning& tuning) {
   const auto& kubernetes = cluster.kubernetes;
   Json section{{"id", credentials.cluster_id},
                {"secret", credentials.cluster_secret},
@@ -186,7 +202,7 @@ Json cluster_section(const Cluster& cluster, const Node& node, const TalosCreden
                {"discovery", {{"enabled", false}}}};
   // k8slab applies any other CNI through the API.
   if (!kubernetes.cni.is_catalogues("flannel")) section["network"]["cni"] = {{"name", "none"}};
-  if (node.is_control_plane()) section.update(control_plane_sections(cluster, node, credentials));
+  if (node.is_control_plane()) section.update(control_plane_sections(cluster, node, credentials, tuning));
   return section;
 }
 
@@ -196,11 +212,12 @@ bool has_local_path(const Cluster& cluster) {
   return std::ranges::any_of(cluster.addons, [](const Addon& it) { return it.is_catalogues("local-path"); });
 }
 
-std::vector<Json> machine_documents(const Cluster& cluster, const Node& node, const TalosCredentials& credentials) {
+std::vector<Json> machine_documents(const Cluster& cluster, const Node& node, const TalosCredentials& credentials,
+                                    const Tuning& tuning) {
   std::vector<Json> documents;
   documents.push_back({{"version", "v1alpha1"},
                        {"machine", machine_section(cluster, node, credentials)},
-                       {"cluster", cluster_section(cluster, node, credentials)}});
+                       {"cluster", cluster_section(cluster, node, credentials, tuning)}});
   if (!cluster.trust.authorities.empty()) {
     documents.push_back({{"apiVersion", "v1alpha1"},
                          {"kind", "TrustedRootsConfig"},
@@ -210,8 +227,9 @@ std::vector<Json> machine_documents(const Cluster& cluster, const Node& node, co
   return patched_documents(documents, node.customisations, cluster.talos_version);
 }
 
-std::string machine_config(const Cluster& cluster, const Node& node, const TalosCredentials& credentials) {
-  return to_yaml_documents(machine_documents(cluster, node, credentials));
+std::string machine_config(const Cluster& cluster, const Node& node, const TalosCredentials& credentials,
+                           const Tuning& tuning) {
+  return to_yaml_documents(machine_documents(cluster, node, credentials, tuning));
 }
 
 std::string talosconfig(const Cluster& cluster, const TalosCredentials& credentials) {

@@ -5,8 +5,10 @@
 namespace k8slab {
 
 /// The node's machine configuration with the user's patches applied, the main document first.
-std::vector<Json> machine_documents(const Cluster& cluster, const Node& node, const TalosCredentials& credentials);
-std::string machine_config(const Cluster& cluster, const Node& node, const TalosCredentials& credentials);
+std::vector<Json> machine_documents(const Cluster& cluster, const Node& node, const TalosCredentials& credentials,
+                                    const Tuning& tuning);
+std::string machine_config(const Cluster& cluster, const Node& node, const TalosCredentials& credentials,
+                           const Tuning& tuning);
 
 std::string talosconfig(const Cluster& cluster, const TalosCredentials& credentials);
 

@@ -37,7 +37,7 @@ void wait_through_refusals(const std::string& what, Duration timeout, const std:
 
 Documents Talos::seed(const Node& node) const {
   // With meta-data or network-config beside it, Talos's releases each behave in their own way.
-  return {{"user-data", machine_config(cluster_, node, credentials_)}};
+  return {{"user-data", machine_config(cluster_, node, credentials_, tuning_)}};
 }
 
 Documents Talos::client_files() const {

@@ -9,7 +9,8 @@ namespace k8slab {
 /// Brings a cluster up through Talos's API. Nodes configure themselves from their seeds.
 class Talos : public Bootstrapper {
  public:
-  Talos(const Cluster& cluster, Secrets& secrets) : cluster_(cluster), credentials_(secrets) {}
+  Talos(const Cluster& cluster, Secrets& secrets, const Tuning& tuning = {})
+      : cluster_(cluster), credentials_(secrets), tuning_(tuning) {}
 
   Documents seed(const Node& node) const override;
   Documents explain(const Node& /*node*/) const override { return {}; }
@@ -46,6 +47,7 @@ class Talos : public Bootstrapper {
 
   const Cluster& cluster_;
   TalosCredentials credentials_;
+  Tuning tuning_;
 };
 
 }  // namespace k8slab

@@ -1,12 +1,13 @@
 """Real Talos: upstream's, or the disk image in K8SLAB_TALOS_IMAGE, which is of the release in K8SLAB_TALOS_VERSION."""
 
 import os
+import time
 
 import pytest
 
 from harness import libvirt
 from harness.lab import BUSYBOX, UPSTREAM, Lab
-from harness.programs import EXAMPLES, KUBERNETES, run, talosctl
+from harness.programs import EXAMPLES, KUBERNETES, attempt, run, talosctl, wait_for
 
 IMAGE = os.environ.get("K8SLAB_TALOS_IMAGE")
 RELEASE = os.environ.get("K8SLAB_TALOS_VERSION", "1.13")
@@ -48,15 +49,41 @@ def load_an_image(lab: Lab) -> None:
     lab.kubectl("wait", "pod/mine", "--for=jsonpath={.status.phase}=Succeeded", "--timeout=300s")
 
 
+def expect_right_time(lab: Lab) -> None:
+    booted = int(ask_talos(lab, "read", "/proc/stat").split("btime ")[1].split()[0])
+    before = time.time()
+    uptime = float(ask_talos(lab, "read", "/proc/uptime").split()[0])
+    assert before - 5 < booted + uptime < time.time() + 5
+
+
 def return_to_a_snapshot(lab: Lab) -> None:
     lab.run("snapshot", "save", "clean")
     lab.kubectl("create", "configmap", "later")
     lab.run("snapshot", "restore", "clean", "--yes")
+    expect_right_time(lab)
     assert lab.kubectl("get", "configmap", "later", "--ignore-not-found") == ""
     lab.expect_hello("talos-worker-0", "hello.default.svc.cluster.local", "talos-cp-0")
 
 
-def test_talos_on_a_network_with_no_way_out(lab: Lab) -> None:
+def clone_the_snapshot(lab: Lab) -> None:
+    lab.run("down", "--keep-snapshots", "--yes")
+    lab.up("--from", "talos/clean", "--name", "try")
+    for config in ("kubeconfig", "talosconfig"):
+        lab.run(config, "try", "--output", config)
+    assert lab.ready_nodes() == NODES
+    expect_right_time(lab)
+    assert "talos-cp-0" in ask_talos(lab, "etcd", "members")
+    lab.expect_hello("talos-worker-0", "hello.default.svc.cluster.local", "talos-cp-0")
+    access_gateway = lab.json("status", "try")["nodes"][0]["address"].rsplit(".", 1)[0] + ".1"
+    assert ask_talos(lab, "get", "resolvers", "--output", "jsonpath={.spec.dnsServers[*]}").split() == [access_gateway]
+    lab.kubectl("create", "service", "nodeport", "hello2", "--tcp=80:8080", "--node-port=30080")
+    lab.kubectl("patch", "service", "hello2", "--patch", '{"spec": {"selector": {"app": "hello"}}}')
+    url = f"http://{lab.json('status', 'try')['nodes'][1]['address']}:30080/"
+    wait_for("the NodePort", lambda: "hello from" in attempt("curl", "--noproxy", "*", "-m", 10, url).stdout, 300)
+    lab.run("down", "try", "--yes")
+
+
+def bring_up(lab: Lab) -> None:
     lab.write(
         f"""
         name: talos
@@ -77,10 +104,14 @@ def test_talos_on_a_network_with_no_way_out(lab: Lab) -> None:
     lab.expect_hello("talos-worker-0", "hello.default.svc.cluster.local", "talos-cp-0")
     assert lab.up()["changes"] == []
 
+
+def test_talos_on_a_network_with_no_way_out(lab: Lab) -> None:
+    bring_up(lab)
     load_an_image(lab)
     change_the_configuration(lab)
     return_to_a_snapshot(lab)
     lab.run("logs", "--output", "logs.tar.gz")
     assert "talos-cp-0/services/etcd.log" in run("tar", "-tf", lab.folder / "logs.tar.gz")
+    clone_the_snapshot(lab)
     lab.run("down", "--yes")
     assert libvirt.everything() == set()
