@@ -4,6 +4,7 @@
 
 #include "core/tasks.h"
 #include "nodes/watch.h"
+#include "virt/live_devices.h"
 #include "virt/volume_names.h"
 
 namespace k8slab {
@@ -34,8 +35,14 @@ void run_watched(Watched& node, Reporter& reporter, const std::string& action, c
       "`k8slab fault reboot {0}` boots it again, and `k8slab up --rebuild {0}` makes it anew. If it recurs, check "
       "`image`.",
       name);
+  const auto guard = [&] {
+    node.watch.check(after_panic);
+    if (!node.watch.has_missed_its_seed()) return;
+    reporter.note(name + ": Talos has missed its configuration, as it does now and then, so it boots again");
+    reset_domain(node.instance.connection(), node.instance.domain);
+  };
   try {
-    run_step(reporter, name, action, [&] { run_guarded([&] { node.watch.check(after_panic); }, work); });
+    run_step(reporter, name, action, [&] { run_guarded(guard, work); });
   } catch (Error& error) {
     if (error.evidence.empty()) error.evidence = state_and_console(node);
     if (error.hint.empty()) {

@@ -3,6 +3,18 @@
 #include "core/error.h"
 
 namespace k8slab {
+namespace {
+
+bool awaits_seed(std::string_view console) {
+  const auto start = console.rfind("[talos] downloading config");
+  if (start == std::string_view::npos) return false;
+  const std::string_view rest = console.substr(start);
+  const auto has = [&](std::string_view words) { return contains(rest, words); };
+  return contains(rest.substr(0, rest.find('\n')), "nocloud") &&
+         !has("found config disk") && !has("config loaded") && !has("maintenance") && !has("booting Talos");
+}
+
+}  // namespace
 
 GuestWatch::GuestWatch(const Hypervisor& hypervisor, std::string domain, std::string console_volume, Power power)
     : hypervisor_(hypervisor),
@@ -19,6 +31,14 @@ void GuestWatch::check(const std::string& hint) {
     throw Error("the domain stopped running");
 }
 
+bool GuestWatch::has_missed_its_seed() {
+  const std::scoped_lock lock(mutex_);
+  if (!awaits_seed_since_ || last_read_.load() - *awaits_seed_since_ < std::chrono::seconds(15)) return false;
+  awaits_seed_since_.reset();
+  text_.clear();
+  return true;
+}
+
 std::string GuestWatch::console() {
   constexpr Bytes kept = 64 * KiB;
   const std::scoped_lock lock(mutex_);
@@ -31,6 +51,7 @@ std::string GuestWatch::console() {
   offset_ = length;
   text_.erase(0, text_.size() - std::min(text_.size(), kept));
   ends_in_panic_ = contains(tail(text_, 1), "end Kernel panic");
+  awaits_seed_since_ = awaits_seed(text_) ? std::optional(awaits_seed_since_.value_or(last_read_)) : std::nullopt;
   return text_;
 }
 

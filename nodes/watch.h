@@ -16,6 +16,9 @@ class GuestWatch {
 
   /// Throws, with `hint`, if the kernel has panicked; and if the domain has stopped. Cheap enough for any loop.
   void check(const std::string& hint = {});
+  /// True once for each boot at which Talos waits without end for its seed. Two of its parts read that, and one that
+  /// begins just as the other ends is never told of the disk. Nothing has been written by then.
+  bool has_missed_its_seed();
   /// The end of the console. Only what is new is read.
   std::string console();
 
@@ -26,6 +29,7 @@ class GuestWatch {
   std::mutex mutex_;
   Bytes offset_;
   std::string text_;
+  std::optional<Clock::time_point> awaits_seed_since_;
   std::atomic<bool> ends_in_panic_ = false;
   std::atomic<Clock::time_point> last_read_ = Clock::now();
 };

@@ -137,8 +137,11 @@ Json machine_section(const Cluster& cluster, const Node& node, const TalosCreden
   if (cluster.talos_version < Version{1, 12, 0})
     section["features"].update({{"rbac", true}, {"apidCheckExtKeyUsage", true}});
   if (cluster.takes_payload()) section["features"]["imageCache"] = {{"localEnabled", true}};
-  // A pod keeps the name server that it started with, so that must be one that a clone still has.
-  if (cluster.can_be_cloned()) section["features"]["hostDNS"] = {{"enabled", true}, {"forwardKubeDNSToHost", true}};
+  // A pod keeps the name server that it started with, so that must be one that a clone still has. Cilium, and maybe a
+  // CNI of the user's, cannot reach that one.
+  const Addon& cni = cluster.kubernetes.cni;
+  if (cluster.can_be_cloned() && (cni.is_catalogues("flannel") || cni.is_catalogues("calico")))
+    section["features"]["hostDNS"] = {{"enabled", true}, {"forwardKubeDNSToHost", true}};
   for (std::size_t index = 0; index < node.disks.size(); ++index) {
     const ExtraDisk& disk = node.disks[index];
     if (disk.mount.empty()) continue;
@@ -176,6 +179,8 @@ Json control_plane_sections(const Cluster& cluster, const Node& node, const Talo
                   {"advertisedSubnets", Strings{cluster.networks.front().cidr.str()}}}}};
   if (const StringMap flags = component_flags(cluster, tuning, "etcd"); !flags.empty())
     settings["etcd"]["extraArgs"] = flags;
+  // With the 10m that Talos gives it, a busy node keeps it from answering its probes in time, and then kills it.
+  if (tuning.favours_control_plane) settings["scheduler"]["resources"]["requests"]["cpu"] = "300m";
   settings["apiServer"]["certSANs"] = certificate_names(cluster, node);
   // In its nftables mode, kube-proxy would leave out the address at which a clone is reached.
   if (cluster.can_be_cloned()) settings["proxy"]["extraArgs"]["nodeport-addresses"] = "0.0.0.0/0,::/0";

@@ -31,7 +31,7 @@ INTENDED_DIFFERENCES = {
     "cluster.etcd.advertisedSubnets": "the same",
     "machine.time.*": "a node must not wait for a time server without end",
     "TimeSyncConfig.*": "the same",
-    "machine.features.hostDNS.*": "forwarding to it breaks Cilium's DNS",
+    "machine.features.hostDNS.*": "only a clone needs it, and forwarding to it breaks Cilium's DNS",
     "machine.nodeLabels.*/exclude-from-external-load-balancers": "it silences MetalLB on a small cluster",
     "cluster.apiServer.admissionControl": "as permissive as kubeadm, so that the same add-ons run",
     "cluster.apiServer.auditPolicy.*": "the default",

@@ -23,6 +23,7 @@ from harness.programs import KUBERNETES, PROJECT, serving, tool_folder, wait_for
 CATALOGUE = yaml.safe_load((PROJECT / "cluster/catalogue.yaml").read_text())
 FILES = "http://127.0.0.1:8080"
 REGISTRY = "http://127.0.0.1:5000"
+COMPONENTS = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy")
 CONSOLE_TEXT = "this disk only halts"
 BAKED_TEXT = "k8slab-bake: done"
 
@@ -98,6 +99,13 @@ class SmallMirror:
         url = entry["url"].format(schematic=entry["schematic"], version=version, arch="amd64")
         self.publish(url, lzma.compress(halting_disk(32 << 20), preset=0))
 
+    def publish_talos_images(self, kubernetes: str = KUBERNETES) -> None:
+        """Those that Talos 1.13.8 and 1.13.9 ask for."""
+        for repository in ("siderolabs/kubelet", *COMPONENTS):
+            push_image(repository, f"v{kubernetes}")
+        for image in ("etcd:v3.6.12", "coredns/coredns:v1.14.6", "siderolabs/flannel:0.28.8", "pause:3.10.1"):
+            push_image(*image.split(":"))
+
     def publish_host_programs(self) -> None:
         """The real ones, which only some tests need."""
         for name, entry in CATALOGUE["hostPrograms"].items():
@@ -117,8 +125,8 @@ class SmallMirror:
         tags = CATALOGUE["kubernetes"][KUBERNETES.rsplit(".", 1)[0]]
         for repository in ("etcd", "pause", "coredns/coredns"):
             push_image(repository, tags[repository.split("/")[0]])
-        for component in ("apiserver", "controller-manager", "scheduler", "proxy"):
-            push_image(f"kube-{component}", f"v{KUBERNETES}")
+        for repository in COMPONENTS:
+            push_image(repository, f"v{KUBERNETES}")
         push_image("library/busybox", "1.37")
         push_image("library/registry", "2.8.3")
         push_image("etcd", tags["formerEtcd"])

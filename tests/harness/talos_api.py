@@ -3,6 +3,9 @@
 import base64
 import difflib
 import functools
+import io
+import json
+import tarfile
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +20,7 @@ from harness.certificates import issue
 from harness.programs import PROJECT, attempt, run, talosctl
 
 REBOOT, AUTO, NO_REBOOT, STAGED = range(4)
+SERVICES, PODS = 1, 2
 
 
 @functools.cache
@@ -34,6 +38,7 @@ class TalosCluster:
     answer_seconds: float = 0
     bootstrap_refusals: int = 0
     etcd_starts: bool = True
+    release: str = "v1.12.6"
 
     bootstrap_calls: list[str] = field(default_factory=list)
     founders: list[str] = field(default_factory=list)
@@ -45,13 +50,16 @@ class TalosApi:
     def __init__(self, cluster: TalosCluster, config: Any, authority: dict[str, str], address: str) -> None:
         self.cluster = cluster
         self.config = self.config_on_disk = config
-        self.release = "v1.12.6"
+        self.release = cluster.release
+        self.images: dict[int, dict[str, str]] = {SERVICES: {config["machine"]["kubelet"]["image"]: ""}, PODS: {}}
+        self.commands: list[list[str]] = []
         self.name = config["machine"]["network"]["hostname"]
         self.is_control_plane = config["machine"]["type"] == "controlplane"
         if self.is_control_plane:
             # Real ids use all 64 bits.
             cluster.members[0xFEDCBA9876543200 + int(address.split(".")[-1])] = self.name
 
+        types = message_types()
         handlers = {
             "Version": self.unary(self.version, "Empty", "VersionReply"),
             "Bootstrap": self.unary(self.bootstrap, "Empty", "DoneReply"),
@@ -60,10 +68,18 @@ class TalosApi:
             "EtcdRemoveMemberByID": self.unary(self.remove_member, "RemoveMemberRequest", "DoneReply"),
             "ApplyConfiguration": self.unary(self.apply_configuration, "ApplyRequest", "AppliedReply"),
             "Upgrade": self.unary(self.upgrade, "UpgradeRequest", "DoneReply"),
-            "Logs": grpc.unary_stream_rpc_method_handler(self.logs, message_types()["machine.LogsRequest"].FromString),
+            "Logs": grpc.unary_stream_rpc_method_handler(self.logs, types["machine.LogsRequest"].FromString),
+            "Read": grpc.unary_stream_rpc_method_handler(self.read, types["machine.ReadRequest"].FromString),
         }
+        images = {
+            "List": grpc.unary_stream_rpc_method_handler(self.list_images, types["machine.ImagesRequest"].FromString),
+            "Import": grpc.stream_unary_rpc_method_handler(self.take_image, types["machine.ImportRequest"].FromString),
+        }
+        runner = grpc.stream_stream_rpc_method_handler(self.run_container, types["machine.RunRequest"].FromString)
+        services = {"MachineService": handlers, "ImageService": images, "DebugService": {"ContainerRun": runner}}
         self.server = grpc.server(
-            ThreadPoolExecutor(4), [grpc.method_handlers_generic_handler("machine.MachineService", handlers)]
+            ThreadPoolExecutor(4),
+            [grpc.method_handlers_generic_handler(f"machine.{name}", it) for name, it in services.items()],
         )
         trusted = base64.b64decode(config["machine"]["ca"]["crt"])
         self.server.add_secure_port(
@@ -160,3 +176,30 @@ class TalosApi:
         lines = [f"{request.namespace}/{request.id} line {number}\n" for number in range(100)]
         for line in lines if request.tail_lines < 0 else lines[-request.tail_lines :]:
             yield message_types()["machine.Data"](bytes=line.encode()).SerializeToString()
+
+    def read(self, request: Any, _context: Any) -> Iterator[bytes]:
+        files = {"/proc/uptime": b"100.25 7.00\n"}
+        yield message_types()["machine.Data"](bytes=files[request.path]).SerializeToString()
+
+    def list_images(self, request: Any, _context: Any) -> Iterator[bytes]:
+        for name, digest in self.images[request.containerd.namespace].items():
+            yield message_types()["machine.Image"](name=name, digest=digest).SerializeToString()
+
+    def take_image(self, requests: Iterator[Any], _context: Any) -> bytes:
+        store = self.images[next(requests).containerd.namespace]
+        with tarfile.open(fileobj=io.BytesIO(b"".join(it.image_chunk.bytes for it in requests)), mode="r:") as tar:
+
+            def document(name: str) -> Any:
+                return json.load(tar.extractfile(name) or io.BytesIO())
+
+            (image,) = document("index.json")["manifests"]
+            identity = document("blobs/" + image["digest"].replace(":", "/"))["config"]["digest"]
+        store[image["annotations"]["io.containerd.image.name"]] = store[identity] = image["digest"]
+        return b""
+
+    def run_container(self, requests: Iterator[Any], context: Any) -> Iterator[bytes]:
+        spec = next(requests).spec
+        if spec.image_name not in self.images[spec.containerd.namespace]:
+            context.abort(grpc.StatusCode.NOT_FOUND, "image not found")
+        self.commands.append(list(spec.args))
+        yield message_types()["machine.RunReply"](exit_code=0).SerializeToString()

@@ -7,7 +7,7 @@ import yaml
 
 from harness import libvirt
 from harness.lab import Lab
-from harness.programs import attempt, run, talosctl
+from harness.programs import attempt, run, talosctl, wait_for
 from harness.small_mirror import SmallMirror, halting_disk
 from harness.talos_api import TalosCluster
 from harness.talos_stand_in import talos_stand_in
@@ -84,6 +84,19 @@ def test_failed_service_shows_its_log_and_a_repeated_bootstrap_is_harmless(lab: 
         talos.etcd_starts = True
         lab.run("up")
         assert len(talos.bootstrap_calls) >= 2 and talos.founders == ["lab-cp-0"]
+
+
+def test_a_node_that_misses_its_seed_boots_again(lab: Lab) -> None:
+    stuck = '[talos] downloading config {"platform": "nocloud"}'
+    (lab.folder / "stuck.img").write_bytes(halting_disk(text=stuck))
+    lab.write(CLUSTER + "image: stuck.img")
+    with lab.start("up") as up:
+        try:
+            assert any("lab-cp-0: Talos has missed its configuration" in line for line in up.stderr)
+            (console,) = libvirt.POOL.glob("lab-cp-0.console*")
+            wait_for("the second boot", lambda: console.read_text(errors="replace").count(stuck) >= 2)
+        finally:
+            up.kill()
 
 
 def test_removing_an_add_on_spares_the_objects_that_it_only_changed(lab: Lab) -> None:

@@ -7,7 +7,7 @@ import pytest
 from harness import libvirt
 from harness.lab import Lab
 from harness.small_mirror import SmallMirror
-from harness.talos_api import TalosCluster
+from harness.talos_api import PODS, SERVICES, TalosCluster
 from harness.talos_stand_in import StandIn, talos_stand_in
 from harness.walk_through import follow, sections_of
 
@@ -50,7 +50,8 @@ def test_patches_reach_running_nodes_which_restart_only_if_they_ask(lab: Lab, gu
     assert (lab.plan(), changes) == ([], ["lab-worker-0 staged", "lab-worker-0 rebooted"])
 
 
-def test_talos_is_upgraded_and_then_kubernetes(lab: Lab, guests: StandIn) -> None:
+def test_talos_is_upgraded_and_then_kubernetes(lab: Lab, mirror: SmallMirror, guests: StandIn) -> None:
+    mirror.publish_talos_images()
     container = {"name": "kube-proxy", "image": "registry.k8s.io/kube-proxy:v1.33.4"}
     guests.nodes["kube-proxy"] = {
         "kind": "DaemonSet",
@@ -63,7 +64,12 @@ def test_talos_is_upgraded_and_then_kubernetes(lab: Lab, guests: StandIn) -> Non
     schematic = "376567988ad370138ad8b2698212367b8edcb69b5fd68c80be1f2ec7d603b4ba"
     installed = f"installed factory.talos.dev/nocloud-installer/{schematic}:v1.13.9"
     nodes = ("lab-cp-0", "lab-worker-0")
-    assert guests.cluster.changes == [f"{node} {change}" for change in (installed, "applied") for node in nodes]
+    # Each takes the settings of the new Talos, and then the new Kubernetes.
+    applied = [f"{node} applied" for node in nodes for _ in range(2)]
+    assert guests.cluster.changes == [f"{node} {installed}" for node in nodes] + applied
+    worker = guests.apis["lab-worker-0"].images
+    assert "ghcr.io/siderolabs/kubelet:v1.34.3" in worker[SERVICES]
+    assert [name for name in worker[PODS] if "kube-" in name] == ["registry.k8s.io/kube-proxy:v1.34.3"]
     assert guests.nodes["kube-proxy"]["spec"]["template"]["spec"]["containers"] == [
         {"name": "kube-proxy", "image": "registry.k8s.io/kube-proxy:v1.34.3"}
     ]
@@ -81,7 +87,15 @@ def test_an_upgrade_made_with_talosctl_is_not_undone(lab: Lab, guests: StandIn) 
 
 
 def test_the_manuals_talos_lab(lab: Lab, mirror: SmallMirror) -> None:
-    mirror.publish_talos("1.12.6")
-    with talos_stand_in(TalosCluster()):
+    mirror.publish_talos("1.13.8")
+    mirror.publish_talos_images("1.36.3")
+    with talos_stand_in(TalosCluster(release="v1.13.8")):
         follow(lab, sections_of("talos-lab.md"))
     assert libvirt.everything() == set()
+
+
+def test_an_older_talos_says_why_it_takes_no_image_and_gives_no_clone(lab: Lab, guests: StandIn) -> None:
+    assert "Raise talos.version to 1.13" in lab.fails("load", "busybox:1.37")
+    lab.run("snapshot", "save", "clean")
+    assert "before Talos 1.13" in lab.fails("up", "--from", "lab/clean", "--name", "try")
+    assert [api.commands for api in guests.apis.values()] == [[], []]

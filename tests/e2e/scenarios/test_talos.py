@@ -76,8 +76,6 @@ def clone_the_snapshot(lab: Lab) -> None:
     lab.expect_hello("talos-worker-0", "hello.default.svc.cluster.local", "talos-cp-0")
     access_gateway = lab.json("status", "try")["nodes"][0]["address"].rsplit(".", 1)[0] + ".1"
     assert ask_talos(lab, "get", "resolvers", "--output", "jsonpath={.spec.dnsServers[*]}").split() == [access_gateway]
-    lab.kubectl("create", "service", "nodeport", "hello2", "--tcp=80:8080", "--node-port=30080")
-    lab.kubectl("patch", "service", "hello2", "--patch", '{"spec": {"selector": {"app": "hello"}}}')
     url = f"http://{lab.json('status', 'try')['nodes'][1]['address']}:30080/"
     wait_for("the NodePort", lambda: "hello from" in attempt("curl", "--noproxy", "*", "-m", 10, url).stdout, 300)
     lab.run("down", "try", "--yes")
