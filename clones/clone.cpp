@@ -33,7 +33,7 @@ void start_with_access(const ExistingCluster& clone, const Instance& instance, c
   if (instance.guest.blank) return;
   run_step(reporter, instance.guest.name, "set its clock and its network", [&] {
     if (!clone.traits().has_ssh) {
-      renew_talos_leases(clone, instance, access.mac, deadline);
+      renew_talos_leases(instance, access, deadline);
       return set_talos_clock(clone, instance, deadline, reporter);
     }
     if (const std::string complaint = tell_agent(instance, instance.guest.address(), deadline); !complaint.empty())

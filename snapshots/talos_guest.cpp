@@ -1,27 +1,30 @@
 #include "snapshots/talos_guest.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/tasks.h"
 #include "snapshots/embedded.h"
 #include "virt/live_devices.h"
+#include "virt/networks.h"
 
 namespace k8slab {
 
 using namespace std::chrono_literals;
 
-void renew_talos_leases(const ExistingCluster& clone, const Instance& instance, Mac access, Deadlines deadline) {
-  // Talos drops a lease when its link goes down. A busy node can miss that, so it is repeated until the node answers.
+void renew_talos_leases(const Instance& instance, const AccessInterface& access, Deadlines deadline) {
+  // Talos drops a lease when its link goes down. A busy node can miss that, so it is repeated until a lease is taken.
+  // The API would tell nothing: a worker gets the certificate for its new address over the links that are down.
   std::optional<Clock::time_point> plugged_in;
-  wait_until("an answer at its new address", deadline(3min), [&]() -> Pending {
+  wait_until("a lease", deadline(3min), [&]() -> Pending {
+    if (std::ranges::count(list_leases(instance.connection(), access.network), access.mac, &Lease::mac) > 0) return {};
     if (!plugged_in || since(*plugged_in) > 6s * deadline.factor) {
       unplug_interfaces(instance.connection(), instance.domain);
       sleep_for(300ms * deadline.factor);
-      unplug_interfaces(instance.connection(), instance.domain, access);
+      unplug_interfaces(instance.connection(), instance.domain, access.mac);
       plugged_in = Clock::now();
     }
-    clone.talos(instance, 2s * deadline.factor).accepting_expired().version();
-    return {};
+    return access.mac.str() + " has not asked for one";
   });
   heal_interfaces(instance.connection(), instance.domain);
 }
