@@ -132,8 +132,8 @@ Path Cache::derive(const std::string& recipe, const std::function<void(const Pat
   try {
     make(workplace / "result");
     std::string digest;
-    run_parallel({[&] { File(workplace / "result", O_RDONLY).sync(); },
-                  [&] { digest = sparse_digest(workplace / "result"); }});
+    run_parallel(
+        {[&] { File(workplace / "result", O_RDONLY).sync(); }, [&] { digest = sparse_digest(workplace / "result"); }});
     fs::rename(workplace / "result", result);
     seal(result, digest);
   } catch (...) {

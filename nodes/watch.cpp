@@ -10,8 +10,8 @@ bool awaits_seed(std::string_view console) {
   if (start == std::string_view::npos) return false;
   const std::string_view rest = console.substr(start);
   const auto has = [&](std::string_view words) { return contains(rest, words); };
-  return contains(rest.substr(0, rest.find('\n')), "nocloud") &&
-         !has("found config disk") && !has("config loaded") && !has("maintenance") && !has("booting Talos");
+  return contains(rest.substr(0, rest.find('\n')), "nocloud") && !has("found config disk") && !has("config loaded") &&
+         !has("maintenance") && !has("booting Talos");
 }
 
 }  // namespace

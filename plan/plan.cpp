@@ -171,7 +171,8 @@ class Planner {
       const std::string volume = NodeVolumes(cluster_, *entry.node).payload;
       // A node that was made with Talos 1.12 gets no such disk until it is defined anew.
       const bool keeps_definition = !entry.is_fresh && entry.domain != nullptr && entry.hardware.empty();
-      if (cluster_.traits().has_machine_config && keeps_definition && !entry.domain->mark->volumes.contains(volume)) continue;
+      if (cluster_.traits().has_machine_config && keeps_definition && !entry.domain->mark->volumes.contains(volume))
+        continue;
       const bool is_missing = !entry.host->is_pool_stopped && !entry.host->volumes.contains(volume);
       if (volume.empty() || !(is_needed || is_missing)) continue;
       step.volume = volume;

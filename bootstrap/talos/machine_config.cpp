@@ -177,8 +177,11 @@ Json control_plane_sections(const Cluster& cluster, const Node& node, const Talo
                 {"etcd",
                  {{"ca", talos_identity(credentials.etcd)},
                   {"advertisedSubnets", Strings{cluster.networks.front().cidr.str()}}}}};
-  if (const StringMap flags = component_flags(cluster, tuning, "etcd"); !flags.empty())
-    settings["etcd"]["extraArgs"] = flags;
+  StringMap etcd_flags = component_flags(cluster, tuning, "etcd");
+  // The etcd of older releases has another name for this.
+  if (tuning.has_quiet_etcd && cluster.talos_version >= Version{1, 12, 0})
+    etcd_flags["watch-progress-notify-interval"] = "2m";
+  if (!etcd_flags.empty()) settings["etcd"]["extraArgs"] = etcd_flags;
   // With the 10m that Talos gives it, a busy node keeps it from answering its probes in time, and then kills it.
   if (tuning.favours_control_plane) settings["scheduler"]["resources"]["requests"]["cpu"] = "300m";
   settings["apiServer"]["certSANs"] = certificate_names(cluster, node);

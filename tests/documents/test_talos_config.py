@@ -35,6 +35,8 @@ INTENDED_DIFFERENCES = {
     "machine.nodeLabels.*/exclude-from-external-load-balancers": "it silences MetalLB on a small cluster",
     "cluster.apiServer.admissionControl": "as permissive as kubeadm, so that the same add-ons run",
     "cluster.apiServer.auditPolicy.*": "the default",
+    "cluster.*.extraArgs.*": "the light tuning, for emulated nodes",
+    "cluster.scheduler.resources.*": "the same",
     "cluster.discovery.*": "it goes through a public service",
 }
 
