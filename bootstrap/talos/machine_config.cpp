@@ -177,11 +177,8 @@ Json control_plane_sections(const Cluster& cluster, const Node& node, const Talo
                 {"etcd",
                  {{"ca", talos_identity(credentials.etcd)},
                   {"advertisedSubnets", Strings{cluster.networks.front().cidr.str()}}}}};
-  StringMap etcd_flags = component_flags(cluster, tuning, "etcd");
-  // Under the name that Talos itself uses, since etcd refuses to be given both.
-  const std::string stage = cluster.talos_version < Version{1, 14, 0} ? "experimental-" : "";
-  if (tuning.has_quiet_etcd) etcd_flags[stage + "watch-progress-notify-interval"] = "2m";
-  if (!etcd_flags.empty()) settings["etcd"]["extraArgs"] = etcd_flags;
+  if (const StringMap flags = component_flags(cluster, tuning, "etcd"); !flags.empty())
+    settings["etcd"]["extraArgs"] = flags;
   // With the 10m that Talos gives it, a busy node keeps it from answering its probes in time, and then kills it.
   if (tuning.favours_control_plane) settings["scheduler"]["resources"]["requests"]["cpu"] = "300m";
   settings["apiServer"]["certSANs"] = certificate_names(cluster, node);

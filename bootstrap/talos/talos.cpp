@@ -69,10 +69,14 @@ void Talos::wait_for_service(const Context& context, const Node& node, const std
   const TalosClient talos = client(context, node);
   context.step(node, "wait for " + service, [&] {
     try {
+      std::optional<Clock::time_point> failed_at;
       wait_until("it to be healthy", context.deadline(10min), [&]() -> Pending {
         const auto services = talos.services();
         const auto found = std::ranges::find(services, service, &TalosService::id);
         if (found == services.end()) return "it has not been started";
+        // Talos does not start a failed service again, unless it has just been told to.
+        failed_at = found->state == "Failed" ? std::optional(failed_at.value_or(Clock::now())) : std::nullopt;
+        if (failed_at && since(*failed_at) > 2s * context.deadline.factor) throw Error(found->last_event);
         return found->state == "Running" && found->healthy ? std::nullopt
                                                            : Pending(found->state + ": " + found->last_event);
       });

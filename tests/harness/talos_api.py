@@ -38,6 +38,7 @@ class TalosCluster:
     answer_seconds: float = 0
     bootstrap_refusals: int = 0
     etcd_starts: bool = True
+    etcd_failure: str = ""
     release: str = "v1.12.6"
 
     bootstrap_calls: list[str] = field(default_factory=list)
@@ -119,6 +120,8 @@ class TalosApi:
     def services(self, _request: Any, _context: Any) -> dict[str, Any]:
         def service(name: str, healthy: bool) -> dict[str, Any]:
             state, event = ("Running", "Health check successful") if healthy else ("Preparing", "Running pre state")
+            if name == "etcd" and self.cluster.etcd_failure:
+                state, event = "Failed", self.cluster.etcd_failure
             now = {"seconds": int(time.time())}
             return {
                 "id": name,

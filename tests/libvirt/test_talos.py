@@ -86,6 +86,12 @@ def test_failed_service_shows_its_log_and_a_repeated_bootstrap_is_harmless(lab: 
         assert len(talos.bootstrap_calls) >= 2 and talos.founders == ["lab-cp-0"]
 
 
+def test_a_service_that_has_failed_for_good_ends_the_wait(lab: Lab) -> None:
+    failure = 'Failed to run pre stage: extra arg "name" is not allowed'
+    with talos_stand_in(TalosCluster(etcd_starts=False, etcd_failure=failure)):
+        assert f"lab-cp-0: wait for etcd: {failure}" in lab.fails("up")
+
+
 def test_a_node_that_misses_its_seed_boots_again(lab: Lab) -> None:
     stuck = '[talos] downloading config {"platform": "nocloud"}'
     (lab.folder / "stuck.img").write_bytes(halting_disk(text=stuck))
