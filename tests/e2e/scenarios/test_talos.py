@@ -90,7 +90,7 @@ def bring_up(lab: Lab) -> None:
         talos: {{version: "{RELEASE}", patches: []}}
         kubernetes: {{version: {KUBERNETES}}}
         networks: [{{name: main, mode: route, cidr: 10.17.3.0/24}}]
-        nodes: [{{role: control-plane, cpus: {2 if UPSTREAM else 1}}}, {{role: worker, cpus: 1}}]
+        nodes: [{{role: control-plane, cpus: 2}}, {{role: worker, cpus: 1}}]
         addons: [{{manifest: {EXAMPLES}/files/hello.yaml}}]
         """
     )
