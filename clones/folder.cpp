@@ -31,9 +31,8 @@ void save_clone_folder(const ClusterFolder& folder, const Host& host, const std:
   const Json description = describe_clone(original, nodes);
   Cluster reached{folder.cluster()};
   for (const auto& mark : nodes) reached.nodes.push_back({guest_of(mark)});
-  Documents files = distro_named(nodes.front().fact("distro")) == Distro::talos
-                        ? Talos(reached, secrets).client_files()
-                        : SshKeys(reached, secrets).client_files(reached);
+  Documents files = nodes.front().distro() == Distro::talos ? Talos(reached, secrets).client_files()
+                                                            : SshKeys(reached, secrets).client_files(reached);
   files[folder.kubeconfig().filename()] =
       with_server(kubeconfig_of(reached, stored_admin(secrets)), text_at(description, "/kubernetes/endpoint"));
   folder.save({nodes.front().id, {host}, nodes.front().fact("ssh.user"), description}, secrets, files);

@@ -28,7 +28,7 @@ struct Origin {
 
   /// The first of the file's, with what the facts say of it.
   Network main_network() const;
-  const DistroTraits& traits() const { return traits_of(distro_named(nodes.front().fact("distro"))); }
+  const DistroTraits& traits() const { return traits_of(nodes.front().distro()); }
 };
 
 /// The marks in a snapshot's definitions. Throws `Damaged` if one is missing.

@@ -39,11 +39,7 @@ std::vector<Customisation> cloud_configs_in(const Field& map) {
 std::vector<Customisation> talos_patches_in(const Field& map) {
   std::vector<Customisation> patches;
   for (const auto& patch : map["talos"]["patches"].documents()) {
-    if (patch["op"]) {
-      patch.fail(json_patch_problem);
-    } else if (!patch["kind"]) {
-      patch.allow_keys({"version", "debug", "persist", "machine", "cluster"});
-    }
+    if (!patch["kind"]) patch.allow_keys({"version", "debug", "persist", "machine", "cluster"});
     patches.push_back({patch});
   }
   return patches;

@@ -211,9 +211,17 @@ std::string Field::document_text() const {
 
 std::vector<Field> Field::documents() const {
   std::vector<Field> documents;
+  const auto add = [&](const Field& document) {
+    const Field first = document.is_list() && !document.items().empty() ? document.items().front() : document;
+    if (first["op"]) {
+      document.fail("this is a JSON patch; write it as a map to merge, such as {machine: {sysctls: {...}}} for Talos");
+    } else if (document.expect_map()) {
+      documents.push_back(document);
+    }
+  };
   for (const auto& item : items()) {
     if (item.is_map()) {
-      documents.push_back(item);
+      add(item);
       continue;
     }
     try {
@@ -222,13 +230,7 @@ std::vector<Field> Field::documents() const {
       const std::string content = std::string(is_inline ? item.node_->line : 0, '\n') + item.document_text();
       const std::string name = is_inline ? document_->name : item.path().string();
       for (auto& root : parse_yaml_documents(content, name)) {
-        const Field document(*reading_,
-                             {name, is_inline ? document_->folder : item.path().parent_path(), std::move(root)});
-        if (document.is_list() && !document.items().empty() && document.items().front()["op"]) {
-          document.fail(json_patch_problem);
-        } else if (document.expect_map()) {
-          documents.push_back(document);
-        }
+        add(Field(*reading_, {name, is_inline ? document_->folder : item.path().parent_path(), std::move(root)}));
       }
     } catch (const UsageError& error) {
       item.fail(error.message);

@@ -99,9 +99,6 @@ class Field {
   std::string path_;
 };
 
-inline constexpr const char* json_patch_problem =
-    "this is a JSON patch; write it as a map to merge, such as {machine: {sysctls: {...}}} for Talos";
-
 /// Whether the text is made of ASCII letters, digits and this punctuation.
 bool has_only(const std::string& text, const std::string& punctuation);
 bool is_dns_label(std::string_view text);

@@ -60,7 +60,6 @@ void check_fields(const Field& map, const YamlNode& known, const std::string& pa
 std::vector<Json> read_kubeadm_patches(const Field& field, const Kubernetes& kubernetes) {
   std::vector<Json> patches;
   for (const auto& patch : field.documents()) {
-    if (patch["op"]) patch.fail(json_patch_problem);
     const std::string kind =
         patch.required("kind").choice({"InitConfiguration", "JoinConfiguration", "ClusterConfiguration",
                                        "KubeletConfiguration", "KubeProxyConfiguration"},

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "cluster/sections.h"
-#include "core/certificates.h"
 #include "core/digest.h"
+#include "core/pem.h"
 
 namespace k8slab {
 namespace {

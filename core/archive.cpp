@@ -50,12 +50,7 @@ std::optional<std::string> ArchiveReader::next() {
 }
 
 void ArchiveReader::read(const ChunkSink& sink) {
-  std::string buffer(block_size, '\0');
-  while (const auto count = archive_read_data(archive_.get(), buffer.data(), buffer.size())) {
-    if (count < 0) fail();
-    check_cancelled();
-    sink({buffer.data(), static_cast<std::size_t>(count)});
-  }
+  for (std::string piece; !(piece = read_some()).empty(); check_cancelled()) sink(piece);
 }
 
 std::string ArchiveReader::read_some() {
@@ -68,10 +63,8 @@ std::string ArchiveReader::read_some() {
 
 std::optional<std::string> ArchiveReader::text(Bytes limit) {
   std::string content;
-  std::string buffer(64 * KiB, '\0');
-  while (const auto count = archive_read_data(archive_.get(), buffer.data(), buffer.size())) {
-    if (count < 0) fail();
-    if (content.append(buffer, 0, count).size() > limit) return std::nullopt;
+  for (std::string piece; !(piece = read_some()).empty();) {
+    if (content.append(piece).size() > limit) return std::nullopt;
   }
   return content;
 }

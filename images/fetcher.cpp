@@ -192,9 +192,9 @@ DiskImage Fetcher::disk_image(const Source& source) {
 ContainerImage Fetcher::container_image(const std::string& reference) {
   const auto parsed = ImageReference::parse(reference);
   auto image = pull_image(cache_, mirrors_, parsed, pinned(parsed.str()), arch_, reporter_, trust_);
-  std::set<std::string> parts{image.root.sha256, image.manifest.sha256, image.config.sha256};
-  for (const auto& layer : image.layers) parts.insert(layer.sha256);
-  record(parsed.str(), image.root.sha256, {parts.begin(), parts.end()});
+  Strings parts;
+  for (const auto& [digest, file] : image.blobs()) parts.push_back(digest);
+  record(parsed.str(), image.root.sha256, parts);
   return image;
 }
 

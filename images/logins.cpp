@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "core/certificates.h"
 #include "core/digest.h"
 #include "core/error.h"
 #include "core/files.h"
+#include "core/pem.h"
 #include "core/process.h"
 #include "core/yaml.h"
 

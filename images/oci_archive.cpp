@@ -49,16 +49,13 @@ ContainerImage decompressed(ContainerImage image, const Path& folder) {
 void write_oci_archive(const ContainerImage& image, const Path& path) {
   const TemporaryFolder scratch(path.parent_path());
   const ContainerImage plain = decompressed(image, scratch.path());
-  std::map<std::string, Path> blobs;
-  for (const auto& blob : plain.layers) blobs[blob.sha256] = blob.path;
-  for (const auto& blob : {plain.config, plain.manifest, plain.root}) blobs[blob.sha256] = blob.path;
   const Json content = Json::parse(read_file(plain.root.path));
   Json root =
       descriptor_of(plain.root, content.value("mediaType", content.contains("manifests") ? index_type : manifest_type));
   root["annotations"] = {{"io.containerd.image.name", image.reference.str()}};
 
   auto tar = ArchiveWriter::tar(path);
-  for (const auto& [digest, file] : blobs) tar.add_file("blobs/sha256/" + digest, file);
+  for (const auto& [digest, file] : plain.blobs()) tar.add_file("blobs/sha256/" + digest, file);
   tar.add_text("oci-layout", Json{{"imageLayoutVersion", "1.0.0"}}.dump());
   tar.add_text("index.json", Json{{"schemaVersion", 2}, {"manifests", Json::array({root})}}.dump());
   tar.finish();

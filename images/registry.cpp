@@ -133,6 +133,13 @@ std::string ImageReference::str() const {
   return registry + "/" + repository + (digest.empty() ? ":" + tag : "@" + digest);
 }
 
+std::map<std::string, Path> ContainerImage::blobs() const {
+  std::map<std::string, Path> all;
+  for (const auto& blob : layers) all[blob.sha256] = blob.path;
+  for (const auto& blob : {config, manifest, root}) all[blob.sha256] = blob.path;
+  return all;
+}
+
 ContainerImage pull_image(const Cache& cache, const StringMap& mirrors, const ImageReference& reference,
                           const std::string& pinned, const std::string& arch, Reporter& reporter,
                           const RegistryTrust& trust) {

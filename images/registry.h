@@ -31,6 +31,9 @@ struct ContainerImage {
   Blob manifest;
   Blob config;
   std::vector<Blob> layers;
+
+  /// All of those, by their SHA-256.
+  std::map<std::string, Path> blobs() const;
 };
 
 /// Pulls whatever the cache lacks, and asks whether a tag such as latest has moved. `pinned` is the digest that the tag

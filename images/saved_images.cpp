@@ -1,6 +1,7 @@
 #include "images/saved_images.h"
 
 #include <algorithm>
+#include <sstream>
 
 #include "core/archive.h"
 #include "core/error.h"
@@ -72,6 +73,18 @@ SavedImages read_saved_images(const Path& archive) {
     throw Error(archive.string() + " gives its image no name, so no pod could ask for it",
                 "Save it by NAME:TAG, not by its ID.");
   return images;
+}
+
+StringMap targets_in(const std::string& listing) {
+  StringMap targets;
+  for (const auto& line : split(listing, '\n')) {
+    std::string name;
+    std::string type;
+    std::istringstream columns(line);
+    columns >> name >> type;
+    columns >> targets[name];
+  }
+  return targets;
 }
 
 bool has_all(StringMap targets, const SavedImages& images) {

@@ -55,9 +55,17 @@ std::string KubeClient::call(const std::string& method, const std::string& path,
 std::string KubeClient::call_patiently(const std::string& method, const std::string& path,
                                        const std::string& content_type, const std::optional<std::string>& body) const {
   std::string answer;
+  int attempts = 0;
   wait_until("the Kubernetes API", patience_, [&]() -> Pending {
-    answer = call(method, path, content_type, body);
-    return {};
+    try {
+      ++attempts;
+      answer = call(method, path, content_type, body);
+      return {};
+    } catch (const ApiError& error) {
+      // An attempt that the server did not finish can hold a Service's port or address for some minutes.
+      if (attempts == 1 || !contains(error.message, "is already allocated")) throw;
+      return error.message;
+    }
   });
   return answer;
 }

@@ -1,52 +1,30 @@
 #include "kube/pki.h"
 
-#include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
 
 #include <map>
 
 #include "core/digest.h"
-#include "core/error.h"
-#include "core/handle.h"
+#include "core/pem.h"
 
 namespace k8slab {
 namespace {
 
 using Key = Handle<EVP_PKEY, EVP_PKEY_free>;
 using Certificate = Handle<X509, X509_free>;
-using Bio = Handle<BIO, BIO_free>;
-
-void check(bool succeeded, const std::string& what) {
-  if (succeeded) return;
-  const char* reason = ERR_reason_error_string(ERR_get_error());
-  throw Error("OpenSSL could not " + what + ": " + (reason != nullptr ? reason : "unknown error"));
-}
-
-template <typename Write>
-std::string written_by(const Write& write) {
-  const Bio bio(BIO_new(BIO_s_mem()));
-  check(write(bio.get()) == 1, "encode a key or a certificate");
-  char* data = nullptr;
-  const auto size = BIO_get_mem_data(bio.get(), &data);
-  return {data, static_cast<std::size_t>(size)};
-}
-
-Bio reader_of(const std::string& pem) {
-  return Bio(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())));
-}
 
 Key read_key(const std::string& pem) {
   Key key(PEM_read_bio_PrivateKey(reader_of(pem).get(), nullptr, nullptr, nullptr));
-  check(key != nullptr, "read a private key");
+  check_openssl(key != nullptr, "read a private key");
   return key;
 }
 
 void add_name_part(X509* certificate, const char* part, const std::string& value) {
   if (value.empty()) return;
-  check(X509_NAME_add_entry_by_txt(X509_get_subject_name(certificate), part, MBSTRING_UTF8,
-                                   reinterpret_cast<const unsigned char*>(value.c_str()), -1, -1, 0) == 1,
-        "name a certificate");
+  check_openssl(X509_NAME_add_entry_by_txt(X509_get_subject_name(certificate), part, MBSTRING_UTF8,
+                                           reinterpret_cast<const unsigned char*>(value.c_str()), -1, -1, 0) == 1,
+                "name a certificate");
 }
 
 /// Self-signed where there is no authority.
@@ -66,7 +44,7 @@ Identity make_identity(const Identity* authority, const Subject& subject, KeyTyp
   Certificate parent;
   if (authority != nullptr) {
     parent.reset(PEM_read_bio_X509(reader_of(authority->certificate).get(), nullptr, nullptr, nullptr));
-    check(parent != nullptr, "read a certificate");
+    check_openssl(parent != nullptr, "read a certificate");
   }
   X509* issuer = parent ? parent.get() : own;
   X509_set_issuer_name(own, X509_get_subject_name(issuer));
@@ -74,12 +52,12 @@ Identity make_identity(const Identity* authority, const Subject& subject, KeyTyp
   X509V3_set_ctx(&context, issuer, own, nullptr, nullptr, 0);
   for (const auto& [id, value] : extensions) {
     const Handle<X509_EXTENSION, X509_EXTENSION_free> extension(X509V3_EXT_conf_nid(nullptr, &context, id, value));
-    check(extension && X509_add_ext(own, extension.get(), -1) == 1, "extend a certificate");
+    check_openssl(extension && X509_add_ext(own, extension.get(), -1) == 1, "extend a certificate");
   }
 
   const Key signer = read_key(authority != nullptr ? authority->key : key_pem);
   const bool hashes_itself = EVP_PKEY_get_id(signer.get()) == EVP_PKEY_ED25519;
-  check(X509_sign(own, signer.get(), hashes_itself ? nullptr : EVP_sha256()) > 0, "sign a certificate");
+  check_openssl(X509_sign(own, signer.get(), hashes_itself ? nullptr : EVP_sha256()) > 0, "sign a certificate");
   return {written_by([&](BIO* bio) { return PEM_write_bio_X509(bio, own); }), key_pem};
 }
 
@@ -89,7 +67,7 @@ std::string generate_key(KeyType type) {
   const Key key(type == KeyType::ecdsa ? EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256")
                 : type == KeyType::rsa ? EVP_PKEY_Q_keygen(nullptr, nullptr, "RSA", std::size_t{2048})
                                        : EVP_PKEY_Q_keygen(nullptr, nullptr, "ED25519"));
-  check(key != nullptr, "generate a key");
+  check_openssl(key != nullptr, "generate a key");
   const auto write = type == KeyType::ed25519 ? PEM_write_bio_PrivateKey : PEM_write_bio_PrivateKey_traditional;
   return written_by([&](BIO* bio) { return write(bio, key.get(), nullptr, nullptr, 0, nullptr, nullptr); });
 }

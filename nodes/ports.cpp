@@ -5,18 +5,20 @@
 #include <algorithm>
 
 #include "kube/registry_hosting.h"
-#include "state/port_keeper.h"
 
 namespace k8slab {
+
+KeptPort route_to(const Port& wanted, const Instance& instance) {
+  const Ip address = wanted.node.empty() ? Ip::parse(instance.mark.fact("api")).value() : instance.guest.address();
+  return {wanted, {address.str(), wanted.port}, instance.hypervisor->router.jump_for(address)};
+}
 
 void open_ports(const ClusterFolder& folder, const Instances& instances) {
   KeptPorts ports;
   for (const Port wanted : folder.journal().get(notes::cluster, "ports")) {
     const auto instance = std::ranges::find_if(
         instances, [&](const Instance& it) { return wanted.node.empty() || it.guest.name == wanted.node; });
-    if (instance == instances.end()) continue;
-    const Ip address = wanted.node.empty() ? Ip::parse(instance->mark.fact("api")).value() : instance->guest.address();
-    ports.push_back({wanted, {address.str(), wanted.port}, instance->hypervisor->router.jump_for(address)});
+    if (instance != instances.end()) ports.push_back(route_to(wanted, *instance));
   }
   keep_ports(folder, ports, instances.front().mark.is_of_a_clone());
 }

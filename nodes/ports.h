@@ -1,8 +1,12 @@
 #pragma once
 
 #include "state/existing_cluster.h"
+#include "state/port_keeper.h"
 
 namespace k8slab {
+
+/// How this machine gets to the port, on its node. For the API, any `instance` will do.
+KeptPort route_to(const Port& wanted, const Instance& instance);
 
 /// Opens the ports that the journal notes, and closes any others. A clone's siblings want the same ones, so it takes a
 /// free port in place of one that is taken.

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "core/archive.h"
 #include "core/tasks.h"
@@ -32,19 +31,8 @@ void send_archive(const Path& archive, const ChunkSink& sink, const TransferProg
   });
 }
 
-StringMap targets_in(const std::string& listing) {
-  StringMap targets;
-  for (const auto& line : split(listing, '\n')) {
-    std::string name;
-    std::string type;
-    std::istringstream columns(line);
-    columns >> name >> type;
-    columns >> targets[name];
-  }
-  return targets;
-}
-
-/// Each way returns false if the node had the images already.
+/// Each way returns false if the node had the images already. It ends with a `sync`, since a test may cut the power
+/// next.
 struct Loading {
   const ExistingCluster& cluster;
   const Path& archive;
@@ -56,7 +44,6 @@ struct Loading {
     if (has_all(targets_in(ctr_images(session, {"list"}, deadline(1min))), images)) return false;
     ctr_images(session, {"import", "-"}, deadline(15min),
                [&](const ChunkSink& sink) { send_archive(archive, sink, progress); });
-    // A test may cut the node's power next.
     session.run("sync", deadline(2min));
     return true;
   }
@@ -69,6 +56,7 @@ struct Loading {
     }
     if (has_all(talos.images(ImageStore::pods), images)) return false;
     cluster.talos(instance, deadline(15min)).import_images(ImageStore::pods, archive, progress);
+    talos.run({"sync"});
     return true;
   }
 };

@@ -84,8 +84,9 @@ struct Describer {
   }
 
   void operator()(const step::Reconfigure& it) const {
-    add({it.reboots.value_or(false) ? "restart" : "change", it.node,
-         join(it.differences, ", ") + (it.reboots.has_value() ? "" : "; it may ask for a restart")});
+    add({it.reboots.value_or(false) && !it.is_before_restart ? "restart" : "change", it.node,
+         join(it.differences, ", ") +
+             (it.reboots.has_value() || it.is_before_restart ? "" : "; it may ask for a restart")});
   }
 
   void operator()(const step::RemoveNode& it) const {

@@ -276,9 +276,11 @@ class Planner {
   }
 
   void reconfigure(const Entry& entry) {
-    step::Reconfigure step{entry.node->name, machine_config_changes(entry), may_drain(entry)};
+    step::Reconfigure step{entry.node->name, machine_config_changes(entry), may_drain(entry), needs_restart(entry)};
+    if (step.differences.empty()) return;
     if (observed_.reboots.contains(step.node)) step.reboots = observed_.reboots.at(step.node);
-    if (!step.differences.empty()) add(step);
+    add(step);
+    if (step.is_before_restart) restart(entry);
   }
 
   void upgrade_images() {
@@ -304,7 +306,9 @@ class Planner {
       is_first = false;
     }
     if (!upgrades) join(exists, {});
-    for (const auto& entry : found_.nodes | std::views::filter(needs_restart)) restart(entry);
+    for (const auto& entry : found_.nodes | std::views::filter(needs_restart)) {
+      if (machine_config_changes(entry).empty()) restart(entry);
+    }
   }
 
   Strings changed_labels_and_taints() const {

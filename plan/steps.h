@@ -177,6 +177,8 @@ struct Reconfigure {
   Strings differences;
   /// Other nodes can take its pods.
   bool may_drain = false;
+  /// The next steps restart it for new hardware, so this one need not.
+  bool is_before_restart = false;
   /// What the node foretold, if it could be asked.
   std::optional<bool> reboots;
 };

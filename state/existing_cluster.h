@@ -32,7 +32,7 @@ struct ExistingCluster {
   /// The API is reached only through the hypervisor.
   bool is_tunnelled() const;
   std::string fact(const std::string& name) const { return instances.front().mark.fact(name); }
-  const DistroTraits& traits() const { return traits_of(distro_named(fact("distro"))); }
+  const DistroTraits& traits() const { return traits_of(instances.front().mark.distro()); }
   bool has_keys() const;
   void expect_keys() const;
   /// Whether Kubernetes was ever brought up on it.

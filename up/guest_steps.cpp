@@ -128,7 +128,7 @@ void Rollout::operator()(const step::Reconfigure& step) const {
     });
     bootstrapper.configure(context, {node});
   });
-  if (reboots) {
+  if (reboots && !step.is_before_restart) {
     if (step.may_drain) (*this)(step::Drain{node.name});
     (*this)(step::ShutDown{node.name});
     (*this)(step::Boot{{node.name}});

@@ -33,6 +33,7 @@ struct Mark {
 
   std::string fact(const std::string& name) const { return facts.contains(name) ? facts.at(name) : ""; }
   bool is_of_a_clone() const;
+  Distro distro() const { return distro_named(fact("distro")); }
   bool operator==(const Mark&) const = default;
 };
 

@@ -124,24 +124,24 @@ void TalosClient::remove_etcd_member(std::uint64_t id) const {
   }
 }
 
+std::string TalosClient::download(const std::string& method, const std::string& request) const {
+  std::string content;
+  for (const auto& data : stream<machine::Data>("MachineService", method, request)) content += data.bytes();
+  return content;
+}
+
 std::string TalosClient::service_log(const std::string& service, int lines) const {
-  std::string log;
   machine::LogsRequest request;
   request.set_namespace_("system");
   request.set_id(service);
   request.set_tail_lines(lines);
-  for (const auto& data : stream<machine::Data>("MachineService", "Logs", request.SerializeAsString()))
-    log += data.bytes();
-  return log;
+  return download("Logs", request.SerializeAsString());
 }
 
 std::string TalosClient::read_file(const std::string& path) const {
-  std::string content;
   machine::ReadRequest request;
   request.set_path(path);
-  for (const auto& data : stream<machine::Data>("MachineService", "Read", request.SerializeAsString()))
-    content += data.bytes();
-  return content;
+  return download("Read", request.SerializeAsString());
 }
 
 ConfigTrial TalosClient::try_config(const std::string& config) const {

@@ -81,6 +81,8 @@ class TalosClient {
   /// The one node's part of a reply.
   template <typename Reply>
   auto call(const std::string& method, const std::string& request = {}) const;
+  /// For a method that answers with a stream of bytes.
+  std::string download(const std::string& method, const std::string& request) const;
 
   Ip node_;
   Endpoint endpoint_;

@@ -45,6 +45,16 @@ std::vector<NewerForm> newer_forms() {
            resolver_config}};
 }
 
+/// Otherwise an upgrade under BIOS drops the schematic's kernel arguments. Talos then ignores the configuration's own.
+void keep_the_images_kernel_arguments(Json& config, const std::vector<Json>& patches, Version talos) {
+  const Json install = field_at(config, "/machine/install");
+  const auto replaces_install = [](const Json& patch) { return text_at(patch, "/kind") == "UnattendedInstallConfig"; };
+  if (talos < Version{1, 12, 0} || install.contains("extraKernelArgs") || install.contains("grubUseUKICmdline") ||
+      std::ranges::any_of(patches, replaces_install))
+    return;
+  config["machine"]["install"]["grubUseUKICmdline"] = true;
+}
+
 }  // namespace
 
 std::vector<Json> patched_documents(std::vector<Json> documents, const std::vector<Json>& patches, Version talos) {
@@ -52,6 +62,7 @@ std::vector<Json> patched_documents(std::vector<Json> documents, const std::vect
   for (const auto& patch : patches) {
     if (!patch.contains("kind")) apply_talos_patch(documents, patch);
   }
+  keep_the_images_kernel_arguments(documents.front(), patches, talos);
   for (const auto& form : newer_forms()) {
     const auto is_patched = [&](const std::string& field) {
       return field_at(documents.front(), field) != field_at(unpatched, field);

@@ -177,6 +177,23 @@ def test_a_patch_may_use_either_form_of_a_setting(lab: Lab, patch: str, field: s
     assert fields_of(lab.folder / "out/lab-cp-0/user-data")[field] == value
 
 
+@pytest.mark.parametrize(
+    "talos, kept",
+    [
+        ("version: '1.11'", None),
+        ("version: '1.12'", True),
+        ("patches: [{machine: {install: {disk: /dev/vda}}}]", True),
+        ("patches: [{machine: {install: {extraKernelArgs: [quiet]}}}]", None),
+        ("patches: [{machine: {install: {grubUseUKICmdline: false}}}]", False),
+    ],
+)
+def test_an_upgrade_keeps_the_images_kernel_arguments(lab: Lab, talos: str, kept: bool | None) -> None:
+    lab.write(f"name: lab\ndistro: talos\ntalos: {{{talos}}}")
+    lab.run("render", "--out", "out")
+    validate_all(lab.folder / "out")
+    assert fields_of(lab.folder / "out/lab-cp-0/user-data").get("machine.install.grubUseUKICmdline") is kept
+
+
 def test_the_kubelet_sees_the_volumes_of_local_path(lab: Lab) -> None:
     lab.write("{name: lab, distro: talos, addons: [local-path], nodes: [{role: control-plane}]}")
     lab.run("render", "--out", "out")

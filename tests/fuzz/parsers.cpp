@@ -64,7 +64,7 @@ void parse(char kind, const std::string& text) {
   if (kind == 't') parse_as_each_small_thing(text);
   if (kind == 'p') grpc_messages(text);
   if (kind == 'd' || kind == 'o')
-    has_all({{text, text}}, read_saved_images(archive_with(kind == 'd' ? "manifest.json" : "index.json", text)));
+    has_all(targets_in(text), read_saved_images(archive_with(kind == 'd' ? "manifest.json" : "index.json", text)));
   if (kind == 'b') load_bundle(Cache(folder.path()), archive_with("bundle.json", text));
 }
 

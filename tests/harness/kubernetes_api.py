@@ -52,9 +52,9 @@ class Handler(BaseHTTPRequestHandler):
     def log_message(self, *_arguments: Any) -> None:
         pass
 
-    def answer(self, body: Any) -> None:
+    def answer(self, body: Any, status: int = 200) -> None:
         text = json.dumps(body).encode()
-        self.send_response(404 if body is None else 200)
+        self.send_response(404 if body is None else status)
         self.send_header("Content-Length", str(len(text)))
         self.end_headers()
         self.wfile.write(text)
@@ -83,6 +83,10 @@ class Handler(BaseHTTPRequestHandler):
     def do_PATCH(self) -> None:
         patch = yaml.safe_load(self.rfile.read(int(self.headers["Content-Length"])))
         objects, name = self.server.objects, self.last_segment()
+        if refusals := objects.get(name, {}).get("refusals"):
+            status, message = refusals.pop(0)
+            self.answer({"message": message}, status)
+            return
         objects[name] = merge_patch(objects.get(name), patch)
         self.answer(objects[name])
 

@@ -119,6 +119,17 @@ def test_removing_an_add_on_spares_the_objects_that_it_only_changed(lab: Lab) ->
         assert {name for name, it in guests.nodes.items() if it["kind"] == "ConfigMap"} == {"found", "old"}
 
 
+def test_a_port_that_an_unfinished_request_holds_is_waited_for(lab: Lab) -> None:
+    lab.write("{apiVersion: v1, kind: ConfigMap, metadata: {name: mine}}", "mine.yaml")
+    lab.write(f"{CLUSTER}addons: [{{manifest: mine.yaml}}]")
+    taken = (422, "provided port is already allocated")
+    with talos_stand_in(TalosCluster()) as guests:
+        guests.nodes["mine"] = {"kind": "ConfigMap", "refusals": [taken, (504, "request did not complete"), taken]}
+        assert taken[1] in lab.fails("up")
+        lab.run("up")
+        assert guests.nodes["mine"]["metadata"]["name"] == "mine"
+
+
 def test_real_talosctl_talks_to_the_same_server_with_our_talosconfig(lab: Lab) -> None:
     talos = TalosCluster()
     with talos_stand_in(talos):

@@ -49,6 +49,12 @@ def test_patches_reach_running_nodes_which_restart_only_if_they_ask(lab: Lab, gu
     lab.run("up")
     assert (lab.plan(), changes) == ([], ["lab-worker-0 staged", "lab-worker-0 rebooted"])
 
+    changes.clear()
+    lab.edit("memory: 512", "memory: 768")
+    lab.edit("A: b", "A: c")
+    shutdowns = [it for it in lab.attempt("up").stderr.splitlines() if "shut down" in it]
+    assert (lab.plan(), changes, len(shutdowns)) == ([], ["lab-worker-0 staged", "lab-worker-0 rebooted"], 1)
+
 
 def test_talos_is_upgraded_and_then_kubernetes(lab: Lab, mirror: SmallMirror, guests: StandIn) -> None:
     mirror.publish_talos_images()

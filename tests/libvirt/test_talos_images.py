@@ -88,8 +88,8 @@ def test_running_nodes_take_images_and_the_time(lab: Lab) -> None:
         lab.run("snapshot", "restore", "clean", "--yes")
         for api in guests.apis.values():
             assert {"docker.io/library/busybox:1.37", "ghcr.io/mine/app:1.0"} <= set(api.images[PODS])
-            flush, set_clock = api.commands
-            assert flush == ["sync"]
+            after_load, before_save, set_clock = api.commands
+            assert after_load == before_save == ["sync"]
             assert before - 0.01 <= int(set_clock[-1]) / 100 + 100.25 <= time.time()
     lab.run("down", "--yes")
     assert libvirt.everything() == set()

@@ -1,4 +1,7 @@
-"""Real Talos: upstream's, or the disk image in K8SLAB_TALOS_IMAGE, which is of the release in K8SLAB_TALOS_VERSION."""
+"""Real Talos: upstream's, or the disk image in K8SLAB_TALOS_IMAGE, which is of the release in K8SLAB_TALOS_VERSION.
+
+An upgrade needs the Image Factory's own names, so it takes the older image and the newer installer from the extras.
+"""
 
 import os
 import time
@@ -6,20 +9,40 @@ import time
 import pytest
 
 from harness import libvirt
+from harness.extras import needs
+from harness.guests import fetch
 from harness.lab import BUSYBOX, UPSTREAM, Lab
-from harness.programs import EXAMPLES, KUBERNETES, attempt, run, talosctl, wait_for
+from harness.programs import EXAMPLES, KUBERNETES, OLDER_KUBERNETES, attempt, run, talosctl, wait_for
 
 IMAGE = os.environ.get("K8SLAB_TALOS_IMAGE")
 RELEASE = os.environ.get("K8SLAB_TALOS_VERSION", "1.13")
 NODES = ["talos-cp-0", "talos-worker-0"]
+OLDER_RELEASE = "1.12.6"
 
-pytestmark = pytest.mark.skipif(
+needs_an_image = pytest.mark.skipif(
     not (IMAGE or UPSTREAM), reason="needs a Talos image: set K8SLAB_TALOS_IMAGE, or K8SLAB_UPSTREAM=1"
 )
 
 
 def ask_talos(lab: Lab, *words: object) -> str:
     return run(talosctl(), "--talosconfig", lab.folder / "talosconfig", *words)
+
+
+def bring_up(lab: Lab, more: str, release: str = RELEASE, kubernetes: str = KUBERNETES) -> None:
+    lab.write(
+        f"""
+        name: talos
+        distro: talos
+        talos: {{version: "{release}", patches: []}}
+        kubernetes: {{version: {kubernetes}}}
+        networks: [{{name: main, mode: route, cidr: 10.17.3.0/24}}]
+        {f"image: {IMAGE}" if IMAGE and release == RELEASE else ""}
+        {more}
+        """
+    )
+    lab.up()
+    lab.run("kubeconfig", "--output", "kubeconfig")
+    lab.run("talosconfig", "--output", "talosconfig")
 
 
 def change_the_configuration(lab: Lab) -> None:
@@ -66,7 +89,6 @@ def return_to_a_snapshot(lab: Lab) -> None:
 
 
 def clone_the_snapshot(lab: Lab) -> None:
-    lab.run("down", "--keep-snapshots", "--yes")
     lab.up("--from", "talos/clean", "--name", "try")
     for config in ("kubeconfig", "talosconfig"):
         lab.run(config, "try", "--output", config)
@@ -81,35 +103,76 @@ def clone_the_snapshot(lab: Lab) -> None:
     lab.run("down", "try", "--yes")
 
 
-def bring_up(lab: Lab) -> None:
-    lab.write(
-        f"""
-        name: talos
-        distro: talos
-        {f"image: {IMAGE}" if IMAGE else ""}
-        talos: {{version: "{RELEASE}", patches: []}}
-        kubernetes: {{version: {KUBERNETES}}}
-        networks: [{{name: main, mode: route, cidr: 10.17.3.0/24}}]
-        nodes: [{{role: control-plane, cpus: 2}}, {{role: worker, cpus: 1}}]
-        addons: [{{manifest: {EXAMPLES}/files/hello.yaml}}]
-        """
-    )
+def export_and_import(lab: Lab) -> None:
+    lab.run("snapshot", "export", "clean")
+    lab.run("down", "--yes")
+    assert libvirt.leftovers() == set()
+    lab.run("snapshot", "import", "clean.k8slab")
+
+
+def install_own_software(lab: Lab) -> None:
+    (lab.folder / "files").symlink_to(EXAMPLES / "files")
+    example = (EXAMPLES / "own-software.yaml").read_text().split("name: own\n")[1]
+    lab.write((lab.folder / "cluster.yaml").read_text() + example)
+    assert "docker push localhost:5001/shop:dev" in (error := lab.fails("up")), error
+    run("skopeo", "copy", "--src-tls-verify=false", BUSYBOX, "docker://localhost:5001/shop:dev", env=lab.environment)
     lab.up()
-    lab.run("kubeconfig", "--output", "kubeconfig")
-    lab.run("talosconfig", "--output", "talosconfig")
+    assert lab.kubectl("logs", "-n", "shop", "job/shop-migrate") == "migrated"
+    wait_for("the shop", lambda: fetch("localhost", 8081).strip() == "hello")
+
+
+@needs_an_image
+def test_two_nodes_on_a_network_with_no_way_out(lab: Lab) -> None:
+    bring_up(
+        lab,
+        f"""nodes: [{{role: control-plane, cpus: 2}}, {{role: worker, cpus: 1}}]
+        addons: [{{manifest: {EXAMPLES}/files/hello.yaml}}]""",
+    )
     assert lab.ready_nodes() == NODES
     assert "talos-cp-0" in ask_talos(lab, "etcd", "members")
-    lab.expect_hello("talos-worker-0", "hello.default.svc.cluster.local", "talos-cp-0")
+    lab.expect_hello("talos-worker-0", lab.hello_pod("talos-cp-0")["status"]["podIP"] + ":8080", "talos-cp-0")
     assert lab.up()["changes"] == []
-
-
-def test_talos_on_a_network_with_no_way_out(lab: Lab) -> None:
-    bring_up(lab)
-    load_an_image(lab)
-    change_the_configuration(lab)
-    return_to_a_snapshot(lab)
+    for part in load_an_image, change_the_configuration, return_to_a_snapshot:
+        print(part.__name__)
+        part(lab)
     lab.run("logs", "--output", "logs.tar.gz")
     assert "talos-cp-0/services/etcd.log" in run("tar", "-tf", lab.folder / "logs.tar.gz")
+    export_and_import(lab)
     clone_the_snapshot(lab)
     lab.run("down", "--yes")
     assert libvirt.everything() == set()
+
+
+@needs_an_image
+def test_a_control_plane_leaves_and_the_other_runs_a_chart(lab: Lab) -> None:
+    bring_up(lab, "nodes: [{role: control-plane, count: 2, cpus: 1}]")
+    assert lab.ready_nodes() == ["talos-cp-0", "talos-cp-1"]
+    assert "talos-cp-1" in ask_talos(lab, "etcd", "members")
+    lab.edit("count: 2", "count: 1")
+    lab.up("--yes")
+    assert list(lab.nodes()) == ["talos-cp-0"]
+    assert "talos-cp-1" not in ask_talos(lab, "etcd", "members")
+    install_own_software(lab)
+    lab.run("down", "--yes")
+    assert libvirt.leftovers() == set()
+
+
+def test_upgrades(lab: Lab) -> None:
+    needs(f"files/factory.talos.dev/image/*/v{OLDER_RELEASE}/*", "images/factory.talos.dev/nocloud-installer/*")
+    # The older release pulls its own images, and the installer.
+    registries = [] if UPSTREAM else ["factory.talos.dev", "ghcr.io", "registry.k8s.io"]
+    mirrors = ", ".join(f"{name}: 'http://10.17.3.1:5000'" for name in registries)
+    bring_up(lab, f"nodes: [{{role: control-plane}}]\n        mirrors: {{{mirrors}}}", OLDER_RELEASE, OLDER_KUBERNETES)
+    lab.kubectl("create", "configmap", "kept")
+
+    lab.edit(OLDER_RELEASE, RELEASE)
+    lab.edit(OLDER_KUBERNETES, KUBERNETES)
+    lab.up()
+    system = lab.nodes()["talos-cp-0"]["status"]["nodeInfo"]
+    assert f"v{RELEASE}" in system["osImage"] and system["kubeletVersion"] == f"v{KUBERNETES}"
+    images = lab.kubectl("get", "pods", "-n", "kube-system", "-o", "jsonpath={..image}")
+    assert f"kube-proxy:v{KUBERNETES}" in images and OLDER_KUBERNETES not in images
+    assert lab.kubectl("get", "configmap", "kept", "-o", "name") == "configmap/kept"
+    assert lab.plan() == []
+    lab.run("down", "--yes")
+    assert libvirt.leftovers() == set()
