@@ -41,17 +41,28 @@ std::vector<Path> chart_files(const Path& folder) {
   return files;
 }
 
-Json dependencies_in(const Path& file) {
+/// A chart of apiVersion v1 has them in the `older` file.
+Json dependencies_in(const Path& newer, const Path& older) {
+  const Path& file = fs::exists(older) ? older : newer;
   return fs::exists(file) ? field_at(to_tree(parse_yaml(read_file(file), file)), "/dependencies") : Json();
 }
 
-bool is_in_charts_folder(const Path& folder, const std::string& name) {
+/// Throws if it is there only in other versions than an exact `version`, since Helm would install one of those.
+bool is_in_charts_folder(const Path& folder, const std::string& name, const std::string& version) {
+  if (fs::exists(folder / "charts" / name)) return true;
+  Path stale;
   std::error_code absent;
-  return std::ranges::any_of(fs::directory_iterator(folder / "charts", absent), [&](const Path& entry) {
-    const std::string file = entry.filename();
-    return file == name || (file.starts_with(name + "-") && entry.extension() == ".tgz" &&
-                            is_exact_chart_version(entry.stem().string().substr(name.size() + 1)));
-  });
+  for (const auto& listed : fs::directory_iterator(folder / "charts", absent)) {
+    const Path& entry = listed.path();
+    if (!entry.filename().string().starts_with(name + "-") || entry.extension() != ".tgz") continue;
+    const std::string found = entry.stem().string().substr(name.size() + 1);
+    if (!is_exact_chart_version(found)) continue;
+    if (!is_exact_chart_version(version) || is_same_chart_version(found, version)) return true;
+    stale = entry;
+  }
+  if (stale.empty()) return false;
+  throw UsageError(fmt::format("the chart asks for {} {}, and has {}", name, version, stale.string()),
+                   "Delete that archive, and k8slab fetches the right one.");
 }
 
 /// A dependency is never a local archive.
@@ -61,18 +72,18 @@ bool is_local(const Chart& dependency) {
 
 /// What `helm dependency build` would fetch, at the versions of Chart.lock.
 std::vector<Chart> missing_dependencies(const Path& folder) {
-  const Json locked = dependencies_in(folder / "Chart.lock");
+  const Json locked = dependencies_in(folder / "Chart.lock", folder / "requirements.lock");
   std::vector<Chart> missing;
-  for (const auto& entry : dependencies_in(folder / "Chart.yaml")) {
+  for (const auto& entry : dependencies_in(folder / "Chart.yaml", folder / "requirements.yaml")) {
     const std::string name = text_at(entry, "/name");
     std::string repository = text_at(entry, "/repository");
     while (repository.ends_with('/')) repository.pop_back();
-    if (repository.empty() || is_in_charts_folder(folder, name)) continue;
     Chart chart{.source = {name}, .version = text_at(entry, "/version")};
     for (const auto& pin : locked) {
       if (text_at(pin, "/name") == name && !is_exact_chart_version(chart.version))
         chart.version = text_at(pin, "/version");
     }
+    if (repository.empty() || is_in_charts_folder(folder, name, chart.version)) continue;
     if (repository.starts_with("file://")) {
       chart.source.location = fs::weakly_canonical(folder / repository.substr(std::string_view("file://").size()));
     } else if (!contains(repository, "://") || !is_exact_chart_version(chart.version)) {

@@ -37,10 +37,10 @@ std::string timeout_option(Duration timeout) {
 
 }  // namespace
 
-Outcome Helm::run(Strings words, const std::string& input, const Path& kubeconfig) const {
+Outcome Helm::run(Strings words, const std::string& input, StringMap variables) const {
   log_debug("helm " + shell_command(words));
   words.insert(words.begin(), program_);
-  std::map<std::string, std::string> variables{{"KUBECONFIG", kubeconfig}, {"no_proxy", "*"}, {"NO_PROXY", "*"}};
+  variables.emplace("KUBECONFIG", "/dev/null");
   for (char** entry = environ; *entry != nullptr; ++entry) {
     if (const std::string name = split(*entry, '=').front(); name.starts_with("HELM_")) variables[name] = "";
   }
@@ -53,7 +53,10 @@ std::string Helm::run_on(const KubeClient& api, const Release& release, Strings 
                          const std::string& input) const {
   const NamelessFile kubeconfig(api.kubeconfig().dump());
   words.insert(words.end(), {"--namespace", release.space});
-  Outcome outcome = run(std::move(words), input, kubeconfig.path());
+  // It needs the user's proxy for a schema that refers to a URL, and must not take it to the cluster.
+  const std::string direct =
+      environment("NO_PROXY").value_or(environment("no_proxy").value_or("")) + "," + api.endpoint().host;
+  Outcome outcome = run(std::move(words), input, {{"KUBECONFIG", kubeconfig.path()}, {"NO_PROXY", direct}});
   if (outcome.exit_code != 0) throw Error(what_failed, "`k8slab up` tries it again.", tail(outcome.errors, 8));
   return std::move(outcome.output);
 }
@@ -87,8 +90,15 @@ void Helm::install(const KubeClient& api, const Release& release, const ChartWit
   if (const auto revisions = revisions_of(api, release); !revisions.empty()) {
     const Revision& last = revisions.back();
     if (last.status == "deployed" && last.signature == label) return;
-    // A Helm that was killed leaves this, and no later one goes past it. The objects stay, and are taken up again.
-    if (last.status.starts_with("pending") || last.status == "uninstalling") api.remove(last.path);
+    // A Helm that was killed leaves this, and no later one goes past it.
+    const bool is_unfinished = last.status.starts_with("pending") || last.status == "uninstalling";
+    // Helm would upgrade a release whose installation failed, and so never run its install hooks again.
+    const bool was_installed = std::ranges::any_of(
+        revisions, [](const Revision& it) { return it.status == "deployed" || it.status == "superseded"; });
+    // The objects stay, and are taken up again.
+    for (const auto& revision : revisions) {
+      if (!was_installed || (is_unfinished && &revision == &last)) api.remove(revision.path);
+    }
   }
   run_on(api, release,
          {"upgrade", release.name, chart.archive, "--install", "--create-namespace", "--values=-", "--reset-values",

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "addons/manifest.h"
-#include "cluster/addon.h"
+#include "cluster/cluster.h"
 #include "core/process.h"
 #include "core/version.h"
 #include "kube/client.h"
@@ -36,7 +36,7 @@ class Helm {
   Objects hooks_of(const KubeClient& api, const Release& release) const;
 
  private:
-  Outcome run(Strings words, const std::string& input = {}, const Path& kubeconfig = "/dev/null") const;
+  Outcome run(Strings words, const std::string& input = {}, StringMap variables = {}) const;
   /// `what_failed` is the error's message, should it fail.
   std::string run_on(const KubeClient& api, const Release& release, Strings words, const std::string& what_failed,
                      const std::string& input = {}) const;

@@ -51,6 +51,7 @@ TEST_F(Sources, ReleaseIsNamedAfterItsChartWithoutTheVersion) {
       {"{chart: ./chart/, Namespace: Apps}", "chart apps/chart"},
       {"{chart: 'oci://r.invalid:5000/a/shop:1.0.0+b'}", "chart default/shop"},
       {"{chart: shop, repository: 'oci://r.invalid/a/', version: v1.0.0, name: b}", "chart default/b"},
+      {"{chart: shop, repository: 'https://r.invalid', version: 1.0.20250101}", "chart default/shop"},
       {"{kustomization: overlay/kustomization.yaml}", "add-on overlay"}};
   for (const auto& [text, key] : cases) {
     EXPECT_EQ(addon(text).key(), key);
@@ -90,6 +91,15 @@ TEST_F(Sources, SignatureFollowsEveryInputAndNoOtherFile) {
   for (const char* file : {"chart/build/a", "chart/templates/a.swp", "values.yaml"})
     EXPECT_FALSE(counts(chart, file)) << file;
   EXPECT_NE(signature(chart), signature("{chart: chart, values: {a: 2}}"));
+}
+
+TEST_F(Sources, DependenciesOfEitherApiVersionMustMatchTheirArchives) {
+  write("chart/requirements.yaml", "dependencies: [{name: redis, version: ^20, repository: 'https://r.invalid'}]");
+  write("chart/requirements.lock", "dependencies: [{name: redis, version: 20.0.0}]");
+  write("chart/charts/redis-19.0.0.tgz", "");
+  EXPECT_THAT(error_of([&] { signature("{chart: chart}"); }), HasSubstr("asks for redis 20.0.0, and has"));
+  std::filesystem::rename(root_ / "chart/charts/redis-19.0.0.tgz", root_ / "chart/charts/redis-v20.0.0.tgz");
+  EXPECT_EQ(error_of([&] { signature("{chart: chart}"); }), "no error");
 }
 
 // Format 1 of the journal holds these, and a cluster must not seem to have changed.

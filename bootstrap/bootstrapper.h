@@ -48,8 +48,10 @@ class Bootstrapper {
   virtual void preload(const Context& context, const Nodes& nodes, Fetcher& fetcher, const Strings& images) = 0;
   /// Takes a control plane out of etcd, by way of one that stays.
   virtual void leave_etcd(const Context& context, const Guest& leaving, const Node& staying) = 0;
-  /// Moves one node to the cluster's Kubernetes version; `is_first` also moves what the cluster shares.
-  virtual void upgrade(const Context& context, const Node& node, Fetcher& fetcher, bool is_first) = 0;
+  /// Gives a running node what `upgrade` needs.
+  virtual void send_release(const Context& context, const Node& node, Fetcher& fetcher) = 0;
+  /// Moves one node to the cluster's Kubernetes version.
+  virtual void upgrade(const Context& context, const Node& node, UpgradeTurn turn) = 0;
   /// Has the node install the cluster's image over its own, and boot that. Only an image with an `installer` allows it.
   virtual void upgrade_image(const Context& /*context*/, const Node& /*node*/) {}
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/text.h"
+#include "core/yaml.h"
 
 namespace k8slab {
 
@@ -16,6 +17,11 @@ inline constexpr const char* played = "played";
 inline constexpr const char* objects = "objects";
 
 inline const Strings all{cluster, applied, played, objects};
+
+/// Whether Kubernetes was ever brought up, by the whole of a journal.
+inline bool say_formed(const Json& journal) {
+  return field_at(journal, "/cluster/formed") == true;
+}
 
 }  // namespace notes
 

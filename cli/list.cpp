@@ -16,7 +16,7 @@ Json summarise(const Target& target, Reporter& reporter) {
     const auto instances = instances_of(hypervisors, target.name);
     const std::size_t running = std::ranges::count(instances, Power::running, &Instance::power);
     const auto marks = marks_of(hypervisors, target.name);
-    const bool is_imported = !marks.empty() && marks.front().facts.contains(imported_fact);
+    const bool is_imported = !marks.empty() && marks.front().is_imported();
     summary["state"] = is_imported                   ? "imported"
                        : instances.empty()           ? "no machines"
                        : running == instances.size() ? "running"
@@ -42,13 +42,7 @@ int list_command(const Options& options, Reporter& reporter) {
     rows.push_back(
         {it["name"], it["state"], it["nodes"].dump(), it["distro"], it["kubernetes"], join(it["uris"], " ")});
   }
-  if (options.json) {
-    print_json(clusters);
-  } else if (clusters.empty()) {
-    print("there are no clusters; `k8slab up` makes one");
-  } else {
-    print(table(rows));
-  }
+  print_result(options.json, clusters, clusters.empty() ? "there are no clusters; `k8slab up` makes one" : table(rows));
   return 0;
 }
 

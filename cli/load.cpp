@@ -18,8 +18,9 @@ bool means_a_file(const std::string& text) {
 }
 
 /// The mirrors and logins of the cluster's file, if that is at hand; else only K8SLAB_MIRRORS.
-Cluster settings_for(const Options& options, const std::string& name) {
-  if (std::filesystem::is_regular_file(options.cluster.empty() ? default_file : options.cluster)) {
+Cluster settings_for(Options options, const std::string& name) {
+  if (!std::filesystem::is_regular_file(options.cluster)) options.cluster = default_file;
+  if (std::filesystem::is_regular_file(options.cluster)) {
     if (const ClusterFile file = select_file(options); identify(file).name == name) return resolve(file);
   }
   return resolve({.path = default_file, .text = "name: lab", .ignore_lock = true});

@@ -3,7 +3,6 @@
 #include "core/process.h"
 #include "operations/job.h"
 #include "operations/logs.h"
-#include "snapshots/store.h"
 
 namespace k8slab {
 

@@ -84,7 +84,7 @@ Target select_cluster(const Options& options) {
                ? target_of(select_file(options), options)
                : by_name(given, options);
   if (const auto mark = options.name.empty()
-                            ? cluster_of_node(options.nodes.empty() ? options.node : options.nodes.front())
+                            ? cluster_of_node(lower(options.nodes.empty() ? options.node : options.nodes.front()))
                             : std::nullopt)
     return by_name(*mark, options);
   if (fs::exists(default_file)) return target_of(select_file(options), options);

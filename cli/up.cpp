@@ -87,13 +87,9 @@ int plan_command(const Options& options, Reporter& reporter) {
   std::vector<Strings> rows;
   for (const auto& change : result.changes)
     rows.push_back({change.action, change.subject, change.detail + (change.destroys_data ? " (destroys data)" : "")});
-  if (options.json) {
-    print_json({{"name", result.cluster.at("name")}, {"changes", to_json(result.changes)}});
-  } else if (rows.empty()) {
-    print(text_at(result.cluster, "/name") + " matches its file; there is nothing to change");
-  } else {
-    print(table(rows));
-  }
+  const std::string name = text_at(result.cluster, "/name");
+  print_result(options.json, {{"name", name}, {"changes", to_json(result.changes)}},
+               rows.empty() ? name + " matches its file; there is nothing to change" : table(rows));
   return 0;
 }
 

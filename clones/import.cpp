@@ -146,7 +146,7 @@ void find_or_make_holder(Hypervisor& hypervisor, const std::string& cluster, con
                     .facts = {{"network", name}, {imported_fact, "true"}}};
     define_network(hypervisor.connection, name, segment_xml(name, 0, mark));
     hypervisor.look();
-  } else if (!marks.front().facts.contains(imported_fact) && marks.front().id != saved_id) {
+  } else if (!marks.front().is_imported() && marks.front().id != saved_id) {
     throw Error(fmt::format("a cluster named {} exists, and this is not a snapshot of it", cluster),
                 "Nothing was changed. Import it under another cluster's name, with --name.");
   }

@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "core/yaml.h"
+#include "bootstrap/notes.h"
+#include "core/error.h"
 
 namespace k8slab {
 
@@ -73,7 +74,7 @@ Origin cloneable_origin(const Snapshot& snapshot) {
   }
   if (!snapshot.heritage)
     throw refuse("it lacks the cluster's keys, as their folder was damaged", "Run `k8slab up`, and save it again.");
-  if (field_at(snapshot.journal, "/cluster/formed") != true)
+  if (!notes::say_formed(snapshot.journal))
     throw refuse("Kubernetes was not up yet when it was saved", "Let `k8slab up` finish, and save it again.");
   return origin;
 }

@@ -1,7 +1,8 @@
 #include "cluster/addon.h"
 
+#include <algorithm>
+
 #include "cluster/field.h"
-#include "core/version.h"
 
 namespace k8slab {
 
@@ -13,7 +14,14 @@ std::optional<Path> kustomization_file(const Path& folder) {
 }
 
 bool is_exact_chart_version(const std::string& version) {
-  return Version::parse(version.substr(0, version.find_first_of("-+"))) && has_only(version, ".+-");
+  const std::string numbers = version.substr(0, version.find_first_of("-+"));
+  const Strings parts = split(numbers.substr(lower(numbers).starts_with('v') ? 1 : 0), '.');
+  const auto is_number = [](const std::string& part) { return parse_unsigned(part).has_value(); };
+  return parts.size() == 3 && std::ranges::all_of(parts, is_number) && has_only(version, ".+-");
+}
+
+bool is_same_chart_version(const std::string& one, const std::string& other) {
+  return one == other || "v" + one == other || one == "v" + other;
 }
 
 std::optional<Release> Release::from_key(const std::string& key) {

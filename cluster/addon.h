@@ -40,6 +40,8 @@ struct Chart {
 
 /// Unlike a range, it means the same chart on every day.
 bool is_exact_chart_version(const std::string& version);
+/// With or without a leading v.
+bool is_same_chart_version(const std::string& one, const std::string& other);
 
 /// A chart that Helm has installed.
 struct Release {

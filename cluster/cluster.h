@@ -132,7 +132,8 @@ bool is_listed_before(const Guest& one, const Guest& other);
 /// A user may name a node by its hostname, or by its domain with or without the cluster's name in front.
 inline bool is_name_of(const std::string& typed, const Guest& guest, const std::string& domain,
                        const std::string& cluster) {
-  return typed == guest.name || typed == domain || cluster + "-" + typed == domain;
+  const std::string name = lower(typed);
+  return name == guest.name || name == domain || cluster + "-" + name == domain;
 }
 
 /// A guest, with what the file says of the domain that is to run it and of its first boot.

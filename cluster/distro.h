@@ -36,6 +36,12 @@ struct DistroTraits {
   bool needs_x86_64_v2 = false;
 };
 
+/// A node's place among the control planes that are upgraded. One of those two also moves what the cluster shares.
+struct UpgradeTurn {
+  bool is_first = false;
+  bool is_last = false;
+};
+
 const DistroTraits& traits_of(Distro distro);
 /// kubeadm for any name but another distro's.
 Distro distro_named(std::string_view name);

@@ -32,8 +32,7 @@ void check_keys_suit_mode(const Field& field, NetworkMode mode) {
 
 std::string read_bridge(const Field& field, const std::string& libvirt_name) {
   const auto parse = [](const std::string& name) {
-    const bool valid = !name.empty() && name.size() <= 15 &&
-                       lower(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._-") == std::string::npos;
+    const bool valid = !name.empty() && name.size() <= 15 && has_only(name, "._-");
     return valid ? std::optional(name) : std::nullopt;
   };
   return field.parsed(parse, "an interface name of at most 15 characters").value_or(generated_bridge(libvirt_name));

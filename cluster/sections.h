@@ -22,6 +22,7 @@ void read_ssh(const Field& ssh, Cluster& cluster);
 void read_playbooks(const Field& root, Cluster& cluster);
 
 bool is_http_url(const std::string& text);
+std::string with_lower_scheme(std::string url);
 std::string read_sha256(const Field& field);
 Source read_factory_image(const Field& talos, Version version);
 /// A URL or a path, or a map of either with `sha256`.

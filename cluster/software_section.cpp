@@ -2,17 +2,11 @@
 
 #include "cluster/catalogue.h"
 #include "cluster/sections.h"
-#include "core/digest.h"
 #include "core/error.h"
 #include "core/folders.h"
 
 namespace k8slab {
 namespace {
-
-std::string with_lower_scheme(std::string url) {
-  const auto length = url.find(':');
-  return is_http_url(url) ? url.replace(0, length, lower(url.substr(0, length))) : url;
-}
 
 /// An exact release is taken as it is. A minor, or none, means the locked release, else the running one, else the
 /// catalogue's.
@@ -118,30 +112,6 @@ void read_mirror_map(const Field& map, StringMap& mirrors) {
 }
 
 }  // namespace
-
-bool is_http_url(const std::string& text) {
-  return lower(text).starts_with("http://") || lower(text).starts_with("https://");
-}
-
-std::string read_sha256(const Field& field) {
-  const auto parse = [](const std::string& text) {
-    const std::string hex = replace_all(lower(text), "sha256:", "");
-    return is_sha256(hex) ? std::optional(hex) : std::nullopt;
-  };
-  return field.parsed(parse, "64 hexadecimal digits").value_or("");
-}
-
-Source read_source(const Field& field, const std::string& location_key) {
-  const Field location = field.is_map() ? field.required(location_key) : field;
-  Source source{.location = with_lower_scheme(location.text()), .sha256 = read_sha256(field["sha256"])};
-  if (is_http_url(source.location) || !location) return source;
-  if (contains(source.location, "://")) {
-    location.fail("expected a path, or a URL that starts with http:// or https://");
-  } else if (source.location = location.path(); !std::filesystem::is_regular_file(source.location)) {
-    location.fail("there is no file " + source.location);
-  }
-  return source;
-}
 
 void read_software(const Field& root, const StringMap& locked, const Running& running, Cluster& cluster) {
   root["talos"].allow_keys({"version", "schematic", "extensions", "kernelArgs", "patches", "timeServers"});

@@ -96,6 +96,13 @@ void File::lock(int operation, const std::function<void()>& on_wait) {
   }
 }
 
+std::string read_part(const Path& path, Bytes offset, Bytes size) {
+  std::string part(size, '\0');
+  const File file(path, O_RDONLY);
+  part.resize(std::max<ssize_t>(pread(file.descriptor(), part.data(), size, static_cast<off_t>(offset)), 0));
+  return part;
+}
+
 std::string read_file(const Path& path, Bytes limit) {
   std::string content;
   File(path, O_RDONLY).read([&](std::string_view chunk) {

@@ -43,6 +43,8 @@ class File {
 };
 
 std::string read_file(const Path& path, Bytes limit = 64 * MiB);
+/// Fewer bytes where the file ends first.
+std::string read_part(const Path& path, Bytes offset, Bytes size);
 
 /// Replaces the file in one step, with mode 0600, making its folder if need be. A symbolic link is followed.
 void write_file(const Path& path, std::string_view content);

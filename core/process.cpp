@@ -95,12 +95,6 @@ void start_detached(const Strings& words, const std::vector<int>& descriptors) {
   if (error != 0) throw Error(fmt::format("cannot start {}: {}", words.front(), std::strerror(error)));
 }
 
-std::string output_of(const Strings& command) {
-  const NamelessFile output;
-  Process(command, {.output = output.descriptor(), .errors = output.descriptor()}).wait();
-  return read_file(output.path());
-}
-
 Outcome outcome_of(const Strings& command, std::string_view input,
                    const std::map<std::string, std::string>& variables) {
   const NamelessFile given(input);

@@ -38,9 +38,6 @@ class Process {
 /// descriptors, as 3, 4 and so on.
 void start_detached(const Strings& words, const std::vector<int>& descriptors);
 
-/// Standard output and error together, whatever the exit code.
-std::string output_of(const Strings& command);
-
 struct Outcome {
   int exit_code = 0;
   std::string output;

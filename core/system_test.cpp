@@ -107,7 +107,8 @@ TEST(Process, QuotedWordsReachAShellUnchanged) {
   const auto words = rc::gen::container<std::string>(rc::gen::elementOf(std::string("a '\"$()`*\n\\~=;#-")));
   EXPECT_TRUE(rc::check([&] {
     const Strings given = *rc::gen::resize(8, rc::gen::container<Strings>(3, words));
-    RC_ASSERT(output_of({"sh", "-c", "printf '<%s>' " + shell_command(given)}) == "<" + join(given, "><") + ">");
+    RC_ASSERT(outcome_of({"sh", "-c", "printf '<%s>' " + shell_command(given)}).output ==
+              "<" + join(given, "><") + ">");
   }));
 }
 

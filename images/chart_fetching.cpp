@@ -30,9 +30,18 @@ Blob Fetcher::chart_in_repository(const Chart& wanted) {
   std::optional<Blob> blob = known ? cache_.blob(*known) : std::nullopt;
   if (!blob) {
     const Source archive = find_in_index(wanted, read_url(mirrored_url(mirrors_, wanted.repository + "/index.yaml")));
-    blob = archive.location.starts_with("oci://")
-               ? chart_in_registry(archive.location, wanted.version)
-               : remote_file({archive.location, "", locked.empty() ? archive.sha256 : locked});
+    try {
+      blob = archive.location.starts_with("oci://")
+                 ? chart_in_registry(archive.location, wanted.version)
+                 : remote_file({archive.location, "", locked.empty() ? archive.sha256 : locked});
+    } catch (ChecksumMismatch& error) {
+      if (locked.empty()) {
+        error.hint =
+            "That checksum is from the repository's index, which Helm does not check, so it may be stale. If you "
+            "trust the archive, give its URL as `chart`, or put it in the `charts/` of the chart that needs it.";
+      }
+      throw;
+    }
     cache_.remember(mirrored_url(mirrors_, name), blob->sha256);
   }
   record(name, blob->sha256, {blob->sha256});

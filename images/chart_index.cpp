@@ -11,14 +11,13 @@
 namespace k8slab {
 namespace {
 
-std::string without_v(const std::string& version) {
-  return version.substr(version.starts_with('v') ? 1 : 0);
-}
-
 Source archive_of(const Json& entry, const std::string& repository) {
   const std::string digest = replace_all(text_at(entry, "/digest"), "sha256:", "");
-  return {.location = resolve_url(repository + "/", text_at(entry, "/urls/0")),
-          .sha256 = is_sha256(digest) ? digest : ""};
+  std::string link = text_at(entry, "/urls/0");
+  // Only a relative link keeps the repository's login, which Helm sends to any URL of the same server.
+  const std::string root = resolve_url(printable_url(repository), "/");
+  if (link.starts_with(root)) link = "/./" + link.substr(root.size());
+  return {.location = resolve_url(repository + "/", link), .sha256 = is_sha256(digest) ? digest : ""};
 }
 
 }  // namespace
@@ -46,7 +45,7 @@ Source find_in_index(const Chart& chart, std::string_view index) {
   for (const auto& release : releases->items) {
     const Json entry = to_tree(release);
     const std::string version = text_at(entry, "/version");
-    if (without_v(version) == without_v(chart.version)) return archive_of(entry, chart.repository);
+    if (is_same_chart_version(version, chart.version)) return archive_of(entry, chart.repository);
     if (newest.size() < 5) newest.push_back(version);
   }
   throw Error(fmt::format("{} has no version {} of {}", repository, chart.version, name),

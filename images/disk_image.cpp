@@ -16,14 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Fewer bytes where the file ends first.
-std::string part_of(const Path& path, Bytes offset, Bytes size) {
-  std::string part(size, '\0');
-  const File file(path, O_RDONLY);
-  part.resize(std::max<ssize_t>(pread(file.descriptor(), part.data(), size, static_cast<off_t>(offset)), 0));
-  return part;
-}
-
 Error not_a_disk(const std::string& name, const std::string& what) {
   return Error(fmt::format("{} is not a disk image, but {}", name, what),
                "Name a qcow2 or raw cloud image; it may be compressed, or in a tar archive.");
@@ -35,7 +27,7 @@ bool is_qcow2(const std::string& header) {
 
 bool is_packed(const Path& path) {
   // libarchive would take a raw disk that starts with zeros for an empty tar archive.
-  if (part_of(path, 0, 512) == std::string(512, '\0')) return false;
+  if (read_part(path, 0, 512) == std::string(512, '\0')) return false;
   ArchiveReader reader(path, ArchiveReader::Content::tar_or_file);
   reader.next();
   return !reader.is_plain();
@@ -87,7 +79,7 @@ std::optional<std::string> what_else_it_is(const std::string& start) {
 }
 
 void inspect(DiskImage& image, const std::string& name) {
-  const std::string header = part_of(image.path, 0, 33 * KiB);
+  const std::string header = read_part(image.path, 0, 33 * KiB);
   if (header.starts_with("KDMV") || header.starts_with("vhdxfile") || header.starts_with("conectix") ||
       header.starts_with("<<< ")) {
     throw Error(name + " is neither qcow2 nor raw", "Convert it with `qemu-img convert -O qcow2`.");
@@ -107,7 +99,7 @@ void inspect(DiskImage& image, const std::string& name) {
                 "Flatten it with `qemu-img convert -O qcow2`, if you trust it.");
   }
   if (!is_whole_qcow2(fs::file_size(image.path),
-                      [&](Bytes offset, Bytes size) { return part_of(image.path, offset, size); }))
+                      [&](Bytes offset, Bytes size) { return read_part(image.path, offset, size); }))
     throw not_a_disk(name, "a qcow2 file that is cut short or damaged");
 }
 

@@ -180,6 +180,7 @@ TEST(Mirrors, LongestWholePrefixWins) {
 TEST(ImageReference, IsCompletedAsContainerdDoes) {
   const StringMap cases{{"busybox", "docker.io/library/busybox:latest"},
                         {"a/b:1", "docker.io/a/b:1"},
+                        {"index.docker.io/a:1", "docker.io/library/a:1"},
                         {"host:5000/a", "host:5000/a:latest"},
                         {"q.io/a:1@sha256:f", "q.io/a@sha256:f"}};
   for (const auto& [given, whole] : cases) EXPECT_EQ(ImageReference::parse(given).str(), whole);

@@ -13,12 +13,6 @@ std::string mirrored_url(const StringMap& mirrors, const std::string& url) {
   return result;
 }
 
-StringMap registry_mirrors(const StringMap& mirrors) {
-  StringMap registries = mirrors;
-  std::erase_if(registries, [](const auto& entry) { return contains(entry.first, "://"); });
-  return registries;
-}
-
 bool includes_api_path(const std::string& mirror) {
   return contains(mirror + "/", "/v2/");
 }
@@ -31,10 +25,11 @@ std::string registry_api(const StringMap& mirrors, const std::string& registry) 
 }
 
 StringMap registry_mirrors_for_nodes(const StringMap& mirrors) {
-  StringMap registries = registry_mirrors(mirrors);
+  StringMap registries = mirrors;
   std::erase_if(registries, [](const auto& entry) {
     const std::string url = lower(printable_url(entry.second));
-    return contains(url, "://127.") || contains(url, "://localhost") || contains(url, "://[::1]");
+    return contains(entry.first, "://") || contains(url, "://127.") || contains(url, "://localhost") ||
+           contains(url, "://[::1]");
   });
   return registries;
 }

@@ -7,9 +7,6 @@ namespace k8slab {
 /// Replaces the longest prefix of the URL that has a mirror. A prefix matches whole path segments only.
 std::string mirrored_url(const StringMap& mirrors, const std::string& url);
 
-/// The entries that name a registry rather than a URL.
-StringMap registry_mirrors(const StringMap& mirrors);
-
 /// Whether a registry mirror's URL already holds the API's /v2, as those of Harbor's proxy projects do.
 bool includes_api_path(const std::string& mirror);
 

@@ -119,7 +119,7 @@ ImageReference ImageReference::parse(const std::string& text) {
   std::string name = text.substr(0, at);
   if (const auto first = split(name, '/').front();
       first != name && (first == "localhost" || first.find_first_of(".:") != std::string::npos)) {
-    reference.registry = first;
+    reference.registry = first == "index.docker.io" ? "docker.io" : first;
     name.erase(0, first.size() + 1);
   }
   const auto colon = name.find(':');

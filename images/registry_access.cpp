@@ -74,6 +74,10 @@ void RegistryAccess::answer(const std::string& challenge, Duration timeout) {
     is_login_refused_ = true;
     response = ask_for_token(challenge, std::nullopt, timeout);
   }
+  take_token(response, challenge);
+}
+
+void RegistryAccess::take_token(const HttpResponse& response, const std::string& challenge) {
   const std::string realm = challenge_parameter(challenge, "realm");
   expect_success(response, realm);
   // The parser's own message would quote the token.
@@ -108,16 +112,25 @@ void RegistryAccess::run(const HttpRequest& request, const std::function<void(co
     whole.authorities = authorities_;
     send_it(whole);
   };
+  std::string challenge;
   try {
     try {
       attempt();
     } catch (const HttpError& error) {
       if (error.response.status != 401) throw;
-      answer(error.response.header("www-authenticate"), request.timeout);
+      answer(challenge = error.response.header("www-authenticate"), request.timeout);
       attempt();
     }
   } catch (const HttpError& error) {
-    explain(error);
+    // Some registries give a token for a login that has expired, and then refuse it even a public image.
+    if (error.response.status != 403 || !login_ || repository_.empty() || !lower(challenge).starts_with("bearer"))
+      explain(error);
+    try {
+      take_token(ask_for_token(challenge, std::nullopt, request.timeout), challenge);
+      attempt();
+    } catch (const HttpError&) {
+      explain(error);
+    }
   }
 }
 

@@ -25,6 +25,7 @@ class RegistryAccess {
 
  private:
   void answer(const std::string& challenge, Duration timeout);
+  void take_token(const HttpResponse& response, const std::string& challenge);
   HttpResponse ask_for_token(const std::string& challenge, const std::optional<Login>& login, Duration timeout) const;
   [[noreturn]] void explain(const HttpError& error) const;
 

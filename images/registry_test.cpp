@@ -45,6 +45,7 @@ class Logins : public testing::Test {
     if (contains(request, "/limited/")) return http_response(429);
     if (!contains(request, "Bearer " + latest + (contains(request, "/private/") ? "-me" : "")))
       return http_response(401, "", {"WWW-Authenticate: Bearer realm=\"" + registry_.url() + "/token\""});
+    if (contains(request, "/expired/") && contains(request, "-me")) return http_response(403);
     if (contains(request, "/blobs/")) return http_response(200, "{}");
     if (do_tokens_expire_) ++tokens_;
     return http_response(200,
@@ -72,6 +73,13 @@ TEST_F(Logins, StaleLoginIsNamedAndLeavesPublicImagesWithinReach) {
   log_in({{"username", "me"}, {"password", "wrong"}});
   EXPECT_EQ(pull("public/a:1.0"), "no error");
   EXPECT_THAT(pull("private/a:1.0"), HasSubstr("refused the login from " + (home_.path() / "config.json").string()));
+}
+
+// As public.ecr.aws does.
+TEST_F(Logins, LoginThatIsRefusedOnlyWithItsTokenLeavesPublicImagesWithinReach) {
+  log_in({{"auth", base64("me:right")}});
+  EXPECT_EQ(pull("expired/a:1.0"), "no error");
+  EXPECT_THAT(pull("expired/private/a:1.0"), HasSubstr("may not read it"));
 }
 
 TEST_F(Logins, HelperThatIsNotInstalledMattersOnlyForPrivateImages) {
@@ -113,14 +121,16 @@ TEST(ChartIndex, GivesTheArchiveOrSaysWhatThereIs) {
 entries:
   shop:
     - {version: v2.0.0, urls: [../files/shop.tgz], digest: not-one}
+    - {version: 0.9.0, urls: ['https://charts.invalid/stable/shop.tgz']}
     - {version: 1.0.0, urls: ['https://elsewhere.invalid/shop.tgz']})") {
     return find_in_index({{name}, "https://me:secret@charts.invalid/stable", version}, index);
   };
   EXPECT_EQ(find("shop", "2.0.0").location, "https://me:secret@charts.invalid/files/shop.tgz");
   EXPECT_EQ(find("shop", "2.0.0").sha256, "");
+  EXPECT_EQ(find("shop", "0.9.0").location, "https://me:secret@charts.invalid/stable/shop.tgz");
   EXPECT_EQ(find("shop", "v1.0.0").location, "https://elsewhere.invalid/shop.tgz");
   EXPECT_THAT(error_of([&] { find("shop", "3.0.0"); }),
-              AllOf(HasSubstr("newest are v2.0.0, 1.0.0"), Not(HasSubstr("secret"))));
+              AllOf(HasSubstr("newest are v2.0.0, 0.9.0, 1.0.0"), Not(HasSubstr("secret"))));
   EXPECT_THAT(error_of([&] { find("shp", "1.0.0"); }), HasSubstr("Did you mean \"shop\"?"));
   EXPECT_THAT(error_of([&] { find("shop", "1.0.0", "<html>"); }), HasSubstr("is not a chart repository"));
 }

@@ -21,6 +21,7 @@ class KubeClient {
 
   KubeClient with_patience(Duration patience) const { return {url_, endpoint_, credentials_, patience}; }
 
+  const Endpoint& endpoint() const { return endpoint_; }
   /// Lets another program in by the way that this client takes.
   Json kubeconfig() const;
 

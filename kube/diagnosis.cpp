@@ -11,14 +11,6 @@ namespace {
 
 constexpr std::size_t most_lines = 10;
 
-Json container_statuses(const Json& pod) {
-  Json statuses = Json::array();
-  for (const char* list : {"/status/initContainerStatuses", "/status/containerStatuses"}) {
-    for (const auto& status : field_at(pod, list)) statuses.push_back(status);
-  }
-  return statuses;
-}
-
 /// Empty for a pod that is ready or done.
 std::string trouble_of(const Json& pod) {
   if (text_at(pod, "/status/phase") == "Succeeded") return {};
@@ -72,6 +64,14 @@ std::string log_of(const KubeClient& api, const Json& pod) {
 }
 
 }  // namespace
+
+Json container_statuses(const Json& pod) {
+  Json statuses = Json::array();
+  for (const char* list : {"/status/initContainerStatuses", "/status/containerStatuses"}) {
+    for (const auto& status : field_at(pod, list)) statuses.push_back(status);
+  }
+  return statuses;
+}
 
 std::string diagnose(const KubeClient& api, const std::string& space, const std::string& name) {
   Strings sections;

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "kube/readiness.h"
-
 namespace k8slab {
 namespace {
 

@@ -5,7 +5,9 @@
 #include "playbooks/ansible.h"
 
 namespace k8slab {
+namespace {
 
+/// Options for OpenSSH's programs that use the cluster's keys alone, and go through the hypervisor where they must.
 Strings ssh_options(const ClusterFolder& folder, const Instance& instance) {
   folder.client_file("id_ed25519", [](const std::string& key) { return contains(key, "-----END"); });
   folder.client_file("known_hosts",
@@ -28,6 +30,8 @@ Strings ssh_options(const ClusterFolder& folder, const Instance& instance) {
   for (const auto& setting : settings) options.insert(options.end(), {"-o", setting});
   return options;
 }
+
+}  // namespace
 
 Strings ssh_command_for(const ExistingCluster& cluster, const Instance& instance) {
   const Guest& node = instance.guest;

@@ -4,9 +4,6 @@
 
 namespace k8slab {
 
-/// Options for OpenSSH's programs that use the cluster's keys alone, and go through the hypervisor where they must.
-Strings ssh_options(const ClusterFolder& folder, const Instance& instance);
-
 /// Logs in on the node. Throws if that cannot work, with the reason.
 Strings ssh_command_for(const ExistingCluster& cluster, const Instance& instance);
 

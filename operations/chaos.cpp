@@ -12,7 +12,7 @@ namespace {
 /// Those that are named, and the rest.
 std::pair<Instances, Instances> divide(const ExistingCluster& cluster, const Strings& names) {
   std::set<const Instance*> named;
-  for (const auto& name : names) named.insert(&cluster.instance(lower(name)));
+  for (const auto& name : names) named.insert(&cluster.instance(name));
   std::pair<Instances, Instances> sides;
   for (const auto& instance : cluster.instances)
     (named.contains(&instance) ? sides.first : sides.second).push_back(instance);

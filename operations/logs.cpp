@@ -4,6 +4,7 @@
 
 #include "core/archive.h"
 #include "core/tasks.h"
+#include "kube/diagnosis.h"
 #include "operations/embedded.h"
 #include "operations/redaction.h"
 #include "virt/volume_names.h"
@@ -122,14 +123,12 @@ class Collector {
     const std::string log =
         fmt::format("/api/v1/namespaces/{}/pods/{}/log?tailLines=5000&limitBytes=4000000&container=",
                     text_at(pod, "/metadata/namespace"), text_at(pod, "/metadata/name"));
-    for (const char* list : {"/status/initContainerStatuses", "/status/containerStatuses"}) {
-      for (const auto& container : field_at(pod, list)) {
-        const std::string name = text_at(container, "/name");
-        const std::string file = fmt::format("pods/{}/{}", name_of(pod), name);
-        add(file + ".log", [&] { return api.call("GET", log + name); });
-        if (container.value("restartCount", 0) > 0)
-          add(file + ".previous.log", [&] { return api.call("GET", log + name + "&previous=true"); });
-      }
+    for (const auto& container : container_statuses(pod)) {
+      const std::string name = text_at(container, "/name");
+      const std::string file = fmt::format("pods/{}/{}", name_of(pod), name);
+      add(file + ".log", [&] { return api.call("GET", log + name); });
+      if (container.value("restartCount", 0) > 0)
+        add(file + ".previous.log", [&] { return api.call("GET", log + name + "&previous=true"); });
     }
   }
 

@@ -28,7 +28,7 @@ ClusterFile trial_file(const Cluster& model, const Path& folder) {
   write_file(folder / "trial.yaml", embedded::trial_yaml);
   const Host& host = model.hosts.front();
   const Addon& cni = model.kubernetes.cni;
-  Json file{{"name", "doctor-" + sha256(random_bytes(8)).substr(0, 6)},
+  Json file{{"name", "doctor-" + random_digits(6)},
             {"distro", model.traits().name},
             {"image", catalogue().at("images").find(model.image_name) != nullptr
                           ? Json(model.image_name)

@@ -24,6 +24,10 @@ struct Describer {
     if (it.is_stopped) add({"start", subject});
   }
 
+  void operator()(const step::Tidy& it) const {
+    for (const auto& network : it.networks) add({"remove", "network " + network});
+  }
+
   void operator()(const step::DefineNode& it) const {
     if (!it.reason.empty()) return add({"rebuild", it.node, it.reason, it.has_disk});
     const Node& node = cluster.node(it.node);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "bootstrap/notes.h"
 #include "core/error.h"
 #include "core/http.h"
 #include "core/yaml.h"
@@ -29,9 +30,7 @@ Strings differences(const Mark& mark, const StringMap& wanted) {
 
 /// Emulated, the node would run many times slower, with probes and leases that expect KVM.
 void check_still_has_kvm(const ObservedHost& host, const Mark& mark) {
-  if (host.platform.kvm || host.settings.accel != Accel::automatic ||
-      mark.fact("libvirt.accel") != to_string(Accel::kvm))
-    return;
+  if (host.platform.kvm || host.settings.accel != Accel::automatic || !mark.has_kvm()) return;
   throw Error(fmt::format("{} was made with KVM, which no longer works on {}", mark.fact("node"),
                           printable_url(host.settings.uri)),
               "Nothing was changed. `k8slab doctor` says how to get KVM back. To have the nodes restarted under "
@@ -91,6 +90,7 @@ class Comparer {
       compare_disks(cluster_.nodes[index], result_.nodes[index]);
       if (result_.nodes[index].domain != nullptr) compare_facts(result_.nodes[index]);
     }
+    refuse_blind_upgrades();
     if (refusals_.empty()) return std::move(result_);
     throw Error(
         "these changes cannot be made in place:\n  " + join({refusals_.begin(), refusals_.end()}, "\n  "),
@@ -98,12 +98,22 @@ class Comparer {
   }
 
  private:
-  bool is_formed() const { return field_at(observed_.journal, "/cluster/formed") == true; }
+  bool is_formed() const { return notes::say_formed(observed_.journal); }
 
   void refuse_differences(const Mark& mark, const StringMap& wanted, const std::string& subject,
                           const std::string& reason) {
     for (const auto& difference : differences(mark, wanted))
       refusals_.insert(fmt::format("{}: {}: {}", subject, difference, reason));
+  }
+
+  /// Only its mark tells which release a node's disk has, and a new mark would claim the file's.
+  void refuse_blind_upgrades() {
+    if (std::ranges::none_of(result_.nodes, &NodeComparison::needs_upgrade)) return;
+    for (const auto& entry : result_.nodes) {
+      if (entry.domain == nullptr && !entry.is_fresh && entry.node->in_kubernetes())
+        refusals_.insert(entry.node->name +
+                         ": its domain is gone; let `k8slab up` mend that before you raise the version");
+    }
   }
 
   void compare_networks(const ObservedHost& host) {

@@ -26,6 +26,7 @@ struct NodeComparison {
   std::optional<Version> image_upgrade_from;
 
   Power power() const { return domain != nullptr ? domain->power : Power::off; }
+  bool needs_upgrade() const { return upgrade_from || image_upgrade_from; }
 };
 
 /// A node that the file no longer has.

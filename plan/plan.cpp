@@ -26,10 +26,6 @@ bool needs_restart(const Entry& entry) {
   return !entry.hardware.empty() && entry.power() != Power::off;
 }
 
-bool needs_upgrade(const Entry& entry) {
-  return entry.upgrade_from || entry.image_upgrade_from;
-}
-
 /// Turns the differences into steps, and puts them in order.
 class Planner {
  public:
@@ -42,12 +38,12 @@ class Planner {
     admit_nodes();
     make_volumes();
     const auto changes = [&](const Entry& it) {
-      return needs_upgrade(it) || needs_restart(it) || !machine_config_changes(it).empty();
+      return it.needs_upgrade() || needs_restart(it) || !machine_config_changes(it).empty();
     };
     if (std::ranges::any_of(found_.nodes, changes)) change_existing_nodes();
     bring_up_all_nodes();
     remove_leavers();
-    add(step::Tidy{});
+    tidy();
     apply_addons();
     run_playbooks(false);
     finish();
@@ -220,7 +216,7 @@ class Planner {
   }
 
   void boot(const Filter& among) {
-    const bool is_formed = noted(notes::cluster).value("formed", Json()) == true;
+    const bool is_formed = !found_.is_from_scratch && notes::say_formed(observed_.journal);
     step::Boot step;
     // etcd needs them for its quorum until they have left.
     for (const auto& leaver : found_.leavers) {
@@ -296,14 +292,17 @@ class Planner {
     const Filter exists = [](const Entry& entry) { return !entry.is_fresh; };
     boot(exists);
     // An upgrade needs a healthy cluster, while a new configuration may be what heals it.
-    const bool upgrades = std::ranges::any_of(found_.nodes, needs_upgrade);
+    const bool upgrades = std::ranges::any_of(found_.nodes, &Entry::needs_upgrade);
     if (upgrades) join(exists, {});
     upgrade_images();
-    bool is_first = true;
+    const Strings control_planes = names([&](const Entry& it) { return exists(it) && it.node->is_control_plane(); });
     for (const auto& entry : found_.nodes | std::views::filter(exists)) {
+      const std::string& name = entry.node->name;
+      // A machine configuration names the release, so it comes between the two.
+      if (entry.upgrade_from) add(step::SendRelease{name});
       reconfigure(entry);
-      if (entry.upgrade_from) add(step::Upgrade{entry.node->name, *entry.upgrade_from, is_first});
-      is_first = false;
+      if (entry.upgrade_from)
+        add(step::Upgrade{name, *entry.upgrade_from, {name == control_planes.front(), name == control_planes.back()}});
     }
     if (!upgrades) join(exists, {});
     for (const auto& entry : found_.nodes | std::views::filter(needs_restart)) {
@@ -375,6 +374,18 @@ class Planner {
     }
     add(step::ConnectPods{names(in_kubernetes)});
     add(step::AwaitReady{names(in_kubernetes)});
+  }
+
+  void tidy() {
+    step::Tidy step;
+    for (const auto& host : observed_.hosts) {
+      for (const auto& info : host.networks) {
+        if (belongs_to(info.mark, cluster_.name) && !info.mark->is_imported() &&
+            std::ranges::count(cluster_.networks, info.name, &Network::libvirt_name) == 0)
+          step.networks.insert(info.name);
+      }
+    }
+    add(step);
   }
 
   /// Helm takes over no object of another's, while an object can move from one manifest to the next without a break.

@@ -136,8 +136,12 @@ TEST(Plan, MakesEachChangeThatCanBeMadeInPlace) {
       {{{"top", talos}},
        {{"top", talos + "\ntalos: {version: 1.13.9}"}},
        {"upgrade lab-cp-0", "upgrade lab-worker-0", "change lab-cp-0", "change lab-worker-0"}},
+      {.expected = {"rebuild lab-worker-0!"}, .rebuild = {"Worker-0"}},
       {{}, {}, {"heal lab-worker-0"}, [](World& it) { it.domain("lab-worker-0")->mark->facts["faults"] = "unplug"; }},
       {{}, {}, {"start lab-worker-0"}, [](World& it) { it.domain("lab-worker-0")->power = Power::off; }},
+      {{{"cp", "interfaces: [main]"}, {"worker", "interfaces: [main]"}, {"network", "}, {cidr: 10.17.4.0/24, name: b"}},
+       {},
+       {"remove network lab-b"}},
       {{}, {}, {"start network lab-main"}, [](World& it) { it.host().networks.front().active = false; }},
       {{}, {}, {"rebuild lab-worker-0"}, [](World& it) { it.lose_domain("lab-worker-0"); }},
       {{},
@@ -243,6 +247,10 @@ TEST(Plan, RefusesEachOtherChangeWithItsReason) {
        {{"top", talos + "\nproxy: 'http://me:secret@proxy.test'"}},
        {"proxy none -> http://proxy.test: this applies at first boot"},
        [](World& it) { it.observed.journal = Json::object(); }},
+      {{},
+       {{"1.33.4", "1.34.3"}},
+       {"lab-worker-0: its domain is gone", "before you raise the version"},
+       [](World& it) { it.lose_domain("lab-worker-0"); }},
       {{}, {{"1.33.4", "1.33.3"}}, {"cannot be downgraded"}},
       {{}, {{"1.33.4", "1.35.0"}}, {"one minor at a time, to 1.34 first"}},
       {{{"cp", "count: 3"}},
@@ -309,13 +317,29 @@ TEST(Plan, NodesThatExistAreUpgradedBeforeANewOneJoinsAndOneIsDrainedOnlyIfAnoth
   Strings order;
   plan.visit([&]<typename Kind>(const Kind& it) {
     if constexpr (std::is_same_v<Kind, step::Join>) order.push_back(fmt::format("join {}", it.nodes.size()));
-    if constexpr (std::is_same_v<Kind, step::Upgrade>) order.push_back((it.is_first ? "lead " : "upgrade ") + it.node);
+    if constexpr (std::is_same_v<Kind, step::Upgrade>)
+      order.push_back((it.turn.is_first ? "lead " : "upgrade ") + it.node);
     if constexpr (std::is_same_v<Kind, step::Drain>) order.push_back("drain " + it.node);
     if constexpr (std::is_same_v<Kind, step::AwaitReturn>) order.push_back("await " + it.node);
   });
   EXPECT_THAT(order, ElementsAre("join 3", "lead lab-cp-0", "upgrade lab-worker-0", "upgrade lab-worker-1",
                                  "await lab-cp-0", "drain lab-worker-0", "await lab-worker-0", "drain lab-worker-1",
                                  "await lab-worker-1", "join 4"));
+}
+
+TEST(Plan, TalosNodeHasTheReleaseBeforeAnyConfigurationNamesItAndTheLastOldControlPlaneEndsTheUpgrade) {
+  World world = world_before({{{"top", talos}, {"worker", "count: 0"}}});
+  const Plan plan = world.plan(file_with({{"top", talos + "\ntalos: {timeServers: [a.test]}"},
+                                          {"1.33.4", "1.34.3"},
+                                          {"cp", "count: 3"},
+                                          {"worker", "count: 0"}}));
+  Strings order;
+  plan.visit([&]<typename Kind>(const Kind& it) {
+    if constexpr (std::is_same_v<Kind, step::SendRelease>) order.emplace_back("send");
+    if constexpr (std::is_same_v<Kind, step::Reconfigure>) order.emplace_back("configure");
+    if constexpr (std::is_same_v<Kind, step::Upgrade>) order.emplace_back(it.turn.is_last ? "last" : "not last");
+  });
+  EXPECT_THAT(order, ElementsAre("send", "configure", "last"));
 }
 
 TEST(Plan, SettledClusterNeedsNoLogin) {

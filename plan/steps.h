@@ -113,7 +113,9 @@ struct NoteVoters {
 };
 
 /// Drops the networks, filters and volumes that nothing uses any more. It never deletes a disk.
-struct Tidy {};
+struct Tidy {
+  std::set<std::string> networks;
+};
 
 // Steps on running guests.
 
@@ -158,11 +160,15 @@ struct ConnectPods {
   Strings nodes;
 };
 
+/// Gives the node the programs and images of the release that it is upgraded to.
+struct SendRelease {
+  std::string node;
+};
+
 struct Upgrade {
   std::string node;
   Version from;
-  /// It also moves what the cluster shares.
-  bool is_first = false;
+  UpgradeTurn turn;
 };
 
 /// Upgrades Talos itself, which reboots the node.
@@ -238,10 +244,11 @@ using HostStep =
                  step::SetAutostart, step::NameDisks, step::AdmitNodes, step::DeleteDisk, step::UploadPayload,
                  step::UploadBase, step::ReplaceVolume, step::MakeDisks, step::Refit, step::NoteVoters, step::Tidy>;
 
-using GuestStep = std::variant<step::OpenPorts, step::Boot, step::Prepare, step::Configure, step::Join, step::Register,
-                               step::ConnectPods, step::Upgrade, step::UpgradeImage, step::Reconfigure, step::Drain,
-                               step::ShutDown, step::AwaitReturn, step::AwaitReady, step::LeaveEtcd, step::RemoveNode,
-                               step::ApplyManifest, step::RemoveManifest, step::RunPlaybook, step::Finish>;
+using GuestStep =
+    std::variant<step::OpenPorts, step::Boot, step::Prepare, step::Configure, step::Join, step::Register,
+                 step::ConnectPods, step::SendRelease, step::Upgrade, step::UpgradeImage, step::Reconfigure,
+                 step::Drain, step::ShutDown, step::AwaitReturn, step::AwaitReady, step::LeaveEtcd, step::RemoveNode,
+                 step::ApplyManifest, step::RemoveManifest, step::RunPlaybook, step::Finish>;
 
 using PlanStep = std::variant<HostStep, GuestStep>;
 

@@ -146,6 +146,10 @@ class World {
     std::ranges::find(host().networks, network.libvirt_name, &NetworkInfo::name)->active = true;
   }
 
+  void apply(const step::Tidy& step) {
+    std::erase_if(host().networks, [&](const NetworkInfo& it) { return step.networks.contains(it.name); });
+  }
+
   void apply(const step::DefineNode& step) {
     if (auto* present = domain(step.node)) present->power = Power::off;
     destroy(root_volume(step.node));

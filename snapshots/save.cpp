@@ -52,14 +52,17 @@ void freeze_disk(const Instance& instance, const std::string& disk, const std::s
   const Pool& pool = instance.pool();
   const std::string layer = layer_volume(random_bytes(16));
   const Bytes size = pool.capacity(disk);
-  const std::string beneath = pool.backing_of(disk);
+  // libvirt 10.8 to 11.10 cannot start a domain on a chain of about 25, so a long one ends in a copy of the whole.
+  constexpr std::size_t longest_chain = 16;
+  const std::string beneath = backing_chain(pool, disk).size() < longest_chain ? pool.backing_of(disk) : "";
   {
     const HypervisorLock lock = lock_layers(instance.connection(), pool);
     pool.create_disk(layer, size,
                      beneath.empty() ? std::nullopt : std::optional(Pool::Backing{beneath, format_of(beneath)}));
     pool.create_disk(overlay, size, Pool::Backing{layer, "qcow2"});
   }
-  copy_own_data(instance.connection(), instance.domain, pool.folder() / disk, pool.folder() / layer, progress);
+  copy_disk(instance.connection(), instance.domain, pool.folder() / disk, pool.folder() / layer, !beneath.empty(),
+            progress);
 }
 
 /// The node is paused. Returns the XML that its memory fits.

@@ -40,7 +40,7 @@ class SnapshotStore {
  private:
   std::vector<const Pool*> pools() const;
 
-  bool is_imported() const { return mark_.facts.contains(imported_fact); }
+  bool is_imported() const { return mark_.is_imported(); }
 
   Hypervisors& hypervisors_;
   ClusterFolder folder_;

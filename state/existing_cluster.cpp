@@ -106,7 +106,7 @@ Error no_such_cluster(const Hypervisors& hypervisors, const std::string& name) {
 }
 
 void refuse_imported(const std::vector<Mark>& marks) {
-  if (marks.empty() || !marks.front().facts.contains(imported_fact)) return;
+  if (marks.empty() || !marks.front().is_imported()) return;
   const std::string& name = marks.front().cluster;
   throw Error(name + " has only imported snapshots here, and no machines",
               fmt::format("`k8slab up --from {0}/SNAPSHOT --name NAME` makes a clone of one, and `k8slab down {0}` "

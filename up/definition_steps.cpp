@@ -115,8 +115,7 @@ void Provisioner::operator()(const step::AdmitNodes& step) const {
   Cluster with_leaving = cluster;
   for (const auto& guest : step.leaving) with_leaving.nodes.push_back({guest});
   // On a shared network, a node's request may reach any host's DHCP server.
-  std::vector<Reservation> wanted;
-  for (const auto& node : cluster.nodes) std::ranges::copy(reservations_of(cluster, node), std::back_inserter(wanted));
+  const auto wanted = reservations_of(cluster);
   for (const auto& network : cluster.networks) {
     if (network.allow) define_filter(connection, filter_name(cluster, network), filter_xml(with_leaving, network));
     update_reservations(connection, network.libvirt_name, wanted, {});

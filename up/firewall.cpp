@@ -22,7 +22,7 @@ std::optional<std::string> forwarding_trouble(const Cluster& cluster) {
     return "Docker runs here, and its FORWARD policy of DROP may keep guests from the outside; only root can tell";
   }
   // With its iptables backend libvirt lets its own networks through; with nftables it cannot overrule this chain.
-  const std::string chain = output_of({"iptables", "--wait", "1", "-S", "FORWARD"});
+  const std::string chain = outcome_of({"iptables", "--wait", "1", "-S", "FORWARD"}).output;
   if (!contains(chain, "-P FORWARD DROP") || contains(chain, "LIBVIRT_FW") ||
       contains(chain, interface_pattern(cluster)))
     return std::nullopt;

@@ -100,10 +100,14 @@ void Rollout::operator()(const step::ConnectPods& step) const {
   context.phases.run("network", [&] { bootstrapper.connect_pods(context, nodes(step.nodes)); });
 }
 
+void Rollout::operator()(const step::SendRelease& step) const {
+  context.phases.run("upgrade", [&] { bootstrapper.send_release(context, cluster.node(step.node), fetcher); });
+}
+
 void Rollout::operator()(const step::Upgrade& step) const {
   const Node& node = cluster.node(step.node);
   context.phases.run("upgrade", [&] {
-    bootstrapper.upgrade(context, node, fetcher, step.is_first);
+    bootstrapper.upgrade(context, node, step.turn);
     record(node, release_facts(cluster));
     if (has_cni()) wait_for_node(context, node, false);
   });

@@ -101,8 +101,8 @@ std::map<std::string, bool> ask_about_reboots(const Plan& plan, const Bootstrapp
   for (const auto& step : plan.all<step::Reconfigure>()) {
     const Node& node = plan.cluster.node(step.node);
     Hypervisor& hypervisor = hypervisor_named(hypervisors, node.host);
-    const auto domain = std::ranges::find(hypervisor.domains, node.domain, &DomainInfo::name);
-    if (domain == hypervisor.domains.end() || domain->power != Power::running) continue;
+    if (const auto* domain = hypervisor.domain(node.domain); domain == nullptr || domain->power != Power::running)
+      continue;
     try {
       const Endpoint api = hypervisor.router.reach(node.address(), plan.cluster.traits().management_port);
       answers[node.name] = bootstrapper.must_reboot(node, api, std::chrono::seconds(10));

@@ -37,8 +37,7 @@ std::vector<Cidr> subnets_in_use(const Hypervisors& hypervisors, const Cluster& 
 
 void note_addresses(const Hypervisor& hypervisor, const Cluster& cluster, const NetworkInfo& info,
                     NetworkFacts& facts) {
-  std::vector<Reservation> wanted;
-  for (const auto& node : cluster.nodes) std::ranges::copy(reservations_of(cluster, node), std::back_inserter(wanted));
+  const auto wanted = reservations_of(cluster);
   for (const auto& entry : info.entries) {
     facts.taken.insert(entry.address);
     if (entry.mac && is_entry_of(entry, wanted)) facts.held[*entry.mac] = entry.address;

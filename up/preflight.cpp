@@ -9,7 +9,6 @@
 #include "images/mirrors.h"
 #include "state/port_keeper.h"
 #include "up/firewall.h"
-#include "up/placement.h"
 #include "virt/filters.h"
 #include "virt/network_xml.h"
 #include "virt/volume_names.h"

@@ -22,6 +22,7 @@ struct Rollout {
   void operator()(const step::Join& step) const;
   void operator()(const step::Register& step) const;
   void operator()(const step::ConnectPods& step) const;
+  void operator()(const step::SendRelease& step) const;
   void operator()(const step::Upgrade& step) const;
   void operator()(const step::UpgradeImage& step) const;
   void operator()(const step::Reconfigure& step) const;

@@ -51,7 +51,7 @@ Cluster resolve_as(const Origin& origin, ClusterFile file) {
 Observed observe_as(const Origin& origin, const Cluster& cluster, const std::map<std::string, Power>& powers) {
   const Mark& first = origin.nodes.front();
   ObservedHost host{.settings = cluster.hosts.front(), .pool = first.fact("libvirt.pool")};
-  host.platform.kvm = first.fact("libvirt.accel") == to_string(Accel::kvm);
+  host.platform.kvm = first.has_kvm();
   for (Mark mark : origin.nodes) {
     const std::string domain = mark.fact("domain");
     for (const auto& volume : mark.volumes) {
@@ -134,6 +134,7 @@ UpResult plan_up_clone(const ClusterFile& file, const Target& target, const UpOp
 }
 
 UpResult up_clone(const ClusterFile& file, const Target& target, const UpOptions& options, Reporter& reporter) {
+  if (options.write_lock) throw UsageError("--lock is not for a clone, which has the nodes of its snapshot");
   if (!options.snapshot.empty()) {
     plan_up_clone(file, target, options);
     restore_snapshot(target, options.snapshot, options.timeout, options.confirm, reporter);
@@ -148,7 +149,7 @@ UpResult up_clone(const ClusterFile& file, const Target& target, const UpOptions
   Hypervisor& hypervisor = clone.hypervisors.front();
   Secrets secrets = clone.folder.secrets();
   const Deadlines deadline = clone.deadlines(options.timeout);
-  const bool has_kvm = clone.fact("libvirt.accel") == to_string(Accel::kvm);
+  const bool has_kvm = origin.nodes.front().has_kvm();
   const auto bootstrapper =
       make_bootstrapper(cluster, secrets, choose_tuning(cluster, has_kvm ? Accel::kvm : Accel::tcg));
   Fetcher fetcher(Cache(cache_folder()), cluster, hypervisor.connection.platform().arch, reporter);

@@ -15,8 +15,7 @@ namespace {
 /// Its length and its start tell a volume that was cut or overwritten, without a transfer of the whole.
 bool is_copy_of(const Pool& pool, const std::string& volume, const Path& file) {
   if (!pool.has_whole(volume) || pool.length(volume) != std::filesystem::file_size(file)) return false;
-  std::string start(64 * KiB, '\0');
-  start.resize(std::max<ssize_t>(read(File(file, O_RDONLY).descriptor(), start.data(), start.size()), 0));
+  const std::string start = read_part(file, 0, 64 * KiB);
   return pool.read(volume, 0, start.size()) == start;
 }
 
@@ -74,13 +73,8 @@ void Provisioner::operator()(const step::UploadPayload& step) const {
 
 void Provisioner::operator()(const step::UploadBase& step) const {
   const Hypervisor& hypervisor = hypervisor_named(hypervisors, step.host);
-  const DiskImage& image = *supplies.image;
-  if (base_volume(image.sha256, image.format) != step.volume) {
-    throw Error("the volume " + step.volume + " is lost, and the file's image is no longer the one that it held",
-                "Name that image in the file, or make the nodes anew with `k8slab down` and `k8slab up`.");
-  }
   const HypervisorLock lock = lock_shared_volumes(hypervisor, *hypervisor.pool, reporter);
-  upload(*hypervisor.pool, step.volume, image.path);
+  upload(*hypervisor.pool, step.volume, supplies.image->path);
 }
 
 void Provisioner::operator()(const step::ReplaceVolume& step) const {

@@ -8,20 +8,8 @@
 namespace k8slab {
 namespace {
 
-pugi::xml_document parse_xml(const std::string& xml) {
-  pugi::xml_document document;
-  document.load_string(xml.c_str());
-  return document;
-}
-
 void add_access(pugi::xml_node parent, const AccessInterface& access) {
-  auto element = add(parent, "interface", {{"type", "network"}});
-  add(element, "source", {{"network", access.network}});
-  add(element, "mac", {{"address", access.mac.str()}});
-  add(element, "model", {{"type", "virtio"}});
-  if (access.mtu != 0) add(element, "mtu", {{"size", std::to_string(access.mtu)}});
-  if (!access.filter.empty()) add(element, "filterref", {{"filter", access.filter}});
-  add(element, "rom", {{"enabled", "no"}});
+  add_interface(parent, access.network, access.mac, access.mtu, access.filter);
 }
 
 [[noreturn]] void refuse_foreign_device(const std::string& device) {

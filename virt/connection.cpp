@@ -42,6 +42,10 @@ virConnectPtr open(const LibvirtUri& uri) {
   throw Error(error);
 }
 
+pugi::xml_document capabilities_of(virConnectPtr connection) {
+  return take_xml(virConnectGetCapabilities(connection), "describe the host");
+}
+
 }  // namespace
 
 Connection::Connection(const std::string& uri)
@@ -78,7 +82,7 @@ bool Connection::uses_selinux() const {
 }
 
 Platform Connection::platform() const {
-  const auto capabilities = take_xml(virConnectGetCapabilities(get()), "describe the host");
+  const auto capabilities = capabilities_of(get());
   const std::string machine = capabilities.select_node("/capabilities/host/cpu/arch").node().text().get();
   Platform platform{.arch = arch_name(machine), .selinux = uses_selinux()};
   const auto guest =
@@ -97,7 +101,7 @@ Platform Connection::platform() const {
 }
 
 std::string Connection::cpu_signature() const {
-  const auto capabilities = take_xml(virConnectGetCapabilities(get()), "describe the host");
+  const auto capabilities = capabilities_of(get());
   const auto cpu = capabilities.select_node("/capabilities/host/cpu").node();
   std::set<std::string> features;
   for (const auto& feature : cpu.children("feature")) features.insert(feature.attribute("name").value());
@@ -106,7 +110,7 @@ std::string Connection::cpu_signature() const {
 }
 
 std::set<std::string> Connection::machine_types() const {
-  const auto capabilities = take_xml(virConnectGetCapabilities(get()), "describe the host");
+  const auto capabilities = capabilities_of(get());
   std::set<std::string> types;
   for (const auto& type : capabilities.select_nodes("/capabilities/guest/arch//machine"))
     types.insert(type.node().text().get());
@@ -119,11 +123,10 @@ Bytes Connection::available_memory() const {
   std::vector<virNodeMemoryStats> figures(count);
   check(virNodeGetMemoryStats(get(), VIR_NODE_MEMORY_STATS_ALL_CELLS, figures.data(), &count, 0),
         "read the host's memory");
-  Bytes available = 0;
-  for (const auto& figure : figures) {
-    if (std::string_view(figure.field) != VIR_NODE_MEMORY_STATS_TOTAL) available += figure.value * KiB;
-  }
-  return available;
+  std::map<std::string, Bytes> sizes;
+  for (const auto& figure : figures) sizes[figure.field] = figure.value * KiB;
+  // libvirt has passed the kernel's own estimate on since 12.3.
+  return sizes.contains("available") ? sizes["available"] : sizes["free"] + sizes["buffers"] + sizes["cached"];
 }
 
 bool cpu_can_virtualise() {

@@ -6,17 +6,17 @@
 
 namespace k8slab {
 
-void copy_own_data(const Connection& connection, const std::string& name, const Path& disk, const Path& target,
-                   const TransferProgress& progress) {
+void copy_disk(const Connection& connection, const std::string& name, const Path& disk, const Path& target,
+               bool is_shallow, const TransferProgress& progress) {
   const auto domain = existing_domain(connection, name);
   const std::string action = "copy the volume " + disk.filename().string();
   pugi::xml_document document;
   auto destination = add(document, "disk", {{"type", "file"}});
   add(destination, "driver", {{"type", "qcow2"}});
   add(destination, "source", {{"file", target}});
-  check(virDomainBlockCopy(
-            domain.get(), disk.c_str(), to_text(document).c_str(), nullptr, 0,
-            VIR_DOMAIN_BLOCK_COPY_SHALLOW | VIR_DOMAIN_BLOCK_COPY_REUSE_EXT | VIR_DOMAIN_BLOCK_COPY_TRANSIENT_JOB),
+  check(virDomainBlockCopy(domain.get(), disk.c_str(), to_text(document).c_str(), nullptr, 0,
+                           (is_shallow ? VIR_DOMAIN_BLOCK_COPY_SHALLOW : 0) | VIR_DOMAIN_BLOCK_COPY_REUSE_EXT |
+                               VIR_DOMAIN_BLOCK_COPY_TRANSIENT_JOB),
         action);
   for (virDomainBlockJobInfo job{};; sleep_for(Duration(20))) {
     if (!check_true(virDomainGetBlockJobInfo(domain.get(), disk.c_str(), &job, 0), action))

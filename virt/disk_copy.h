@@ -5,10 +5,10 @@
 
 namespace k8slab {
 
-/// Has QEMU copy what a paused domain's disk holds itself, without what backs it. `target` is an empty overlay on the
-/// same backing file.
-void copy_own_data(const Connection& connection, const std::string& name, const Path& disk, const Path& target,
-                   const TransferProgress& progress);
+/// Has QEMU copy a paused domain's disk to an empty `target`. A shallow copy leaves out what backs the disk, so the
+/// same must back the target.
+void copy_disk(const Connection& connection, const std::string& name, const Path& disk, const Path& target,
+               bool is_shallow, const TransferProgress& progress);
 
 /// Ends the copies that a killed command has left running.
 void cancel_copies(const Connection& connection, const std::string& name);

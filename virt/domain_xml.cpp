@@ -94,13 +94,8 @@ void add_folders(pugi::xml_node domain, const Node& node) {
 void add_interfaces(pugi::xml_node devices, const Cluster& cluster, const Node& node) {
   for (const auto& interface : node.interfaces) {
     const auto& network = cluster.network(interface.network);
-    auto element = add(devices, "interface", {{"type", "network"}});
-    add(element, "source", {{"network", network.libvirt_name}});
-    add(element, "mac", {{"address", interface.mac.str()}});
-    add(element, "model", {{"type", "virtio"}});
-    if (network.mtu != 0) add(element, "mtu", {{"size", std::to_string(network.mtu)}});
-    if (network.allow) add(element, "filterref", {{"filter", filter_name(cluster, network)}});
-    if (std::ranges::count(node.vm.boot, "network") == 0) add(element, "rom", {{"enabled", "no"}});
+    add_interface(devices, network.libvirt_name, interface.mac, network.mtu,
+                  network.allow ? filter_name(cluster, network) : "", std::ranges::count(node.vm.boot, "network") > 0);
   }
 }
 

@@ -56,6 +56,12 @@ DomainInfo describe(const DomainHandle& domain) {
   return info;
 }
 
+/// Whether it has gone off since the connection was opened, and still is. libvirt is asked only if it has said so.
+bool has_stopped(const Connection& connection, const std::string& name) {
+  // The event of a start may still be on its way.
+  return connection.events().of(name).is_stopped && power_of(connection, name) == Power::off;
+}
+
 }  // namespace
 
 std::string to_string(Power power) {
@@ -94,11 +100,6 @@ std::optional<DomainInfo> describe_domain(const Connection& connection, const st
 
 Power power_of(const Connection& connection, const std::string& name) {
   return power_of(find_domain(connection, name));
-}
-
-bool has_stopped(const Connection& connection, const std::string& name) {
-  // The event of a start may still be on its way.
-  return connection.events().of(name).is_stopped && power_of(connection, name) == Power::off;
 }
 
 void define_domain(const Connection& connection, const std::string& name, const std::string& xml) {

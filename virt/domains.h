@@ -27,9 +27,6 @@ std::vector<DomainInfo> list_domains(const Connection& connection);
 std::optional<DomainInfo> describe_domain(const Connection& connection, const std::string& name);
 Power power_of(const Connection& connection, const std::string& name);
 
-/// Whether it has gone off since the connection was opened, and still is. libvirt is asked only if it has said so.
-bool has_stopped(const Connection& connection, const std::string& name);
-
 /// Defines the domain, or replaces its definition for the next start.
 void define_domain(const Connection& connection, const std::string& name, const std::string& xml);
 enum class Lasting { for_good, while_it_runs };

@@ -85,8 +85,7 @@ std::string filter_xml(const Cluster& cluster, const Network& network) {
 }
 
 std::string cloned_filter(const std::string& xml, const std::string& name, Ip old_gateway, const Network& access) {
-  pugi::xml_document document;
-  document.load_string(xml.c_str());
+  const auto document = parse_xml(xml);
   auto filter = document.document_element();
   filter.attribute("name") = name.c_str();
   // That of an earlier clone.

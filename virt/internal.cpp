@@ -2,6 +2,8 @@
 
 #include <sstream>
 
+#include "core/tasks.h"
+
 namespace k8slab {
 
 Error libvirt_error(const std::string& action) {
@@ -21,11 +23,15 @@ Error libvirt_error(const std::string& action) {
   return error;
 }
 
+pugi::xml_document parse_xml(const std::string& xml) {
+  pugi::xml_document document;
+  document.load_string(xml.c_str());
+  return document;
+}
+
 pugi::xml_document take_xml(char* text, const std::string& action) {
   const Handle<char, std::free> owner(check(text, action));
-  pugi::xml_document document;
-  document.load_string(owner.get());
-  return document;
+  return parse_xml(owner.get());
 }
 
 std::string to_text(const pugi::xml_node& node) {
@@ -47,6 +53,17 @@ pugi::xml_node add_text(pugi::xml_node parent, const char* name, const std::stri
   return element;
 }
 
+void add_interface(pugi::xml_node devices, const std::string& network, Mac mac, int mtu, const std::string& filter,
+                   bool has_boot_rom) {
+  auto element = add(devices, "interface", {{"type", "network"}});
+  add(element, "source", {{"network", network}});
+  add(element, "mac", {{"address", mac.str()}});
+  add(element, "model", {{"type", "virtio"}});
+  if (mtu != 0) add(element, "mtu", {{"size", std::to_string(mtu)}});
+  if (!filter.empty()) add(element, "filterref", {{"filter", filter}});
+  if (!has_boot_rom) add(element, "rom", {{"enabled", "no"}});
+}
+
 DomainHandle find_domain(const Connection& connection, const std::string& name) {
   return DomainHandle(check_lookup(virDomainLookupByName(connection.get(), name.c_str()), VIR_ERR_NO_DOMAIN,
                                    "look up the domain " + name));
@@ -58,7 +75,13 @@ DomainHandle existing_domain(const Connection& connection, const std::string& na
 
 pugi::xml_document read_xml(const DomainHandle& domain, unsigned flags) {
   const std::string name = virDomainGetName(domain.get());
-  return take_xml(virDomainGetXMLDesc(domain.get(), flags), "read the domain " + name);
+  char* text = nullptr;
+  // libvirt 11 waits for a save or a restore of the domain, and gives up after 30 seconds.
+  for (int tries = 0; tries < 10; ++tries, check_cancelled()) {
+    text = virDomainGetXMLDesc(domain.get(), flags);
+    if (text != nullptr || virGetLastErrorCode() != VIR_ERR_OPERATION_TIMEOUT) break;
+  }
+  return take_xml(text, "read the domain " + name);
 }
 
 NetworkHandle find_network(const Connection& connection, const std::string& name) {

@@ -51,6 +51,7 @@ std::vector<Owned> take_all(T** array, int count) {
   return std::vector<Owned>(array, array + count);
 }
 
+pugi::xml_document parse_xml(const std::string& xml);
 /// Parses and frees a document that libvirt returned.
 pugi::xml_document take_xml(char* text, const std::string& action);
 std::string to_text(const pugi::xml_node& node);
@@ -67,8 +68,7 @@ template <typename Object, typename Free>
 std::string with_uuid_of(const std::unique_ptr<Object, Free>& earlier, int (*get_uuid)(Object*, char*),
                          const std::string& xml) {
   if (!earlier) return xml;
-  pugi::xml_document document;
-  document.load_string(xml.c_str());
+  const auto document = parse_xml(xml);
   document.document_element().append_child("uuid").text() = uuid_of(earlier, get_uuid).c_str();
   return to_text(document);
 }
@@ -85,6 +85,8 @@ void write_mark(pugi::xml_node root, const Mark& mark);
 void write_mark_content(pugi::xml_node element, const Mark& mark);
 std::optional<Mark> read_mark(pugi::xml_node root);
 
+void add_interface(pugi::xml_node devices, const std::string& network, Mac mac, int mtu, const std::string& filter,
+                   bool has_boot_rom = false);
 pugi::xml_node add_dhcp_host(pugi::xml_node parent, const Reservation& entry);
 pugi::xml_node add_dns_host(pugi::xml_node parent, const Reservation& entry);
 

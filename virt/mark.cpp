@@ -65,13 +65,16 @@ std::optional<Mark> read_mark(pugi::xml_node root) {
   return mark;
 }
 
+bool Mark::is_imported() const {
+  return facts.contains(imported_fact);
+}
+
 bool Mark::is_of_a_clone() const {
   return facts.contains(clone_of_fact);
 }
 
 std::optional<Mark> mark_in(const std::string& xml) {
-  pugi::xml_document document;
-  document.load_string(xml.c_str());
+  const auto document = parse_xml(xml);
   return read_mark(document.document_element());
 }
 

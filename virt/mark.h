@@ -33,6 +33,8 @@ struct Mark {
 
   std::string fact(const std::string& name) const { return facts.contains(name) ? facts.at(name) : ""; }
   bool is_of_a_clone() const;
+  bool is_imported() const;
+  bool has_kvm() const { return fact("libvirt.accel") == to_string(Accel::kvm); }
   Distro distro() const { return distro_named(fact("distro")); }
   bool operator==(const Mark&) const = default;
 };

@@ -55,13 +55,15 @@ std::vector<Reservation> reservations_of(const Cluster& cluster, const Node& nod
   return entries;
 }
 
+std::vector<Reservation> reservations_of(const Cluster& cluster) {
+  std::vector<Reservation> all;
+  for (const auto& node : cluster.nodes) std::ranges::copy(reservations_of(cluster, node), std::back_inserter(all));
+  return all;
+}
+
 std::string network_xml(const Cluster& cluster, const Network& network, const Mark& mark) {
-  std::vector<Reservation> entries;
-  for (const auto& node : cluster.nodes) {
-    for (const auto& entry : reservations_of(cluster, node)) {
-      if (entry.network == network.libvirt_name) entries.push_back(entry);
-    }
-  }
+  auto entries = reservations_of(cluster);
+  std::erase_if(entries, [&](const Reservation& it) { return it.network != network.libvirt_name; });
   return network_xml(network, mark, entries);
 }
 

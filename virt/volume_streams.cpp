@@ -28,6 +28,13 @@ class Transfer {
 
   virStreamPtr stream() const { return stream_.get(); }
   virStorageVolPtr volume() const { return volume_.get(); }
+  void send(std::string_view data) const {
+    while (!data.empty()) {
+      const int sent = virStreamSend(stream(), data.data(), std::min<std::size_t>(data.size(), message_size));
+      check(sent, action);
+      data.remove_prefix(sent);
+    }
+  }
   void finish() {
     finished_ = true;
     check(virStreamFinish(stream()), action);
@@ -46,26 +53,24 @@ class Transfer {
 
 void upload_volume(const Connection& connection, const std::string& pool, const std::string& volume, Bytes size,
                    const std::function<void(const BlockSink&)>& produce) {
-  Transfer transfer(connection, pool, volume, "upload");
-  check(virStorageVolUpload(transfer.volume(), transfer.stream(), 0, 0, VIR_STORAGE_VOL_UPLOAD_SPARSE_STREAM),
-        transfer.action);
+  // libvirt 10.0, which Ubuntu 24.04 has, hangs after a few of a sparse stream's holes. So a long gap ends one
+  // transfer, and a short one is sent as zeros.
+  constexpr Bytes longest_gap = 4 * MiB;
+  std::optional<Transfer> transfer;
   Bytes position = 0;
-  const auto skip_to = [&](Bytes offset) {
-    if (offset > position)
-      check(virStreamSendHole(transfer.stream(), static_cast<long long>(offset - position), 0), transfer.action);
-    position = offset;
-  };
-  produce([&](Bytes offset, std::string_view data) {
-    for (skip_to(offset); !data.empty();) {
-      const auto message = data.substr(0, message_size);
-      const int sent = virStreamSend(transfer.stream(), message.data(), message.size());
-      check(sent, transfer.action);
-      data.remove_prefix(sent);
-      position += sent;
+  const auto write_at = [&](Bytes offset, std::string_view data) {
+    if (!transfer || offset - position > longest_gap) {
+      if (transfer) transfer->finish();
+      transfer.emplace(connection, pool, volume, "upload");
+      check(virStorageVolUpload(transfer->volume(), transfer->stream(), position = offset, 0, 0), transfer->action);
     }
-  });
-  skip_to(size);
-  transfer.finish();
+    transfer->send(std::string(offset - position, '\0'));
+    transfer->send(data);
+    position = offset + data.size();
+  };
+  produce(write_at);
+  if (position < size) write_at(size - 1, std::string(1, '\0'));
+  if (transfer) transfer->finish();
 }
 
 void download_volume(const Connection& connection, const std::string& pool, const std::string& volume, Bytes offset,

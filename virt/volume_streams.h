@@ -8,7 +8,7 @@ namespace k8slab {
 using BlockSink = std::function<void(Bytes offset, std::string_view data)>;
 
 /// Writes what `produce` passes on into a volume that exists and is empty, and makes it `size` long. What is left out
-/// becomes a hole.
+/// becomes a hole, unless it is short.
 void upload_volume(const Connection& connection, const std::string& pool, const std::string& volume, Bytes size,
                    const std::function<void(const BlockSink&)>& produce);
 

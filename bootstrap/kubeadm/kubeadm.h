@@ -24,7 +24,8 @@ class Kubeadm : public Bootstrapper {
   void connect_pods(const Context& context, const Nodes& nodes) override;
   void preload(const Context& context, const Nodes& nodes, Fetcher& fetcher, const Strings& images) override;
   void leave_etcd(const Context& context, const Guest& leaving, const Node& staying) override;
-  void upgrade(const Context& context, const Node& node, Fetcher& fetcher, bool is_first) override;
+  void send_release(const Context& context, const Node& node, Fetcher& fetcher) override;
+  void upgrade(const Context& context, const Node& node, UpgradeTurn turn) override;
 
  private:
   bool is_member(const Context& context, const Node& node);

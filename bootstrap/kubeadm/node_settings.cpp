@@ -3,13 +3,21 @@
 #include <fmt/format.h>
 
 #include "bootstrap/embedded.h"
+#include "core/http.h"
 #include "images/mirrors.h"
 
 namespace k8slab {
 namespace {
 
+/// The kubelet chooses a login by the image's name, so containerd has to know that of a mirror.
+std::string login_header(const std::string& url, const std::map<std::string, Login>& logins) {
+  const auto login = logins.find(split(printable_url(url), '/').at(2));
+  if (login == logins.end() || login->second.basic.empty()) return "";
+  return "\nheader = {Authorization = " + Json("Basic " + login->second.basic).dump() + "}";
+}
+
 /// containerd reads these at each pull, and apt at each run.
-std::vector<CopiedFile> passive_files(const Cluster& cluster) {
+std::vector<CopiedFile> passive_files(const Cluster& cluster, const std::map<std::string, Login>& logins = {}) {
   std::vector<CopiedFile> files;
   const auto send_pulls = [&](const std::string& registry, const std::string& url, const std::string& setting) {
     files.push_back({"/etc/containerd/certs.d/" + registry + "/hosts.toml",
@@ -17,7 +25,8 @@ std::vector<CopiedFile> passive_files(const Cluster& cluster) {
                      "0600"});
   };
   for (const auto& [registry, mirror] : registry_mirrors_for_nodes(cluster.mirrors))
-    send_pulls(registry, registry_api(cluster.mirrors, registry), "override_path = true");
+    send_pulls(registry, registry_api(cluster.mirrors, registry),
+               "override_path = true" + login_header(mirror, logins));
   if (!cluster.registry.empty())
     send_pulls(cluster.registry, cluster.registry_endpoint().https_url(), "ca = \"/etc/kubernetes/pki/ca.crt\"");
   if (cluster.proxy.url.empty()) return files;
@@ -32,7 +41,7 @@ std::vector<CopiedFile> passive_files(const Cluster& cluster) {
 }
 
 std::vector<CopiedFile> all_settings(const Cluster& cluster) {
-  std::vector<CopiedFile> files = passive_files(cluster);
+  std::vector<CopiedFile> files = passive_files(cluster, cluster.trust.logins);
   const Strings& authorities = cluster.trust.authorities;
   for (std::size_t index = 0; index < authorities.size(); ++index)
     files.push_back({fmt::format("/usr/local/share/ca-certificates/k8slab-{}.crt", index), authorities[index], "0644"});

@@ -24,14 +24,17 @@ void store_image_tags(const KubeClient& api, const Cluster& cluster) {
 
 }  // namespace
 
-void Kubeadm::upgrade(const Context& context, const Node& node, Fetcher& fetcher, bool is_first) {
-  const std::string version = "v" + cluster_.kubernetes.version.str();
-  context.step(node, "receive Kubernetes " + version, [&] {
+void Kubeadm::send_release(const Context& context, const Node& node, Fetcher& fetcher) {
+  context.step(node, "receive Kubernetes v" + cluster_.kubernetes.version.str(), [&] {
     shells_.run(node, {"sh", "-c", "cat > /var/lib/k8slab/upgrade.iso"}, context.deadline(5min), payload(fetcher));
   });
+}
+
+void Kubeadm::upgrade(const Context& context, const Node& node, UpgradeTurn turn) {
+  const std::string version = "v" + cluster_.kubernetes.version.str();
   context.step(node, "kubeadm upgrade", [&] {
     Strings command{node_script("upgrade-node"), "kubeadm", "upgrade", "node"};
-    if (is_first) {
+    if (turn.is_first) {
       store_image_tags(context.api, cluster_);
       // The job that kubeadm tries the cluster with gets 15 seconds, and no node on which to run in a small lab.
       command = {node_script("upgrade-node"),           "kubeadm", "upgrade", "apply", "--yes",

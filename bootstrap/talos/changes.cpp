@@ -90,15 +90,14 @@ void Talos::upgrade_image(const Context& context, const Node& node) {
   });
 }
 
-void Talos::upgrade(const Context& context, const Node& node, Fetcher& fetcher, bool /*is_first*/) {
+void Talos::upgrade(const Context& context, const Node& node, UpgradeTurn turn) {
   const std::string tag = "v" + cluster_.kubernetes.version.str();
-  preload_own_images(context, node, fetcher);
   configure(context, {node});
   context.step(node, "wait for Kubernetes " + tag, [&] {
     if (node.is_control_plane()) wait_for_static_pods(context, node, tag);
     wait_for_kubelet_release(context, node, cluster_.kubernetes.version);
     // It must not be newer than any API server.
-    if (node.name == cluster_.nodes_with(Role::control_plane).back().name) upgrade_kube_proxy(context.api, tag);
+    if (turn.is_last) upgrade_kube_proxy(context.api, tag);
   });
 }
 

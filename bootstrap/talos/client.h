@@ -9,14 +9,7 @@
 
 namespace k8slab {
 
-enum class GrpcStatus {
-  unknown = 2,
-  invalid_argument = 3,
-  not_found = 5,
-  already_exists = 6,
-  failed_precondition = 9,
-  unimplemented = 12
-};
+enum class GrpcStatus { unknown = 2, invalid_argument = 3, not_found = 5, already_exists = 6, failed_precondition = 9 };
 
 struct GrpcError : Error {
   GrpcError(GrpcStatus code, std::string what_failed) : Error(std::move(what_failed)), status(code) {}

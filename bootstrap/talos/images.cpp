@@ -41,7 +41,8 @@ void Talos::preload(const Context& context, const Nodes& nodes, Fetcher& fetcher
   for_each_parallel(nodes, [&](const Node& node) { import_missing(context, node, ImageStore::pods, archives); });
 }
 
-void Talos::preload_own_images(const Context& context, const Node& node, Fetcher& fetcher) const {
+/// A node that runs keeps the payload that it booted with.
+void Talos::send_release(const Context& context, const Node& node, Fetcher& fetcher) {
   if (!cluster_.takes_payload()) return;
   const TalosImages own = images_of(node);
   Strings pods = images_of(cluster_.first_control_plane()).shared_pods;

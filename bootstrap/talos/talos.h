@@ -26,12 +26,13 @@ class Talos : public Bootstrapper {
   // In images.cpp.
   std::optional<Path> payload(Fetcher& fetcher) const override;
   void preload(const Context& context, const Nodes& nodes, Fetcher& fetcher, const Strings& images) override;
+  void send_release(const Context& context, const Node& node, Fetcher& fetcher) override;
 
   // In changes.cpp.
   bool must_reboot(const Node& node, const Endpoint& api, Duration timeout) const override;
   void configure(const Context& context, const Nodes& nodes) override;
   void upgrade_image(const Context& context, const Node& node) override;
-  void upgrade(const Context& context, const Node& node, Fetcher& fetcher, bool is_first) override;
+  void upgrade(const Context& context, const Node& node, UpgradeTurn turn) override;
 
  private:
   TalosClient client(const Context& context, const Node& node, Duration patience = std::chrono::seconds(30)) const;
@@ -42,8 +43,6 @@ class Talos : public Bootstrapper {
   TalosImages images_of(const Node& node) const;
   void import_missing(const Context& context, const Node& node, ImageStore store,
                       const std::map<std::string, Path>& archives) const;
-  /// A node that runs keeps the payload that it booted with.
-  void preload_own_images(const Context& context, const Node& node, Fetcher& fetcher) const;
 
   const Cluster& cluster_;
   TalosCredentials credentials_;

@@ -97,6 +97,7 @@ def test_chart_is_a_release_that_is_upgraded_and_leaves_nothing(lab: Lab, chart:
     addon = {"chart": "shop", "namespace": "shop", "values": [NO_PODS, "values.yaml", {"list": ["secret-word"]}]}
     write_addons(lab, addon)
     lab.environment |= {"HELM_KUBEAPISERVER": "https://127.0.0.1:1", "HELM_DRIVER": "configmap"}
+    lab.environment |= {"https_proxy": "http://127.0.0.1:1", "no_proxy": "127.0.0.1"}
     assert lab.plan() == ["apply chart shop/shop"]
     said = lab.attempt("up", "--verbose")
     assert said.returncode == 0 and "secret-word" not in said.stdout + said.stderr, said.stderr
@@ -135,12 +136,15 @@ def test_failures_name_the_workload_and_the_next_up_goes_on(lab: Lab, chart: Pat
     command.communicate()
     assert history(lab) == ["pending-install"]
     assert "the hook Job shop-migrate did not succeed" in lab.fails("up", "--timeout", "3s")
+    assert history(lab) == ["failed"]
 
+    (chart / "templates/hook.yaml").write_text(HOOK.replace(",post-upgrade", ""))
     template = chart / "templates/shop.yaml"
     template.write_text(template.read_text().replace("terminationGracePeriodSeconds: 1", "serviceAccountName: absent"))
     write_addons(lab, addon | {"values": {"migration": ""}})
     error = wait_for("an event", lambda: "event of" in (said := lab.fails("up", "--timeout", "3s")) and said)
     assert "Deployment shop" in error and 'serviceaccount "absent" not found' in error
+    assert "configmap/hook-1" in everything(lab)
 
     write_addons(lab, addon | {"values": NO_PODS})
     lab.run("up")

@@ -52,7 +52,7 @@ def test_patches_reach_running_nodes_which_restart_only_if_they_ask(lab: Lab, gu
     changes.clear()
     lab.edit("memory: 512", "memory: 768")
     lab.edit("A: b", "A: c")
-    shutdowns = [it for it in lab.attempt("up").stderr.splitlines() if "shut down" in it]
+    shutdowns = [it for it in lab.attempt("up", "--json").stderr.splitlines() if "shut down" in it and "begin" in it]
     assert (lab.plan(), changes, len(shutdowns)) == ([], ["lab-worker-0 staged", "lab-worker-0 rebooted"], 1)
 
 

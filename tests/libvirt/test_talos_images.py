@@ -57,7 +57,7 @@ def test_a_bundle_gives_an_image_cache_that_talos_own_server_reads(lab: Lab, mir
     }
     run("bsdtar", "-xf", payload, "-C", lab.folder)
     server = ["image", "cache-serve", "--image-cache-path", lab.folder / "imagecache", "--address", "127.0.0.1:3172"]
-    with serving([talosctl(), *server], lab.folder / "server.log"):
+    with serving([talosctl(), *server], lab.folder / "server.log", cwd=lab.folder):
         wait_for("the server", lambda: accepts("127.0.0.1", 3172))
         image = "docker://127.0.0.1:3172/coredns/coredns:v1.14.6"
         run("skopeo", "--insecure-policy", "copy", "--src-tls-verify=false", image, f"dir:{lab.folder}/pulled")

@@ -120,11 +120,12 @@ def join_a_company(lab: Lab, _example: str) -> None:
         push_busybox(image := f"{name}/team/app:1.0")
         assert "unknown authority" in pull_on_the_node(lab, "untrusted", image)
         login = f"logins: [{{registry: '{name}', username: me, password: {PASSWORD}}}]\n"
-        mirror = f"mirrors: {{mirrored.test: 'http://{GATEWAY}:5000'}}\n"
+        mirror = f"mirrors: {{mirrored.test: 'http://{GATEWAY}:5000', inner.test: 'https://{name}'}}\n"
         lab.write(f"{before}{login}{mirror}caCertificates: company/ca.crt\nproxy: http://{GATEWAY}:3128\n")
         assert lab.plan() == ["apply node settings"]
         lab.up()
         assert pull_on_the_node(lab, "private", image) == ""
+        assert pull_on_the_node(lab, "inner", "inner.test/team/app:1.0") == ""
         assert UPSTREAM or pull_on_the_node(lab, "mirrored", "mirrored.test/library/busybox:1.37") == ""
         log = lab.folder / "proxy.log"
         with serving(["socat", "-u", f"TCP-LISTEN:3128,bind={GATEWAY},fork", "SYSTEM:head -n 1 >&2"], log):
