@@ -30,7 +30,8 @@ class Transfer {
   virStorageVolPtr volume() const { return volume_.get(); }
   void send(std::string_view data) const {
     while (!data.empty()) {
-      const int sent = virStreamSend(stream(), data.data(), std::min<std::size_t>(data.size(), message_size));
+      const std::string_view message = data.substr(0, message_size);
+      const int sent = virStreamSend(stream(), message.data(), message.size());
       check(sent, action);
       data.remove_prefix(sent);
     }
