@@ -97,9 +97,10 @@ def test_chart_is_a_release_that_is_upgraded_and_leaves_nothing(lab: Lab, chart:
     addon = {"chart": "shop", "namespace": "shop", "values": [NO_PODS, "values.yaml", {"list": ["secret-word"]}]}
     write_addons(lab, addon)
     lab.environment |= {"HELM_KUBEAPISERVER": "https://127.0.0.1:1", "HELM_DRIVER": "configmap"}
-    lab.environment |= {"https_proxy": "http://127.0.0.1:1", "no_proxy": "127.0.0.1"}
     assert lab.plan() == ["apply chart shop/shop"]
-    said = lab.attempt("up", "--verbose")
+    behind_a_proxy = Lab(lab.folder)
+    behind_a_proxy.environment = lab.environment | {"https_proxy": "http://127.0.0.1:1", "no_proxy": "127.0.0.1"}
+    said = behind_a_proxy.attempt("up", "--verbose")
     assert said.returncode == 0 and "secret-word" not in said.stdout + said.stderr, said.stderr
     assert on_release(lab, "get", "values", "shop") == {**NO_PODS, "greeting": "lab", "list": ["secret-word"]}
     assert "configmap/hook-1" in everything(lab) and lab.plan() == []
