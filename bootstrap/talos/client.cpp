@@ -29,21 +29,25 @@ template <typename Reply>
 std::vector<Reply> TalosClient::stream(const std::string& service, const std::string& method,
                                        const std::string& request,
                                        const std::function<std::optional<std::string>()>& next_request) const {
-  const auto next_frame = [&, first = grpc_frame(request)]() mutable {
-    if (!first.empty()) return std::exchange(first, "");
-    const auto next = next_request ? next_request() : std::nullopt;
-    return next ? grpc_frame(*next) : "";
-  };
   // libcurl offers HTTP/2 on every TLS connection, and reports trailers as headers.
-  const auto response =
-      send({.url = fmt::format("https://{}:{}/machine.{}/{}", node_.str(), talos_port, service, method),
-            .method = "POST",
-            .headers = {"Content-Type: application/grpc", "TE: trailers", "Expect:"},
-            .next_piece = next_frame,
-            .tls = credentials_,
-            .accepts_expired = accepts_expired_,
-            .connect_to = endpoint_,
-            .timeout = timeout_});
+  HttpRequest post{.url = fmt::format("https://{}:{}/machine.{}/{}", node_.str(), talos_port, service, method),
+                   .method = "POST",
+                   .headers = {"Content-Type: application/grpc", "TE: trailers", "Expect:"},
+                   .tls = credentials_,
+                   .accepts_expired = accepts_expired_,
+                   .connect_to = endpoint_,
+                   .timeout = timeout_};
+  if (next_request) {
+    post.next_piece = [&, first = grpc_frame(request)]() mutable {
+      if (!first.empty()) return std::exchange(first, "");
+      const auto next = next_request();
+      return next ? grpc_frame(*next) : "";
+    };
+  } else {
+    // A server that answers before the request has ended resets the stream, and libcurl may then lose the answer.
+    post.body = grpc_frame(request);
+  }
+  const auto response = send(post);
   const auto status = parse_unsigned(response.header("grpc-status"));
   if (!status) throw ConnectionError(fmt::format("{}: HTTP {} with no gRPC status", method, response.status));
   if (*status == 0) {

@@ -95,6 +95,10 @@ class TalosApi:
         def handle(request: Any, context: Any) -> Any:
             if b"O=os:admin" not in context.auth_context()["x509_subject"][0]:
                 context.abort(grpc.StatusCode.PERMISSION_DENIED, "not authorized")
+            metadata = dict(context.invocation_metadata())
+            # Otherwise libcurl loses the answer only now and then, which no test would see in time.
+            if "k8slab" in metadata["user-agent"] and "content-length" not in metadata:
+                context.abort(grpc.StatusCode.INTERNAL, "a single message must end its request")
             item = {"metadata": {"hostname": self.name}, **method(request, context)}
             return message_types()[f"machine.{reply_type}"](messages=[item]).SerializeToString()
 
