@@ -4,6 +4,7 @@
 #include "cli/question.h"
 #include "cli/selection.h"
 #include "clones/travel.h"
+#include "snapshots/delete.h"
 #include "snapshots/save.h"
 
 namespace k8slab {

@@ -160,15 +160,4 @@ void save_snapshot(const Target& target, const std::string& name, Reporter& repo
   });
 }
 
-void delete_snapshot(const Target& target, const std::string& name, Reporter& reporter) {
-  const ClusterFolder folder(target.name);
-  Hypervisors hypervisors = connect_to(target.hosts);
-  const ClusterLock lock(folder, hypervisors, reporter);
-  const SnapshotStore store(hypervisors, folder);
-  store.expect_own();
-  store.expect(name);
-  store.remove(name);
-  store.remove_holder_if_empty();
-}
-
 }  // namespace k8slab

@@ -7,7 +7,4 @@ namespace k8slab {
 /// Keeps the memory and disks of every node as they are at one instant. The cluster runs on, also after a failure.
 void save_snapshot(const Target& target, const std::string& name, Reporter& reporter);
 
-/// Removes whatever there is of it, however damaged.
-void delete_snapshot(const Target& target, const std::string& name, Reporter& reporter);
-
 }  // namespace k8slab
