@@ -5,6 +5,7 @@
 #include "core/tasks.h"
 #include "nodes/faults.h"
 #include "snapshots/agent.h"
+#include "snapshots/clocks.h"
 #include "snapshots/store.h"
 #include "snapshots/volume_checks.h"
 #include "state/layers.h"
@@ -124,6 +125,16 @@ Snapshot save_machines(const ExistingCluster& cluster, const SnapshotStore& stor
   return snapshot;
 }
 
+/// The snapshot is whole by now, so a node that does not answer is no reason to fail.
+void make_up_for_the_pause(const ExistingCluster& cluster, Reporter& reporter) {
+  try {
+    correct_clocks(cluster, cluster.deadlines(cluster.deadlines({})(std::chrono::seconds(30))), reporter);
+  } catch (const Error& error) {
+    reporter.warn("a node's clock is behind by the length of the save, until it next asks its time server: " +
+                  error.message);
+  }
+}
+
 }  // namespace
 
 void save_snapshot(const Target& target, const std::string& name, Reporter& reporter) {
@@ -157,6 +168,7 @@ void save_snapshot(const Target& target, const std::string& name, Reporter& repo
       });
       throw;
     }
+    if (cluster.is_formed()) make_up_for_the_pause(cluster, reporter);
   });
 }
 

@@ -1,6 +1,7 @@
 """The example with a registry, a chart, a kustomization and a port; then a clone of it, and a company's network."""
 
 import json
+import time
 
 import yaml
 
@@ -81,6 +82,8 @@ def change_values(lab: Lab, example: str) -> None:
 
 def clone_it(lab: Lab, _example: str) -> None:
     lab.run("snapshot", "save", "shop")
+    earliest = time.time()
+    assert earliest - 1 < float(lab.ssh("cp-0", "date +%s.%N")) < time.time() + 1, "the pause left the clock behind"
     lab.up("--from", "own/shop", "--name", "copy", "--var", "greeting=ahoy")
     status = lab.json("status", "copy")
     assert status["registry"] != "localhost:5001" and status["ports"][1]["port"] != 8081
