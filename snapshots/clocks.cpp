@@ -4,6 +4,7 @@
 #include "snapshots/agent.h"
 #include "snapshots/embedded.h"
 #include "snapshots/talos_guest.h"
+#include "virt/channel.h"
 
 namespace k8slab {
 namespace {
@@ -17,7 +18,7 @@ std::int64_t microseconds_now() {
 }
 
 /// For a node that has no agent.
-void correct_clock(SshSession session, Duration timeout) {
+void set_clock_over_ssh(SshSession session, Duration timeout) {
   // Told a difference rather than a time, the guest may take as long as it likes to start the command.
   const std::string said =
       split(trim(session.run("bash -c 'echo ${EPOCHREALTIME//[!0-9]/}'", timeout).output), '\n').back();
@@ -29,23 +30,41 @@ void correct_clock(SshSession session, Duration timeout) {
   if (result.exit_code != 0) throw Error("its clock cannot be set", "", tail(result.output));
 }
 
+void correct_clock(const ExistingCluster& cluster, const Instance& instance, Deadlines deadline, Reporter& reporter) {
+  const bool is_talos = !cluster.traits().has_ssh;
+  if (instance.guest.blank || (is_talos && instance.mark.fact(talos_clone_fact).empty())) return;
+  run_step(reporter, instance.guest.name, "correct its clock", [&] {
+    if (is_talos) return set_talos_clock(cluster, instance, deadline, reporter);
+    if (!instance.mark.fact(agent_fact).empty()) {
+      tell_agent(instance, {}, deadline);
+      return;
+    }
+    wait_until("SSH", deadline(1min), [&]() -> Pending {
+      set_clock_over_ssh(cluster.log_in(instance, deadline(10s)), deadline(20s));
+      return {};
+    });
+  });
+}
+
 }  // namespace
 
 void correct_clocks(const ExistingCluster& cluster, Deadlines deadline, Reporter& reporter) {
+  for_each_parallel(cluster.instances,
+                    [&](const Instance& instance) { correct_clock(cluster, instance, deadline, reporter); });
+}
+
+void correct_clocks_after_save(const ExistingCluster& cluster, Reporter& reporter) {
+  const Deadlines deadline = cluster.deadlines(cluster.deadlines({})(30s));
   for_each_parallel(cluster.instances, [&](const Instance& instance) {
-    const bool is_talos = !cluster.traits().has_ssh;
-    if (instance.guest.blank || (is_talos && instance.mark.fact(talos_clone_fact).empty())) return;
-    run_step(reporter, instance.guest.name, "correct its clock", [&] {
-      if (is_talos) return set_talos_clock(cluster, instance, deadline, reporter);
-      if (!instance.mark.fact(agent_fact).empty()) {
-        tell_agent(instance, {}, deadline);
-        return;
-      }
-      wait_until("SSH", deadline(1min), [&]() -> Pending {
-        correct_clock(cluster.log_in(instance, deadline(10s)), deadline(20s));
-        return {};
-      });
-    });
+    try {
+      if (!instance.mark.fact(agent_fact).empty() && !is_agent_running(instance.connection(), instance.domain))
+        throw Error("its agent is not running");
+      correct_clock(cluster, instance, deadline, reporter);
+    } catch (const Error& error) {
+      reporter.warn(
+          instance.guest.name +
+          ": its clock is behind by the length of the save, until it next asks its time server: " + error.message);
+    }
   });
 }
 

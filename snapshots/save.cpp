@@ -125,16 +125,6 @@ Snapshot save_machines(const ExistingCluster& cluster, const SnapshotStore& stor
   return snapshot;
 }
 
-/// The snapshot is whole by now, so a node that does not answer is no reason to fail.
-void make_up_for_the_pause(const ExistingCluster& cluster, Reporter& reporter) {
-  try {
-    correct_clocks(cluster, cluster.deadlines(cluster.deadlines({})(std::chrono::seconds(30))), reporter);
-  } catch (const Error& error) {
-    reporter.warn("a node's clock is behind by the length of the save, until it next asks its time server: " +
-                  error.message);
-  }
-}
-
 }  // namespace
 
 void save_snapshot(const Target& target, const std::string& name, Reporter& reporter) {
@@ -168,7 +158,7 @@ void save_snapshot(const Target& target, const std::string& name, Reporter& repo
       });
       throw;
     }
-    if (cluster.is_formed()) make_up_for_the_pause(cluster, reporter);
+    if (cluster.is_formed()) correct_clocks_after_save(cluster, reporter);
   });
 }
 

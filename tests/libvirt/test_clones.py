@@ -33,7 +33,8 @@ def save(lab: Lab, more: str = NETWORKS, node: str = "") -> None:
     wait_for("the boot", lambda: CONSOLE_TEXT in (POOL / "lab-worker-0.console.log").read_text())
     note_as_finished(lab)
     write_disk(1)
-    lab.run("snapshot", "save", "clean")
+    saved = lab.attempt("snapshot", "save", "clean")
+    assert saved.returncode == 0 and "lab-worker-0: its clock is behind" in saved.stderr, saved.stderr
 
 
 def cloning(name: str, source: str = "lab/clean") -> tuple[str, ...]:
