@@ -53,8 +53,9 @@ void correct_clocks(const ExistingCluster& cluster, Deadlines deadline, Reporter
                     [&](const Instance& instance) { correct_clock(cluster, instance, deadline, reporter); });
 }
 
-void correct_clocks_after_save(const ExistingCluster& cluster, Reporter& reporter) {
-  const Deadlines deadline = cluster.deadlines(cluster.deadlines({})(30s));
+void correct_clocks_after_save(const ExistingCluster& cluster, Duration patience, Reporter& reporter) {
+  if (!cluster.is_formed()) return;
+  const Deadlines deadline = cluster.deadlines(cluster.deadlines({})(patience));
   for_each_parallel(cluster.instances, [&](const Instance& instance) {
     try {
       if (!instance.mark.fact(agent_fact).empty() && !is_agent_running(instance.connection(), instance.domain))

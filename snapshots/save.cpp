@@ -18,6 +18,8 @@
 namespace k8slab {
 namespace {
 
+using namespace std::chrono_literals;
+
 void for_each_domain(const ExistingCluster& cluster, void (*action)(const Connection&, const std::string&)) {
   for_each_parallel(cluster.instances,
                     [&](const Instance& instance) { action(instance.connection(), instance.domain); });
@@ -155,10 +157,12 @@ void save_snapshot(const Target& target, const std::string& name, Reporter& repo
         ExistingCluster again(target);
         for_each_domain(again, start_domain);
         SnapshotStore(again).remove(name);
+        // Briefly, since Ctrl-C cannot end this wait.
+        correct_clocks_after_save(again, 3s, reporter);
       });
       throw;
     }
-    if (cluster.is_formed()) correct_clocks_after_save(cluster, reporter);
+    correct_clocks_after_save(cluster, 30s, reporter);
   });
 }
 

@@ -5,8 +5,14 @@ import json
 from pathlib import Path
 from typing import Any, Callable
 
+from harness.lab import Lab
 from harness.libvirt import POOL, virsh
 from harness.programs import run
+
+
+def note_as_finished(lab: Lab) -> None:
+    """What `up` notes once Kubernetes runs."""
+    (lab.folder / "k8slab/state/clusters/lab/journal.json").write_text('{"version": 1, "cluster": {"formed": true}}')
 
 
 def write_disk(byte: int, domain: str = "lab-worker-0", offset: int = 0) -> None:

@@ -15,16 +15,18 @@ from harness.lab import Lab
 from harness.libvirt import POOL, virsh
 from harness.programs import run, wait_for
 from harness.small_mirror import CONSOLE_TEXT
-from harness.snapshots import as_if_from_a_newer_qemu, expect_on_disk, repack, running_domains, write_disk
+from harness.snapshots import (
+    as_if_from_a_newer_qemu,
+    expect_on_disk,
+    note_as_finished,
+    repack,
+    running_domains,
+    write_disk,
+)
 
 WORKER = "  - {role: worker, cpus: 1, memory: 512, disks: [1GiB]}\n"
 NETWORKS = "networks: [{cidr: 10.17.3.0/24, allow: [{proto: tcp, ports: 30080}]}, {name: store, mode: isolated}]"
 AT_THE_AGENT = "its agent has not answered"
-
-
-def note_as_finished(lab: Lab) -> None:
-    """What `up` notes once Kubernetes runs."""
-    (lab.folder / "k8slab/state/clusters/lab/journal.json").write_text('{"version": 1, "cluster": {"formed": true}}')
 
 
 def save(lab: Lab, more: str = NETWORKS, node: str = "") -> None:

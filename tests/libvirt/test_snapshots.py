@@ -8,7 +8,7 @@ import pytest
 from harness import libvirt
 from harness.lab import Lab, kill_at
 from harness.libvirt import virsh
-from harness.snapshots import expect_on_disk, running_domains, write_disk
+from harness.snapshots import expect_on_disk, note_as_finished, running_domains, write_disk
 
 WORKER = "  - {role: worker, cpus: 1, memory: 512, disks: [1GiB]}\n"
 DOMAINS = ["lab-cp-0", "lab-worker-0"]
@@ -143,6 +143,13 @@ def test_failed_save_leaves_the_cluster_running_and_earlier_snapshots_whole(lab:
     assert "save the memory of lab-worker-0" in lab.fails("snapshot", "save", "second")
     assert (running_domains(), libvirt.everything()) == (DOMAINS, before)
     lab.run("snapshot", "restore", "first")
+
+
+def test_failed_save_tells_of_the_clocks_that_it_could_not_set(lab: Lab) -> None:
+    note_as_finished(lab)
+    virsh("qemu-monitor-command", "--hmp", "lab-worker-0", "device_add nvme,serial=a,bus=pci.7")
+    said = lab.fails("snapshot", "save", "clean")
+    assert "save the memory of lab-worker-0" in said and "lab-cp-0: its clock is behind" in said, said
 
 
 def test_copy_that_a_killed_save_left_running_ends_when_the_node_resumes(lab: Lab) -> None:

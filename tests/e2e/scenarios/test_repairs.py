@@ -1,4 +1,9 @@
-"""A worker whose disk was deleted is made anew, rebooted by the shipped playbook, stopped, started and enlarged."""
+"""A worker whose disk was deleted is made anew, rebooted by the shipped playbook, stopped, started and enlarged.
+A save that is interrupted leaves both nodes as they were."""
+
+import json
+import signal
+import time
 
 from harness import libvirt
 from harness.lab import IMAGE, Lab
@@ -17,6 +22,21 @@ def rebuild(lab: Lab) -> None:
     lab.up()
     assert lab.ssh("worker-0", "ls") == "" and not (lab.folder / ".ssh").exists()
     assert fact(lab, "machineID") != fact(lab, "machineID", "lab-cp-0")
+
+
+def interrupt_a_save(lab: Lab) -> None:
+    with lab.start("snapshot", "save", "cut", "--json") as save:
+        next(line for line in save.stderr if json.loads(line).get("action", "").startswith("save lab-"))
+        # Draws the pause out, as a large disk would.
+        save.send_signal(signal.SIGSTOP)
+        time.sleep(10)
+        save.send_signal(signal.SIGINT)
+        save.send_signal(signal.SIGCONT)
+        print(save.stderr.read())
+    assert save.returncode != 0 and lab.json("snapshot", "list") == []
+    for node in ("cp-0", "worker-0"):
+        earliest = time.time()
+        assert earliest - 2 < float(lab.ssh(node, "date +%s.%N")) < time.time() + 2, f"the clock of {node}"
 
 
 def reboot(lab: Lab) -> None:
@@ -42,5 +62,5 @@ def test_repairs(lab: Lab) -> None:
     lab.write(f"name: lab\nimage: {IMAGE}\nkubernetes: {{version: {KUBERNETES}}}\nnodes: {nodes}")
     lab.up()
     lab.run("kubeconfig", "--output", "kubeconfig")
-    for repair in (rebuild, reboot, stop_and_start, outgrow_the_baked_image):
+    for repair in (rebuild, interrupt_a_save, reboot, stop_and_start, outgrow_the_baked_image):
         repair(lab)
