@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <optional>
 #include <utility>
 
 #include "core/tasks.h"
@@ -15,15 +16,22 @@ using namespace std::chrono_literals;
 /// `request` is called when the agent is ready for it.
 std::string converse(const Instance& instance, const std::function<std::string()>& request, Duration timeout) {
   const std::string hint = "`k8slab console " + instance.domain + "` attaches to the node.";
-  AgentChannel agent(instance.connection(), instance.domain);
+  std::optional<AgentChannel> agent(std::in_place, instance.connection(), instance.domain);
+  auto opened = Clock::now();
   std::string output;
   bool has_asked = false;
-  for (const auto start = Clock::now(); since(start) < timeout; check_cancelled()) {
-    const auto line = agent.next_line();
-    if (!line) {
+  for (const auto start = opened; since(start) < timeout; check_cancelled()) {
+    const auto line = agent->next_line();
+    if (!line && !has_asked && since(opened) > 2s) {
+      // If we came just as the agent woke to find us gone, bash reads with no time limit until we go again.
+      agent.reset();
+      sleep_for(500ms);
+      agent.emplace(instance.connection(), instance.domain);
+      opened = Clock::now();
+    } else if (!line) {
       sleep_for(10ms);
     } else if (line == "ready") {
-      if (!std::exchange(has_asked, true)) agent.send_line(request());
+      if (!std::exchange(has_asked, true)) agent->send_line(request());
     } else if (!has_asked && (line == "done" || line == "failed")) {
       // The answer to an earlier request, which was given up on.
       output.clear();

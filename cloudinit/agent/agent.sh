@@ -23,6 +23,9 @@ obey() { # sync | TIME [ADDRESS]
 # Writing blocks until the host listens, and reading fails once it has gone. A node that was saved just as the host
 # went may never see it go, so it says "ready" again.
 while echo ready >&3; do
-  read -r -t 0.5 request address <&3 || continue
-  if obey "$request" "$address" >&3 2>&3; then echo 'done' >&3; else echo failed >&3; fi
+  # The time can run out after a byte has been read, so only the first has a limit, and it is kept in any case.
+  read -r -t 0.5 -N 1 first <&3
+  [ -n "$first" ] || continue
+  read -r rest address <&3 || continue
+  if obey "$first$rest" "$address" >&3 2>&3; then echo 'done' >&3; else echo failed >&3; fi
 done

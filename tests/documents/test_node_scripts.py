@@ -1,5 +1,10 @@
 """The scripts that run on the nodes, with a stand-in for the program that they drive."""
 
+import os
+import subprocess
+import time
+import tty
+
 import pytest
 
 from harness.lab import Lab
@@ -19,3 +24,26 @@ def test_kubeadm_is_run_again_only_where_it_had_started_nothing(lab: Lab, error:
     result = attempt("bash", PROJECT / "bootstrap/kubeadm/node/patiently.sh", "sh", "kubeadm", "join", cwd=lab.folder)
     assert (lab.folder / "calls").read_text().splitlines() == calls
     assert (result.returncode == 0) == (len(calls) == 2) and error in result.stdout
+
+
+@pytest.mark.parametrize("cut", [1, 9])
+def test_agent_loses_nothing_of_a_request_that_outlasts_its_wait(lab: Lab, cut: int) -> None:
+    """A pseudo-terminal stands for its port, and a function for `date`."""
+    host, port = os.openpty()
+    tty.setraw(port)
+    script = (PROJECT / "cloudinit/agent/agent.sh").read_text()
+    script = script.replace("/dev/virtio-ports/org.k8slab.agent", os.ttyname(port))
+    command = ["bash", "-c", 'date() { echo "date $*" >&2; }\n' + script]
+    with subprocess.Popen(command) as agent, open(host, "r+b", buffering=0) as channel:
+        try:
+            assert channel.readline() == b"ready\n"
+            request = b"1798712345.5 \n"
+            channel.write(request[:cut])
+            # As on a node that is short of CPU. A longer sleep changes nothing.
+            time.sleep(1)
+            channel.write(request[cut:])
+            answers = (line for line in channel if line != b"ready\n")
+            assert [next(answers), next(answers)] == [b"date --set @1798712345.5\n", b"done\n"]
+        finally:
+            agent.kill()
+            os.close(port)

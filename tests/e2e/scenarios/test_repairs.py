@@ -1,13 +1,22 @@
 """A worker whose disk was deleted is made anew, rebooted by the shipped playbook, stopped, started and enlarged.
-A save that is interrupted leaves both nodes as they were."""
+A save that is interrupted leaves both nodes as they were, and one that finds an agent stuck frees it."""
 
 import json
+import shlex
 import signal
 import time
 
 from harness import libvirt
 from harness.lab import IMAGE, Lab
-from harness.programs import KUBERNETES
+from harness.programs import KUBERNETES, wait_for
+
+# Once it is called, it reads with no time limit and says nothing, as a race within bash can leave the agent.
+STUCK_AGENT = """
+    exec 3<> /dev/virtio-ports/org.k8slab.agent && touch /run/stuck
+    until read -rt 0.1 <&3; [ $? -gt 128 ]; do sleep 0.1; done
+    read -r <&3
+    exec /usr/local/lib/k8slab/agent 3<&-
+    """
 
 
 def fact(lab: Lab, name: str, node: str = "lab-worker-0") -> str:
@@ -39,6 +48,15 @@ def interrupt_a_save(lab: Lab) -> None:
         assert earliest - 2 < float(lab.ssh(node, "date +%s.%N")) < time.time() + 2, f"the clock of {node}"
 
 
+def free_a_stuck_agent(lab: Lab) -> None:
+    start = "sudo systemd-run --expand-environment=no bash -c " + shlex.quote(STUCK_AGENT)
+    lab.ssh("cp-0", f"sudo systemctl stop k8slab-agent && {start}")
+    wait_for("the stuck agent", lambda: "stuck" in lab.ssh("cp-0", "ls /run").split())
+    saved = lab.attempt("snapshot", "save", "clean")
+    assert saved.returncode == 0 and "warning" not in saved.stderr, saved.stderr
+    lab.run("snapshot", "delete", "clean")
+
+
 def reboot(lab: Lab) -> None:
     boot = fact(lab, "bootID")
     lab.run("playbook", "rolling-reboot", "--", "--limit", "workers", stdout=None)
@@ -62,5 +80,5 @@ def test_repairs(lab: Lab) -> None:
     lab.write(f"name: lab\nimage: {IMAGE}\nkubernetes: {{version: {KUBERNETES}}}\nnodes: {nodes}")
     lab.up()
     lab.run("kubeconfig", "--output", "kubeconfig")
-    for repair in (rebuild, interrupt_a_save, reboot, stop_and_start, outgrow_the_baked_image):
+    for repair in (rebuild, interrupt_a_save, free_a_stuck_agent, reboot, stop_and_start, outgrow_the_baked_image):
         repair(lab)
