@@ -30,7 +30,8 @@ Outcome outcome_of(const std::function<int()>& work) {
       throw;
     }
   } catch (const Cancelled&) {
-    return {130, Error("interrupted", "Run the command again to carry on, or `k8slab down` to remove what is there.")};
+    return {130, Error("interrupted",
+                       "Run the command again to carry on. If you no longer want the cluster, run `k8slab down`.")};
   } catch (const UsageError& error) {
     return {2, error};
   } catch (const Error& error) {
