@@ -20,7 +20,13 @@ struct Outcome {
   std::optional<Error> error;
 };
 
-Outcome outcome_of(const std::function<int()>& work) {
+Error interruption_of(Command command) {
+  std::string hint = "Run the command again to carry on.";
+  if (command == up_command) hint += " If you no longer want the cluster, run `k8slab down`.";
+  return Error("interrupted", hint);
+}
+
+Outcome outcome_of(const std::function<int()>& work, Command command = nullptr) {
   try {
     try {
       return {work()};
@@ -30,8 +36,7 @@ Outcome outcome_of(const std::function<int()>& work) {
       throw;
     }
   } catch (const Cancelled&) {
-    return {130, Error("interrupted",
-                       "Run the command again to carry on. If you no longer want the cluster, run `k8slab down`.")};
+    return {130, interruption_of(command)};
   } catch (const UsageError& error) {
     return {2, error};
   } catch (const Error& error) {
@@ -49,12 +54,13 @@ int run(Command command, const Options& options) {
   // A parent that ignores it would leave no exit codes to wait for.
   std::signal(SIGCHLD, SIG_DFL);
   JunitReporter reporter(options.json ? make_json_reporter() : make_reporter(!options.verbose));
-  const Outcome outcome = outcome_of([&] {
+  const auto work = [&] {
     const int code = command(options, reporter);
     if ((std::fflush(stdout) != 0 || std::ferror(stdout) != 0) && reader_left == 0)
       throw Error("cannot write to standard output");
     return code;
-  });
+  };
+  const Outcome outcome = outcome_of(work, command);
   if (outcome.error) (options.json ? print_json_error : print_error)(*outcome.error);
   if (!options.junit.empty()) reporter.write(options.junit, outcome.error);
   return outcome.code;

@@ -48,6 +48,17 @@ def test_commands_on_one_cluster_and_pruning_wait_for_a_holder_elsewhere(lab: La
     assert libvirt.leftovers() == set()
 
 
+def test_only_an_interrupted_up_suggests_taking_the_cluster_down(lab: Lab) -> None:
+    lab.write_small(node="memory: 1GiB")
+    with baking(lab) as up, lab.start("images", "prune") as prune:
+        assert "to finish with the node images" in prune.stderr.readline()
+        prune.send_signal(signal.SIGINT)
+        hint = prune.stderr.read()
+        assert "Run the command again" in hint and "k8slab down" not in hint
+        up.send_signal(signal.SIGINT)
+        assert "run `k8slab down`" in up.stderr.read()
+
+
 def test_holder_that_stands_still_elsewhere_loses_its_locks_and_then_stops(lab: Lab, other: Lab) -> None:
     with baking(other) as up:
         up.send_signal(signal.SIGSTOP)
