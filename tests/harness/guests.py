@@ -4,6 +4,7 @@ import contextlib
 import json
 import socket
 import subprocess
+import time
 import urllib.request
 from pathlib import Path
 from typing import Iterator
@@ -28,6 +29,13 @@ def accepts(host: str, port: int) -> bool:
         return True
     except OSError:
         return False
+
+
+def expect_right_clock(lab: Lab, node: str, margin_seconds: float) -> None:
+    earliest = time.time() - margin_seconds
+    shown = float(lab.ssh(node, "date +%s.%N"))
+    latest = time.time() + margin_seconds
+    assert earliest < shown < latest, f"the clock of {node} shows {shown}, and not {earliest} to {latest}"
 
 
 @contextlib.contextmanager

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from harness import libvirt
-from harness.guests import fetch, forwarding
+from harness.guests import expect_right_clock, fetch, forwarding
 from harness.lab import BUSYBOX, IMAGE, UPSTREAM, Lab
 from harness.programs import EXAMPLES, KUBERNETES, kubernetes_program, run, wait_for
 from harness.remote import URIS, remote_hypervisors
@@ -88,8 +88,7 @@ def clone_beside_the_original(lab: Lab) -> None:
     used = sum(path.stat().st_blocks * 512 for path in libvirt.POOL.glob("beside-*"))
     print(f"a new clone takes {used / 1e6:.1f} MB")
     assert used < 200e6
-    earliest = time.time()
-    assert earliest - 3 < float(beside.ssh("cp-0", "date +%s")) < time.time() + 3
+    expect_right_clock(beside, "cp-0", margin_seconds=3)
     assert "crng reseeded due to virtual machine fork" in beside.ssh("worker-0", "sudo dmesg")
     assert (beside.ready_nodes(), restarts(beside), objects(beside)) == (NODES, restarts(lab), ["saved"])
     expect_traffic(beside)

@@ -5,10 +5,10 @@ Its lock file keeps it on containerd 1.7.
 
 import json
 import tarfile
-import time
 from pathlib import Path
 
 from harness import libvirt
+from harness.guests import expect_right_clock
 from harness.lab import IMAGE, UPSTREAM, Lab, kill_at
 from harness.programs import KUBERNETES, OLDER_CONTAINERD, kubernetes_program, run, wait_for
 
@@ -65,8 +65,7 @@ def expect_only_the_earlier_traces(lab: Lab) -> None:
     assert "configmap/before" in names and "configmap/after" not in names
     assert lab.ssh("worker-0", "ls; cd /run && ls *.in-memory").split() == ["before.on-disk", "before.in-memory"]
     assert lab.ready_nodes() == ["lab-cp-0", "lab-worker-0"]
-    earliest = time.time()
-    assert earliest - 3 < float(lab.ssh("cp-0", "date +%s")) < time.time() + 3
+    expect_right_clock(lab, "cp-0", margin_seconds=3)
 
 
 def use_snapshots(lab: Lab) -> None:

@@ -1,12 +1,11 @@
 """The example with a registry, a chart, a kustomization and a port; then a clone of it, and a company's network."""
 
 import json
-import time
 
 import yaml
 
 from harness import libvirt
-from harness.guests import accepts, fetch
+from harness.guests import accepts, expect_right_clock, fetch
 from harness.lab import BUSYBOX, IMAGE, UPSTREAM, Lab
 from harness.private_registry import PASSWORD, private_registry, push_busybox
 from harness.programs import EXAMPLES, KUBERNETES, run, serving, tool_folder, wait_for
@@ -82,8 +81,7 @@ def change_values(lab: Lab, example: str) -> None:
 
 def clone_it(lab: Lab, _example: str) -> None:
     lab.run("snapshot", "save", "shop")
-    earliest = time.time()
-    assert earliest - 1 < float(lab.ssh("cp-0", "date +%s.%N")) < time.time() + 1, "the pause left the clock behind"
+    expect_right_clock(lab, "cp-0", margin_seconds=1)
     lab.up("--from", "own/shop", "--name", "copy", "--var", "greeting=ahoy")
     status = lab.json("status", "copy")
     assert status["registry"] != "localhost:5001" and status["ports"][1]["port"] != 8081

@@ -7,6 +7,7 @@ import signal
 import time
 
 from harness import libvirt
+from harness.guests import expect_right_clock
 from harness.lab import IMAGE, Lab
 from harness.programs import KUBERNETES, wait_for
 
@@ -44,8 +45,7 @@ def interrupt_a_save(lab: Lab) -> None:
         print(save.stderr.read())
     assert save.returncode != 0 and lab.json("snapshot", "list") == []
     for node in ("cp-0", "worker-0"):
-        earliest = time.time()
-        assert earliest - 2 < float(lab.ssh(node, "date +%s.%N")) < time.time() + 2, f"the clock of {node}"
+        expect_right_clock(lab, node, margin_seconds=2)
 
 
 def free_a_stuck_agent(lab: Lab) -> None:
