@@ -10,6 +10,9 @@ import pytest
 from harness.lab import Lab
 from harness.programs import PROJECT, attempt
 
+ETCD_STEP = "error creating local etcd static pod manifest file"
+JOIN_SOME = "join --skip-phases wait-control-plane"
+
 
 @pytest.mark.parametrize(
     "error, calls",
@@ -17,11 +20,18 @@ from harness.programs import PROJECT, attempt
         ("unable to fetch the kubeadm-config ConfigMap", ["join", "join"]),
         ("cannot get Node", ["join", "join --ignore-preflight-errors=FileAvailable--etc-kubernetes-pki-ca.crt"]),
         ("port 10250 is in use", ["join"]),
+        (
+            f"{ETCD_STEP}: context deadline exceeded",
+            [JOIN_SOME, f"{JOIN_SOME} --skip-phases=preflight,check-etcd,kubelet-start"],
+        ),
+        (f"{ETCD_STEP}: context deadline exceeded", ["join"]),
+        (f"{ETCD_STEP}: no space left on device", [JOIN_SOME]),
     ],
 )
-def test_kubeadm_is_run_again_only_where_it_had_started_nothing(lab: Lab, error: str, calls: list[str]) -> None:
+def test_kubeadm_is_run_again_only_after_a_late_answer(lab: Lab, error: str, calls: list[str]) -> None:
     lab.write(f'echo "$*" >> calls; [ "$(wc -l < calls)" -gt 1 ] || {{ echo {error} >&2; exit 1; }}', "kubeadm")
-    result = attempt("bash", PROJECT / "bootstrap/kubeadm/node/patiently.sh", "sh", "kubeadm", "join", cwd=lab.folder)
+    patiently = PROJECT / "bootstrap/kubeadm/node/patiently.sh"
+    result = attempt("bash", patiently, "sh", "kubeadm", *calls[0].split(), cwd=lab.folder)
     assert (lab.folder / "calls").read_text().splitlines() == calls
     assert (result.returncode == 0) == (len(calls) == 2) and error in result.stdout
 

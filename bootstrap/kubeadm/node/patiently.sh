@@ -1,15 +1,18 @@
 #!/bin/bash
-# patiently COMMAND...: runs kubeadm again if it could not read the cluster's configuration or look for its own Node. It asks
-# for each once, for ten seconds and before it starts anything, and a control plane that has just started may be slower.
+# patiently COMMAND...: runs kubeadm again after a request that it makes only once, and that a busy node may answer too late.
+# It gives the API ten seconds for the cluster's configuration and for its own Node, and etcd two seconds to connect.
 set -uo pipefail
 output=$(mktemp -p /run)
 trap 'rm -f "$output"' EXIT
-forgiven=()
+flags=()
 for _ in {1..8}; do
-  "$@" "${forgiven[@]}" 2>&1 | tee "$output" && exit
+  "$@" "${flags[@]}" 2>&1 | tee "$output" && exit
   if grep -q 'cannot get Node' "$output"; then
     # By then it has written the CA's certificate.
-    forgiven=(--ignore-preflight-errors=FileAvailable--etc-kubernetes-pki-ca.crt)
+    flags=(--ignore-preflight-errors=FileAvailable--etc-kubernetes-pki-ca.crt)
+  elif grep -q 'local etcd static pod manifest.*deadline exceeded' "$output" && [[ $* = *--skip-phases* ]]; then
+    # By then the kubelet runs. The flag adds to an earlier one, but alone it would replace the user's skipPhases.
+    flags=('--skip-phases=preflight,check-etcd,kubelet-start')
   elif ! grep -q 'unable to fetch the kubeadm-config' "$output"; then
     break
   fi

@@ -1,6 +1,9 @@
-"""Three control planes behind a VIP. Its holder loses power, and then one control plane leaves."""
+"""Three control planes behind a VIP. One misses etcd as it joins, the VIP's holder loses power, and then one leaves."""
 
+import shlex
 import time
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import pytest
 
@@ -10,6 +13,26 @@ from harness.lab import IMAGE, Lab
 from harness.programs import KUBERNETES, wait_for
 
 VIP = "10.17.3.2"
+JOIN_LOG = "/var/log/k8slab-kubeadm.log"
+MISSED_ETCD = "local etcd static pod manifest file: context deadline exceeded"
+# From the kubelet's first start until kubeadm has given up, which is when a starved node misses etcd by itself.
+CUT_OFF_ETCD = f"""
+    set -e
+    rule='ipproto tcp dport 2379 prohibit' folder=/run/systemd/system/kubelet.service.d
+    mkdir -p $folder
+    printf '[Service]\\nExecStartPre=-sh -c "mkdir /run/cut && ip rule add %s"\\n' "$rule" > $folder/cut.conf
+    systemd-run bash -c "grep -qm1 '{MISSED_ETCD}' <(tail -F {JOIN_LOG}) && ip rule delete $rule"
+    """
+
+
+def up_while_a_joining_node_misses_etcd(lab: Lab) -> Any:
+    cut = ("ssh", "cp-1", "--", "sudo bash -c " + shlex.quote(CUT_OFF_ETCD))
+    with ThreadPoolExecutor(1) as pool:
+        up = pool.submit(lab.up)
+        wait_for("SSH on the node that joins first", lambda: up.done() or lab.attempt(*cut).returncode == 0, 1800)
+        result = up.result()
+    assert MISSED_ETCD in lab.ssh("cp-1", f"sudo cat {JOIN_LOG}")
+    return result
 
 
 @pytest.mark.parametrize("holder", ["kube-vip", "keepalived"])
@@ -25,7 +48,7 @@ def test_high_availability(lab: Lab, holder: str) -> None:
         nodes: [{{role: control-plane, count: 3, cpus: 1}}]
         """
     )
-    assert lab.up()["kubernetes"]["endpoint"] == f"https://{VIP}:6443"
+    assert up_while_a_joining_node_misses_etcd(lab)["kubernetes"]["endpoint"] == f"https://{VIP}:6443"
     lab.run("kubeconfig", "--output", "kubeconfig")
     names = ["ha-cp-0", "ha-cp-1", "ha-cp-2"]
     assert list(lab.nodes()) == names
