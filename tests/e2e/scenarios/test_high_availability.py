@@ -15,21 +15,23 @@ from harness.programs import KUBERNETES, wait_for
 VIP = "10.17.3.2"
 JOIN_LOG = "/var/log/k8slab-kubeadm.log"
 MISSED_ETCD = "local etcd static pod manifest file: context deadline exceeded"
-# From the kubelet's first start until kubeadm has given up, which is when a starved node misses etcd by itself.
-CUT_OFF_ETCD = f"""
+# From the kubelet's first start until kubeadm has given up, etcd may be dialled once in 15 seconds. The calls that
+# kubeadm repeats get through. The one that it makes only once, right after another, does not.
+RATION_ETCD = f"""
     set -e
-    rule='ipproto tcp dport 2379 prohibit' folder=/run/systemd/system/kubelet.service.d
+    dials='OUTPUT -p tcp --dport 2379 --syn' folder=/run/systemd/system/kubelet.service.d
+    iptables -A $dials -m limit --limit 4/minute --limit-burst 1 -j ACCEPT
     mkdir -p $folder
-    printf '[Service]\\nExecStartPre=-sh -c "mkdir /run/cut && ip rule add %s"\\n' "$rule" > $folder/cut.conf
-    systemd-run bash -c "grep -qm1 '{MISSED_ETCD}' <(tail -F {JOIN_LOG}) && ip rule delete $rule"
+    printf '[Service]\\nExecStartPre=-sh -c "mkdir /run/cut && iptables -A %s -j DROP"\\n' "$dials" > $folder/cut.conf
+    systemd-run bash -c "grep -qm1 '{MISSED_ETCD}' <(tail -F {JOIN_LOG}) && iptables -D $dials -j DROP"
     """
 
 
 def up_while_a_joining_node_misses_etcd(lab: Lab) -> Any:
-    cut = ("ssh", "cp-1", "--", "sudo bash -c " + shlex.quote(CUT_OFF_ETCD))
+    ration = ("ssh", "cp-1", "--", "sudo bash -c " + shlex.quote(RATION_ETCD))
     with ThreadPoolExecutor(1) as pool:
         up = pool.submit(lab.up)
-        wait_for("SSH on the node that joins first", lambda: up.done() or lab.attempt(*cut).returncode == 0, 1800)
+        wait_for("iptables on cp-1", lambda: up.done() or lab.attempt(*ration).returncode == 0, 1800)
         result = up.result()
     assert MISSED_ETCD in lab.ssh("cp-1", f"sudo cat {JOIN_LOG}")
     return result
