@@ -17,6 +17,7 @@ JOIN_LOG = "/var/log/k8slab-kubeadm.log"
 MISSED_ETCD = "local etcd static pod manifest file: context deadline exceeded"
 # From the kubelet's first start until kubeadm has given up, etcd may be dialled once in 15 seconds. The calls that
 # kubeadm repeats get through. The one that it makes only once, right after another, does not.
+# The limit cannot begin earlier, since the phase check-etcd never passes under it.
 RATION_ETCD = f"""
     set -e
     dials='OUTPUT -p tcp --dport 2379 --syn' folder=/run/systemd/system/kubelet.service.d
