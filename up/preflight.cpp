@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "images/mirrors.h"
 #include "state/port_keeper.h"
+#include "up/device_checks.h"
 #include "up/firewall.h"
 #include "virt/filters.h"
 #include "virt/network_xml.h"
@@ -153,34 +154,6 @@ void check_memory(const Cluster& cluster, const Hypervisor& hypervisor, Findings
   }
 }
 
-/// libvirt finds it by its description.
-bool has_virtiofsd() {
-  for (const char* folder : {"/usr/share/qemu/vhost-user", "/etc/qemu/vhost-user"}) {
-    std::error_code missing;
-    for (const auto& entry : std::filesystem::directory_iterator(folder, missing)) {
-      if (contains(entry.path().filename().string(), "virtiofsd")) return true;
-    }
-  }
-  return false;
-}
-
-void check_devices(const Cluster& cluster, const Hypervisor& hypervisor, Findings& findings) {
-  const Connection& connection = hypervisor.connection;
-  for (const auto& node : cluster.nodes) {
-    if (node.host != hypervisor.host.name) continue;
-    if (!node.folders.empty() && !connection.uri().is_local()) {
-      findings.problems.insert(
-          fmt::format("{} has `mounts`, but its hypervisor is another machine; use `files` or `k8slab cp`", node.name));
-    } else if (!node.folders.empty() && !has_virtiofsd()) {
-      findings.problems.insert("`mounts` needs virtiofsd; install the package of that name");
-    }
-    if (std::ranges::count(node.disks, "nvme", &ExtraDisk::bus) > 0 && connection.version() < Version{11, 5, 0}) {
-      findings.problems.insert(fmt::format("`bus: nvme` needs libvirt 11.5, and {} has {}; use virtio or scsi",
-                                           hypervisor.host.uri, connection.version().str()));
-    }
-  }
-}
-
 void check_ports(const Cluster& cluster, Findings& findings) {
   const KeptPorts own = kept_ports(ClusterFolder(cluster.name));
   for (const auto& port : cluster.ports) {
@@ -222,7 +195,7 @@ Strings check_hosts(const Hypervisors& hypervisors, const Plan& plan) {
   for (const auto& hypervisor : hypervisors) {
     check_names(cluster, hypervisor, findings);
     check_memory(cluster, hypervisor, findings);
-    check_devices(cluster, hypervisor, findings);
+    findings.problems.merge(missing_devices(cluster, hypervisor));
     for (const auto& network : cluster.networks) {
       const auto* info = hypervisor.network(network.libvirt_name);
       if (info == nullptr) check_new_network(network, hypervisor, findings);
