@@ -20,12 +20,40 @@ namespace {
 std::vector<Source> sources_of(const Addon& addon, const Cluster& cluster) {
   if (const auto* manifests = addon.as<Manifests>()) return manifests->files;
   if (const auto* chart = addon.as<Chart>()) return {chart->source};
-  return addon.is_own() || addon.is_catalogues(registry_addon) ? std::vector<Source>()
-                                                               : std::vector{upstream_of(addon, cluster)};
+  if (addon.is_from_catalogue()) return {upstream_of(addon, cluster)};
+  return {};
 }
 
 bool is_folder(const Source& source) {
   return !source.is_url() && std::filesystem::is_directory(source.location);
+}
+
+/// `digests` has each local file or folder of the add-on, by its path.
+std::string signature_with(const StringMap& digests, const Addon& addon, const Cluster& cluster) {
+  Strings parts;
+  for (const auto& source : sources_of(addon, cluster))
+    parts.insert(parts.end(), {source.is_url() ? source.location : digests.at(source.location), source.sha256});
+  if (const auto* kustomization = addon.as<Kustomization>()) parts.push_back(digests.at(kustomization->folder));
+  if (const auto* chart = addon.as<Chart>())
+    parts.insert(parts.end(), {printable_url(chart->repository), chart->version});
+  for (const auto& range : addon.addresses) parts.insert(parts.end(), {range.first.str(), range.last.str()});
+  if (!addon.addresses.empty() && !cluster.has_workers()) parts.emplace_back("on control planes");
+  if (addon.is_registry())
+    parts.insert(parts.end(), {to_yaml_documents(registry_objects(cluster)), cluster.registry_endpoint().str()});
+  for (const auto& values : addon.values) parts.push_back(to_yaml(values));
+  parts.insert(parts.end(), addon.images.begin(), addon.images.end());
+  return sha256(join(parts, "\n"));
+}
+
+/// A chart's archive in the cache, where no edit reaches it, and the digest of what it was made from.
+Blob archive_of(const Chart& chart, const Helm& helm, Fetcher& fetcher) {
+  if (is_folder(chart.source)) return package_chart_folder(chart.source.location, helm, fetcher);
+  Blob archive = fetcher.chart(chart);
+  if (chart.source.is_url()) return archive;
+  const std::string content = read_file(archive.path);
+  const std::string digest = sha256(content);
+  return {fetcher.cache().derive("chart archive " + digest, [&](const Path& copy) { write_file(copy, content); }),
+          digest};
 }
 
 void warn_of_needless_pulls(const Addon& addon, const Cluster& cluster, const Objects& objects, Reporter& reporter) {
@@ -48,8 +76,9 @@ PreparedAddon prepare_chart(const Addon& addon, const Release& release, const Cl
   if (!addon.is_own()) chart.values.insert(chart.values.begin(), cilium_values(cluster));
   PreparedAddon prepared;
   run_step(fetcher.reporter(), addon.name, "render", [&] {
-    chart.archive = is_folder(wanted.source) ? package_chart_folder(wanted.source.location, helm, fetcher)
-                                             : fetcher.chart(wanted).path;
+    const Blob archive = archive_of(wanted, helm, fetcher);
+    chart.archive = archive.path;
+    prepared.signature = signature_with({{wanted.source.location, archive.sha256}}, addon, cluster);
     prepared.objects = helm.render(release, chart, cluster.kubernetes.version, wanted.api_versions);
   });
   prepared.chart = chart;
@@ -59,18 +88,27 @@ PreparedAddon prepare_chart(const Addon& addon, const Release& release, const Cl
 
 PreparedAddon prepare_objects(const Addon& addon, const Cluster& cluster, Fetcher& fetcher) {
   PreparedAddon prepared;
+  StringMap digests;
   if (const auto* kustomization = addon.as<Kustomization>()) {
     const Path kustomize = host_program("kustomize", cluster, fetcher);
-    run_step(fetcher.reporter(), addon.name, "build",
-             [&] { prepared.objects = build_kustomization(kustomize, kustomization->folder); });
+    const Path& folder = kustomization->folder;
+    run_step(fetcher.reporter(), addon.name, "build", [&] {
+      // kustomize reads the files itself, so it builds again if one was edited meanwhile.
+      do {
+        digests[folder] = kustomization_digest(folder);
+        prepared.objects = build_kustomization(kustomize, folder);
+      } while (kustomization_digest(folder) != digests[folder]);
+    });
   }
   for (const auto& source : sources_of(addon, cluster)) {
-    std::ranges::move(parse_manifest(read_file(fetcher.file(source).path), printable_url(source.location)),
-                      std::back_inserter(prepared.objects));
+    const std::string text = read_file(fetcher.file(source).path);
+    digests[source.location] = sha256(text);
+    std::ranges::move(parse_manifest(text, printable_url(source.location)), std::back_inserter(prepared.objects));
   }
-  if (addon.is_catalogues(registry_addon)) {
+  prepared.signature = signature_with(digests, addon, cluster);
+  if (addon.is_registry()) {
     prepared.objects = registry_objects(cluster);
-  } else if (!addon.is_own()) {
+  } else if (addon.is_from_catalogue()) {
     edit_manifest(addon, cluster, prepared.objects);
   }
   if (cluster.takes_payload()) prefer_loaded_images(addon, cluster, prepared.objects);
@@ -84,24 +122,14 @@ bool is_installed_by_manifest(const Addon& cni, Distro distro) {
 }
 
 std::string addon_signature(const Addon& addon, const Cluster& cluster) {
-  Strings parts;
+  StringMap digests;
   for (const auto& source : sources_of(addon, cluster)) {
-    parts.push_back(source.is_url()     ? source.location
-                    : is_folder(source) ? chart_folder_digest(source.location)
-                                        : hash_file(source.location));
-    parts.push_back(source.sha256);
+    if (source.is_url()) continue;
+    digests[source.location] = is_folder(source) ? chart_folder_digest(source.location) : hash_file(source.location);
   }
   if (const auto* kustomization = addon.as<Kustomization>())
-    parts.push_back(kustomization_digest(kustomization->folder));
-  if (const auto* chart = addon.as<Chart>())
-    parts.insert(parts.end(), {printable_url(chart->repository), chart->version});
-  for (const auto& range : addon.addresses) parts.insert(parts.end(), {range.first.str(), range.last.str()});
-  if (!addon.addresses.empty() && !cluster.has_workers()) parts.emplace_back("on control planes");
-  if (addon.is_catalogues(registry_addon))
-    parts.insert(parts.end(), {to_yaml_documents(registry_objects(cluster)), cluster.registry_endpoint().str()});
-  for (const auto& values : addon.values) parts.push_back(to_yaml(values));
-  parts.insert(parts.end(), addon.images.begin(), addon.images.end());
-  return sha256(join(parts, "\n"));
+    digests[kustomization->folder] = kustomization_digest(kustomization->folder);
+  return signature_with(digests, addon, cluster);
 }
 
 void check_addon_files(const Addon& addon, const Cluster& cluster) {

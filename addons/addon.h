@@ -14,6 +14,8 @@ struct PreparedAddon {
   /// Those that the user pushes to the cluster's own registry.
   Strings pushed_images;
   std::optional<ChartWithValues> chart;
+  /// As `addon_signature` gives it for the files that were read, which may have been edited since the plan was made.
+  std::string signature;
 };
 
 /// False for a CNI that k8slab or Talos sets up in another way, and for none.

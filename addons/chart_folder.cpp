@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/digest.h"
+#include "core/log.h"
 #include "images/download.h"
 
 namespace k8slab {
@@ -113,18 +114,15 @@ std::string digest_below(const Path& folder, std::vector<Path> dependants) {
   return sha256(join(lines, "\n"));
 }
 
-}  // namespace
+struct EditedMeanwhile : std::exception {};
 
-std::string chart_folder_digest(const Path& folder) {
-  return digest_below(folder, {});
-}
-
-Path package_chart_folder(const Path& folder, const Helm& helm, Fetcher& fetcher) {
-  std::string recipe = "chart " + chart_folder_digest(folder);
+/// Throws `EditedMeanwhile` unless the folder still has this digest once it is copied.
+Path package_as_of(const std::string& digest, const Path& folder, const Helm& helm, Fetcher& fetcher) {
+  std::string recipe = "chart " + digest;
   // By the archive's name in the cache, so that two aliases of one chart bring it once.
   std::map<std::string, Path> archives;
   for (const auto& dependency : missing_dependencies(folder)) {
-    const Path archive = is_local(dependency) ? package_chart_folder(dependency.source.location, helm, fetcher)
+    const Path archive = is_local(dependency) ? package_chart_folder(dependency.source.location, helm, fetcher).path
                                               : fetcher.chart(dependency).path;
     archives[archive.filename().string() + ".tgz"] = archive;
     recipe += " " + archive.filename().string();
@@ -137,8 +135,26 @@ Path package_chart_folder(const Path& folder, const Helm& helm, Fetcher& fetcher
     };
     for (const auto& file : chart_files(folder)) add(folder / file, file);
     for (const auto& [name, archive] : archives) add(archive, Path("charts") / name);
+    if (chart_folder_digest(folder) != digest) throw EditedMeanwhile();
     helm.package(copy, result);
   });
+}
+
+}  // namespace
+
+std::string chart_folder_digest(const Path& folder) {
+  return digest_below(folder, {});
+}
+
+Blob package_chart_folder(const Path& folder, const Helm& helm, Fetcher& fetcher) {
+  while (true) {
+    const std::string digest = chart_folder_digest(folder);
+    try {
+      return {package_as_of(digest, folder, helm, fetcher), digest};
+    } catch (const EditedMeanwhile&) {
+      log_debug(folder.string() + " was edited while it was read");
+    }
+  }
 }
 
 }  // namespace k8slab

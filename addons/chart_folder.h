@@ -9,6 +9,7 @@ namespace k8slab {
 std::string chart_folder_digest(const Path& folder);
 
 /// The chart as an archive in the cache, with the dependencies that its folder lacks. The folder is left as it is.
-Path package_chart_folder(const Path& folder, const Helm& helm, Fetcher& fetcher);
+/// The digest is `chart_folder_digest` of the files that went into it.
+Blob package_chart_folder(const Path& folder, const Helm& helm, Fetcher& fetcher);
 
 }  // namespace k8slab

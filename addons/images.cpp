@@ -15,8 +15,7 @@ namespace k8slab {
 Strings images_of(const Addon& addon, Objects objects) {
   std::set<std::string> references(addon.images.begin(), addon.images.end());
   for (const Json* container : containers_in(objects)) references.insert(text_at(*container, "/image"));
-  if (const auto* more =
-          addon.is_own() || addon.is_catalogues(registry_addon) ? nullptr : entry_of(addon).find("images")) {
+  if (const auto* more = addon.is_from_catalogue() ? entry_of(addon).find("images") : nullptr) {
     for (const auto& image : more->items) references.insert(image.text);
   }
   references.erase("");

@@ -1,3 +1,5 @@
+#include <CLI/CLI.hpp>
+
 #include "cli/commands.h"
 #include "cli/embedded.h"
 #include "cli/output.h"
@@ -6,9 +8,15 @@
 namespace k8slab {
 namespace {
 
+struct CompletionArguments : CommonArguments {
+  std::string shell;
+  /// The scripts call back with the words typed so far.
+  Strings typed;
+};
+
 /// The last of the words is the one being typed.
 Strings candidates(const Strings& words) {
-  const auto commands = describe_commands();
+  const auto commands = CommandLine().describe();
   const CommandHelp* command = &commands.front();
   for (std::size_t index = 0; index + 1 < words.size(); ++index) {
     const auto next = std::ranges::find(commands, trim(command->path + " " + words[index]), &CommandHelp::path);
@@ -25,17 +33,24 @@ Strings candidates(const Strings& words) {
   return found;
 }
 
-}  // namespace
-
-int completion_command(const Options& options, Reporter& /*reporter*/) {
-  // The scripts call back with the words typed so far.
-  if (!options.rest.empty()) {
-    for (const auto& word : candidates(options.rest)) print(word);
+int completion_command(const CompletionArguments& arguments, Reporter& /*reporter*/) {
+  if (!arguments.typed.empty()) {
+    for (const auto& word : candidates(arguments.typed)) print(word);
     return 0;
   }
-  const std::string shell = lower(options.shell);
+  const std::string shell = lower(arguments.shell);
   print(trim(shell == "bash" ? embedded::k8slab_bash : shell == "zsh" ? embedded::k8slab_zsh : embedded::k8slab_fish));
   return 0;
+}
+
+}  // namespace
+
+void add_completion_command(CommandLine& line) {
+  auto [command, arguments] =
+      line.add("completion", "Print the script that completes commands in a shell", completion_command, "bash");
+  command.required("SHELL", arguments.shell, "bash, zsh or fish")
+      ->check(CLI::IsMember({"bash", "zsh", "fish"}, CLI::ignore_case).description(""));
+  command.after_dashes = &arguments.typed;
 }
 
 }  // namespace k8slab

@@ -1,6 +1,9 @@
+#include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/output_file.h"
 #include "cli/selection.h"
 #include "core/folders.h"
 #include "operations/node_images.h"
@@ -9,8 +12,25 @@
 namespace k8slab {
 namespace {
 
-Pulled pull(const Options& options, const Cluster& cluster, const Cache& cache, Reporter& reporter) {
-  Fetcher fetcher(cache, cluster, options.arch.empty() ? local_platform().arch : lower(options.arch), reporter);
+struct PullArguments : ClusterArguments {
+  std::string arch;
+};
+
+struct PruneArguments : CommonArguments {
+  bool dry_run = false;
+  bool all = false;
+};
+
+struct BundleSaveArguments : PullArguments {
+  std::string output;
+};
+
+struct BundleLoadArguments : CommonArguments {
+  std::string bundle;
+};
+
+Pulled pull(const PullArguments& arguments, const Cluster& cluster, const Cache& cache, Reporter& reporter) {
+  Fetcher fetcher(cache, cluster, arguments.arch.empty() ? local_platform().arch : lower(arguments.arch), reporter);
   return pull_everything(cluster, fetcher);
 }
 
@@ -29,21 +49,19 @@ Json to_json(const std::vector<SharedVolume>& volumes) {
 }
 
 /// The cache is worth managing on a workstation that has no libvirt.
-std::optional<Hypervisor> try_hypervisor(const Options& options, Reporter& reporter) {
+std::optional<Hypervisor> try_hypervisor(const CommonArguments& arguments, Reporter& reporter) {
   try {
-    return std::optional<Hypervisor>(std::in_place, default_host(options.uri));
+    return std::optional<Hypervisor>(std::in_place, default_host(arguments.uri));
   } catch (const Error& error) {
-    if (!options.uri.empty()) throw;
+    if (!arguments.uri.empty()) throw;
     reporter.warn("the volumes are left out: " + error.message);
     return std::nullopt;
   }
 }
 
-}  // namespace
-
-int images_list_command(const Options& options, Reporter& reporter) {
+int images_list_command(const CommonArguments& arguments, Reporter& reporter) {
   const Cache cache(cache_folder());
-  const auto hypervisor = try_hypervisor(options, reporter);
+  const auto hypervisor = try_hypervisor(arguments, reporter);
   const auto volumes = hypervisor ? list_shared_volumes(*hypervisor) : std::vector<SharedVolume>();
   std::vector<Strings> downloads{{"SIZE", "DOWNLOAD"}};
   for (const auto& download : cache.downloads())
@@ -52,18 +70,18 @@ int images_list_command(const Options& options, Reporter& reporter) {
   for (const auto& volume : volumes)
     rows.push_back({format_size(volume.bytes), volume.name, volume.pool, counted(volume.users.size(), "disk")});
   const Bytes total = cache.usage(true).bytes;
-  print_result(options.json,
+  print_result(arguments.json,
                {{"downloads", to_json(cache, cache.downloads())}, {"cacheBytes", total}, {"volumes", to_json(volumes)}},
                fmt::format("{}\n\n{}\n\nThe cache in {} takes {}.", table(downloads), table(rows),
                            cache_folder().string(), format_size(total)));
   return 0;
 }
 
-int images_pull_command(const Options& options, Reporter& reporter) {
-  const Cluster cluster = resolve(select_file_or_default(options, reporter));
+int images_pull_command(const PullArguments& arguments, Reporter& reporter) {
+  const Cluster cluster = resolve(select_file_or_default(arguments, reporter));
   const Cache cache(cache_folder());
-  const Pulled pulled = pull(options, cluster, cache, reporter);
-  print_result(options.json,
+  const Pulled pulled = pull(arguments, cluster, cache, reporter);
+  print_result(arguments.json,
                {{"downloads", to_json(cache, pulled.bundle.downloads)},
                 {"image", pulled.image.path},
                 {"payload", pulled.payload ? Json(*pulled.payload) : Json()}},
@@ -72,47 +90,95 @@ int images_pull_command(const Options& options, Reporter& reporter) {
   return 0;
 }
 
-int images_prune_command(const Options& options, Reporter& reporter) {
-  const auto hypervisor = try_hypervisor(options, reporter);
+int images_prune_command(const PruneArguments& arguments, Reporter& reporter) {
+  const auto hypervisor = try_hypervisor(arguments, reporter);
   const auto volumes =
-      hypervisor ? prune_shared_volumes(*hypervisor, options.dry_run, reporter) : std::vector<SharedVolume>();
+      hypervisor ? prune_shared_volumes(*hypervisor, arguments.dry_run, reporter) : std::vector<SharedVolume>();
   const Cache cache(cache_folder());
-  const Usage files = cache.usage(options.all);
-  if (!options.dry_run)
-    cache.prune(options.all, [&] { reporter.note("waiting for another k8slab to finish with the cache"); });
-  const char* verb = options.dry_run ? "would remove" : "removed";
+  const Usage files = cache.usage(arguments.all);
+  if (!arguments.dry_run)
+    cache.prune(arguments.all, [&] { reporter.note("waiting for another k8slab to finish with the cache"); });
+  const char* verb = arguments.dry_run ? "would remove" : "removed";
   std::string text;
   for (const auto& volume : volumes) text += fmt::format("{} {} ({})\n", verb, volume.name, format_size(volume.bytes));
   print_result(
-      options.json, {{"volumes", to_json(volumes)}, {"cacheBytes", files.bytes}, {"dryRun", options.dry_run}},
+      arguments.json, {{"volumes", to_json(volumes)}, {"cacheBytes", files.bytes}, {"dryRun", arguments.dry_run}},
       text + fmt::format("{} {} of the cache ({})", verb, counted(files.files, "file"), format_size(files.bytes)));
   return 0;
 }
 
-int bundle_save_command(const Options& options, Reporter& reporter) {
-  const Cluster cluster = resolve(select_file_or_default(options, reporter));
+int bundle_save_command(const BundleSaveArguments& arguments, Reporter& reporter) {
+  const Cluster cluster = resolve(select_file_or_default(arguments, reporter));
+  const Path file = arguments.output.empty() ? cluster.name + ".bundle" : arguments.output;
+  expect_output(file, Output::bundle);
   const Cache cache(cache_folder());
-  const Bundle bundle = pull(options, cluster, cache, reporter).bundle;
-  const Path file = options.output.empty() ? cluster.name + ".bundle" : options.output;
+  const Bundle bundle = pull(arguments, cluster, cache, reporter).bundle;
   run_step(reporter, file, "pack", [&] { save_bundle(cache, bundle, file); });
   if (!cluster.takes_payload())
     reporter.warn(
         "before Talos 1.13, nodes pull their own images, which no bundle holds; raise talos.version, or name a "
         "registry under `mirrors`");
-  print_result(options.json, {{"file", file}, {"arch", bundle.arch}, {"downloads", to_json(cache, bundle.downloads)}},
+  print_result(arguments.json, {{"file", file}, {"arch", bundle.arch}, {"downloads", to_json(cache, bundle.downloads)}},
                fmt::format("wrote {0} ({1}); on the other machine, run `k8slab bundle load {0}`",
                            shell_quote(file.string()), format_size(allocated_size(file))));
   return 0;
 }
 
-int bundle_load_command(const Options& options, Reporter& reporter) {
+int bundle_load_command(const BundleLoadArguments& arguments, Reporter& reporter) {
   const Cache cache(cache_folder());
   Bundle bundle;
-  run_step(reporter, "bundle", "load", [&] { bundle = load_bundle(cache, options.archive); });
-  print_result(options.json, {{"arch", bundle.arch}, {"downloads", to_json(cache, bundle.downloads)}},
+  run_step(reporter, "bundle", "load", [&] { bundle = load_bundle(cache, arguments.bundle); });
+  print_result(arguments.json, {{"arch", bundle.arch}, {"downloads", to_json(cache, bundle.downloads)}},
                fmt::format("the cache now has the bundle's {} for {}", counted(bundle.downloads.size(), "download"),
                            bundle.arch));
   return 0;
+}
+
+void take_what_to_pull(const Command& command, PullArguments& arguments) {
+  command.optional("--arch", arguments.arch, "The hypervisor's; this machine's by default")
+      ->check(CLI::IsMember({"amd64", "arm64"}, CLI::ignore_case).description(""))
+      ->type_name("amd64|arm64");
+  take_file(command, arguments);
+}
+
+void add_images_pull(CommandLine& line) {
+  auto [command, arguments] = line.add("images pull", "Fetch all that a cluster file needs", images_pull_command);
+  take_what_to_pull(command, arguments);
+}
+
+void add_images_prune(CommandLine& line) {
+  auto [command, arguments] = line.add(
+      "images prune", "Remove the volumes that back no disk, and what the cache can make again", images_prune_command);
+  command.flag("--dry-run", arguments.dry_run, "Show what would be removed, and remove nothing");
+  command.flag("--all", arguments.all, "Also remove the downloads");
+}
+
+void add_bundle_save(CommandLine& line) {
+  auto [command, arguments] =
+      line.add("bundle save", "Pack all that a cluster file needs", bundle_save_command, "cluster.yaml -o lab.bundle");
+  take_what_to_pull(command, arguments);
+  command.option("-o,--output", "FILE", arguments.output, "The bundle; NAME.bundle by default");
+}
+
+void add_bundle_load(CommandLine& line) {
+  auto [command, arguments] =
+      line.add("bundle load", "Fill the cache from a bundle", bundle_load_command, "lab.bundle");
+  command.existing_file("BUNDLE", arguments.bundle, "What `bundle save` wrote");
+}
+
+}  // namespace
+
+void add_images_commands(CommandLine& line) {
+  line.group("images", "Manage the download cache and the node images");
+  line.add("images list", "List the downloads, and the base and baked volumes with their users", images_list_command);
+  add_images_pull(line);
+  add_images_prune(line);
+}
+
+void add_bundle_commands(CommandLine& line) {
+  line.group("bundle", "Carry downloads to a machine with no internet");
+  add_bundle_save(line);
+  add_bundle_load(line);
 }
 
 }  // namespace k8slab

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/selection.h"
 
@@ -32,18 +33,23 @@ Json summarise(const Target& target, Reporter& reporter) {
   return summary;
 }
 
-}  // namespace
-
-int list_command(const Options& options, Reporter& reporter) {
+int list_command(const CommonArguments& arguments, Reporter& reporter) {
   Json clusters = Json::array();
   std::vector<Strings> rows{{"CLUSTER", "STATE", "NODES", "DISTRO", "KUBERNETES", "URI"}};
-  for (const auto& target : all_clusters(options)) {
+  for (const auto& target : all_clusters(arguments)) {
     const Json& it = clusters.emplace_back(summarise(target, reporter));
     rows.push_back(
         {it["name"], it["state"], it["nodes"].dump(), it["distro"], it["kubernetes"], join(it["uris"], " ")});
   }
-  print_result(options.json, clusters, clusters.empty() ? "there are no clusters; `k8slab up` makes one" : table(rows));
+  print_result(arguments.json, clusters,
+               clusters.empty() ? "there are no clusters; `k8slab up` makes one" : table(rows));
   return 0;
+}
+
+}  // namespace
+
+void add_list_command(CommandLine& line) {
+  line.add("list", "List the clusters", list_command);
 }
 
 }  // namespace k8slab

@@ -1,10 +1,11 @@
 #include <csignal>
 #include <cstdio>
 
-#include "cli/commands.h"
+#include "cli/command_line.h"
 #include "cli/json_reporter.h"
 #include "cli/junit.h"
 #include "cli/output.h"
+#include "cli/output_file.h"
 #include "cli/reporters.h"
 #include "core/log.h"
 #include "core/tasks.h"
@@ -20,13 +21,7 @@ struct Outcome {
   std::optional<Error> error;
 };
 
-Error interruption_of(Command command) {
-  std::string hint = "Run the command again to carry on.";
-  if (command == up_command) hint += " If you no longer want the cluster, run `k8slab down`.";
-  return Error("interrupted", hint);
-}
-
-Outcome outcome_of(const std::function<int()>& work, Command command = nullptr) {
+Outcome outcome_of(const std::function<int()>& work, const std::string& hint_when_interrupted = {}) {
   try {
     try {
       return {work()};
@@ -36,7 +31,7 @@ Outcome outcome_of(const std::function<int()>& work, Command command = nullptr) 
       throw;
     }
   } catch (const Cancelled&) {
-    return {130, interruption_of(command)};
+    return {130, Error("interrupted", hint_when_interrupted)};
   } catch (const UsageError& error) {
     return {2, error};
   } catch (const Error& error) {
@@ -46,24 +41,39 @@ Outcome outcome_of(const std::function<int()>& work, Command command = nullptr) 
   }
 }
 
-int run(Command command, const Options& options) {
-  if (options.verbose) log_verbosely();
+int run(const Command& command) {
+  const CommonArguments& arguments = *command.common;
+  if (arguments.verbose) log_verbosely();
   cancel_on_signals();
   // A peer that hangs up must be an error, not the end of the process. Unlike SIG_IGN, a handler is not inherited.
   std::signal(SIGPIPE, [](int) { reader_left = 1; });
   // A parent that ignores it would leave no exit codes to wait for.
   std::signal(SIGCHLD, SIG_DFL);
-  JunitReporter reporter(options.json ? make_json_reporter() : make_reporter(!options.verbose));
+  JunitReporter reporter(arguments.json ? make_json_reporter() : make_reporter(!arguments.verbose));
   const auto work = [&] {
-    const int code = command(options, reporter);
+    const int code = command.run(reporter);
     if ((std::fflush(stdout) != 0 || std::ferror(stdout) != 0) && reader_left == 0)
       throw Error("cannot write to standard output");
     return code;
   };
-  const Outcome outcome = outcome_of(work, command);
-  if (outcome.error) (options.json ? print_json_error : print_error)(*outcome.error);
-  if (!options.junit.empty()) reporter.write(options.junit, outcome.error);
-  return outcome.code;
+  const auto attempt = [&](const std::function<int()>& part) {
+    Outcome outcome = outcome_of(part, command.hint_when_interrupted);
+    if (outcome.error) (arguments.json ? print_json_error : print_error)(*outcome.error);
+    return outcome;
+  };
+  if (command.junit_file.empty()) return attempt(work).code;
+
+  const Outcome checked = attempt([&] {
+    expect_output(command.junit_file, Output::junit);
+    return 0;
+  });
+  if (checked.error) return checked.code;
+  const Outcome outcome = attempt(work);
+  const Outcome reported = attempt([&] {
+    reporter.write(command.junit_file, outcome.error);
+    return 0;
+  });
+  return outcome.code != 0 ? outcome.code : reported.code;
 }
 
 }  // namespace
@@ -75,8 +85,9 @@ int main(int count, char** words) {
       k8slab::run_port_keeper(words[1]);
       return 0;
     }
-    const auto parsed = k8slab::parse_arguments(count, words);
-    return parsed ? k8slab::run(parsed->first, parsed->second) : 0;
+    k8slab::CommandLine line;
+    const k8slab::Command* command = line.parse(count, words);
+    return command != nullptr ? k8slab::run(*command) : 0;
   });
   if (outcome.error) k8slab::print_error(*outcome.error);
   return outcome.code;

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
+#include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/output_file.h"
 #include "cli/question.h"
 #include "cli/selection.h"
 #include "clones/travel.h"
@@ -10,63 +12,79 @@
 namespace k8slab {
 namespace {
 
-int change_snapshot(const Options& options, const std::string& done,
+struct SnapshotArguments : ChangeArguments {
+  std::string snapshot;
+};
+
+struct RestoreArguments : SnapshotArguments {
+  std::optional<Duration> timeout;
+};
+
+struct ExportArguments : SnapshotArguments {
+  std::string output;
+};
+
+struct ImportArguments : CommonArguments {
+  std::string file;
+  std::string name;
+  std::string pool;
+};
+
+int change_snapshot(const SnapshotArguments& arguments, const Target& target, const std::string& done,
                     const std::function<void(const Target&, const std::string&)>& change) {
   const auto start = Clock::now();
-  const std::string name = snapshot_name(options.snapshot);
-  const Target target = select_cluster(options);
+  const std::string name = snapshot_name(arguments.snapshot);
   change(target, name);
-  print_result(options.json, {{"name", target.name}, {"snapshot", name}, {"seconds", seconds(since(start))}},
+  print_result(arguments.json, {{"name", target.name}, {"snapshot", name}, {"seconds", seconds(since(start))}},
                fmt::format("{} the snapshot {} of {} in {}", done, name, target.name, format_duration(since(start))));
   return 0;
 }
 
-}  // namespace
-
-int snapshot_save_command(const Options& options, Reporter& reporter) {
-  return change_snapshot(options, "saved",
+int snapshot_save_command(const SnapshotArguments& arguments, Reporter& reporter) {
+  return change_snapshot(arguments, select_to_change(arguments), "saved",
                          [&](const auto& target, const auto& name) { save_snapshot(target, name, reporter); });
 }
 
-int snapshot_restore_command(const Options& options, Reporter& reporter) {
-  return change_snapshot(options, "restored", [&](const auto& target, const auto& name) {
-    restore_snapshot(target, name, options.timeout, ask_unless_told(options), reporter);
+int snapshot_restore_command(const RestoreArguments& arguments, Reporter& reporter) {
+  return change_snapshot(arguments, select_to_change(arguments), "restored", [&](const auto& target, const auto& name) {
+    restore_snapshot(target, name, arguments.timeout, ask_unless_told(arguments), reporter);
   });
 }
 
-int snapshot_delete_command(const Options& options, Reporter& reporter) {
-  return change_snapshot(options, "deleted",
+int snapshot_delete_command(const SnapshotArguments& arguments, Reporter& reporter) {
+  return change_snapshot(arguments, select_to_delete_from(arguments), "deleted",
                          [&](const auto& target, const auto& name) { delete_snapshot(target, name, reporter); });
 }
 
-int snapshot_export_command(const Options& options, Reporter& reporter) {
+int snapshot_export_command(const ExportArguments& arguments, Reporter& reporter) {
   const auto start = Clock::now();
-  const std::string name = snapshot_name(options.snapshot);
-  const Target target = select_cluster(options);
-  const Path file = options.output.empty() ? name + ".k8slab" : options.output;
+  const std::string name = snapshot_name(arguments.snapshot);
+  const Target target = select_cluster(arguments);
+  const Path file = arguments.output.empty() ? name + ".k8slab" : arguments.output;
+  expect_output(file, Output::snapshot);
   export_snapshot(target, name, file, reporter);
   const Bytes size = std::filesystem::is_regular_file(file) ? std::filesystem::file_size(file) : 0;
   print_result(
-      options.json,
+      arguments.json,
       {{"name", target.name}, {"snapshot", name}, {"file", file}, {"bytes", size}, {"seconds", seconds(since(start))}},
       fmt::format("exported {}/{} to {}: {} in {}\nIt holds the cluster's keys, so keep it as you would those.",
                   target.name, name, file.string(), format_size(size), format_duration(since(start))));
   return 0;
 }
 
-int snapshot_import_command(const Options& options, Reporter& reporter) {
+int snapshot_import_command(const ImportArguments& arguments, Reporter& reporter) {
   const auto start = Clock::now();
-  Host host = default_host(options.uri);
-  if (!options.pool.empty()) host.pool = options.pool;
-  const auto [cluster, name, was_there] = import_snapshot(host, options.archive, lower(options.name), reporter);
-  print_result(options.json, {{"name", cluster}, {"snapshot", name}, {"seconds", seconds(since(start))}},
+  Host host = default_host(arguments.uri);
+  if (!arguments.pool.empty()) host.pool = arguments.pool;
+  const auto [cluster, name, was_there] = import_snapshot(host, arguments.file, lower(arguments.name), reporter);
+  print_result(arguments.json, {{"name", cluster}, {"snapshot", name}, {"seconds", seconds(since(start))}},
                fmt::format("{0}/{1} {2}\nTo clone it: k8slab up --from {0}/{1} --name NAME", cluster, name,
                            was_there ? "is here already" : "was imported in " + format_duration(since(start))));
   return 0;
 }
 
-int snapshot_list_command(const Options& options, Reporter& reporter) {
-  const Target target = select_cluster(options);
+int snapshot_list_command(const ClusterArguments& arguments, Reporter& reporter) {
+  const Target target = select_cluster(arguments);
   Hypervisors hypervisors = connect_to(target.hosts);
   const SnapshotStore store(hypervisors, ClusterFolder(target.name));
   Json list = Json::array();
@@ -88,9 +106,69 @@ int snapshot_list_command(const Options& options, Reporter& reporter) {
                     {"state", state}});
     rows.push_back({name, snapshot.saved, std::to_string(snapshot.machines.size()), format_size(size), state});
   }
-  print_result(options.json, list,
+  print_result(arguments.json, list,
                list.empty() ? target.name + " has no snapshots; `k8slab snapshot save NAME` makes one" : table(rows));
   return 0;
+}
+
+void take_snapshot(const Command& command, SnapshotArguments& arguments) {
+  command.required("NAME", arguments.snapshot, "The snapshot's name");
+  take_cluster(command, arguments);
+}
+
+void add_snapshot_save(CommandLine& line) {
+  auto [command, arguments] =
+      line.add("snapshot save", "Keep every node's memory and disks as they are now", snapshot_save_command, "clean");
+  take_snapshot(command, arguments);
+  take_yes(command, arguments);
+}
+
+void add_snapshot_restore(CommandLine& line) {
+  auto [command, arguments] = line.add("snapshot restore", "Return to a snapshot, and wait until the cluster is Ready",
+                                       snapshot_restore_command, "clean");
+  take_snapshot(command, arguments);
+  command.timeout(arguments.timeout);
+  command.junit();
+  take_yes(command, arguments);
+}
+
+void add_snapshot_list(CommandLine& line) {
+  auto [command, arguments] = line.add("snapshot list", "List the cluster's snapshots", snapshot_list_command);
+  take_cluster(command, arguments);
+}
+
+void add_snapshot_delete(CommandLine& line) {
+  auto [command, arguments] = line.add("snapshot delete", "Remove a snapshot", snapshot_delete_command);
+  take_snapshot(command, arguments);
+  take_yes(command, arguments);
+}
+
+void add_snapshot_export(CommandLine& line) {
+  auto [command, arguments] =
+      line.add("snapshot export", "Write a snapshot and its images to one file, which holds the cluster's keys",
+               snapshot_export_command, "clean -o clean.k8slab");
+  take_snapshot(command, arguments);
+  command.option("-o,--output", "FILE", arguments.output, "The file; NAME.k8slab by default");
+}
+
+void add_snapshot_import(CommandLine& line) {
+  auto [command, arguments] = line.add("snapshot import", "Read an exported snapshot, so that it can be cloned here",
+                                       snapshot_import_command, "clean.k8slab");
+  command.existing_file("FILE", arguments.file, "What `snapshot export` wrote");
+  command.option("--name", "NAME", arguments.name, "Keep it under this cluster's name instead of its own");
+  command.option("--pool", "POOL", arguments.pool, "The pool for it and its clones; default by default");
+}
+
+}  // namespace
+
+void add_snapshot_commands(CommandLine& line) {
+  line.group("snapshot", "Save the whole cluster, memory and all, to return to it or clone it");
+  add_snapshot_save(line);
+  add_snapshot_restore(line);
+  add_snapshot_list(line);
+  add_snapshot_delete(line);
+  add_snapshot_export(line);
+  add_snapshot_import(line);
 }
 
 }  // namespace k8slab

@@ -1,5 +1,8 @@
+#include "cli/status.h"
+
 #include <fmt/format.h>
 
+#include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/selection.h"
 #include "nodes/faults.h"
@@ -23,10 +26,15 @@ Json describe_disks(const Mark& mark) {
   return disks;
 }
 
+int status_command(const ClusterArguments& arguments, Reporter& reporter) {
+  print_status(select_cluster(arguments), arguments.json, reporter);
+  return 0;
+}
+
 }  // namespace
 
-int status_command(const Options& options, Reporter& reporter) {
-  const ExistingCluster cluster(select_cluster(options));
+void print_status(const Target& target, bool as_json, Reporter& reporter) {
+  const ExistingCluster cluster(target);
   const bool has_keys = cluster.has_keys();
   const auto readiness = readiness_of(cluster);
   try {
@@ -69,7 +77,7 @@ int status_command(const Options& options, Reporter& reporter) {
   const std::string source = cluster.fact(clone_of_fact);
   const Json ports = has_keys ? describe_ports(cluster.folder) : Json::array();
   const std::string registry = has_keys ? registry_on_this_machine(cluster.folder) : "";
-  if (options.json) {
+  if (as_json) {
     print_json({{"name", cluster.folder.cluster()},
                 {"distro", cluster.fact("distro")},
                 {"kubernetes", {{"version", cluster.fact("kubernetes.version")}, {"endpoint", endpoint}}},
@@ -78,7 +86,7 @@ int status_command(const Options& options, Reporter& reporter) {
                 {"registry", registry.empty() ? Json() : Json(registry)},
                 {"ports", ports},
                 {"nodes", nodes}});
-    return 0;
+    return;
   }
   print(fmt::format("{}: Kubernetes {} ({}) at {}\n", cluster.folder.cluster(), cluster.fact("kubernetes.version"),
                     cluster.fact("distro"), endpoint));
@@ -89,7 +97,11 @@ int status_command(const Options& options, Reporter& reporter) {
   if (!expires.empty()) print("\nIt expires at " + expires + ", and `k8slab gc` then removes it.");
   if (!has_keys)
     print("\nThe cluster's keys are not in " + cluster.folder.path().string() + ", so its API cannot be asked.");
-  return 0;
+}
+
+void add_status_command(CommandLine& line) {
+  auto [command, arguments] = line.add("status", "Show each node's role, state, address and readiness", status_command);
+  take_cluster(command, arguments);
 }
 
 }  // namespace k8slab

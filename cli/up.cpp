@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "cli/commands.h"
+#include "cli/from.h"
 #include "cli/output.h"
 #include "cli/question.h"
 #include "cli/selection.h"
@@ -9,6 +11,23 @@
 
 namespace k8slab {
 namespace {
+
+struct UpArguments : FromArguments {
+  std::optional<Duration> timeout;
+  Strings rebuild;
+  bool lock = false;
+};
+
+void take_rebuild(const Command& command, UpArguments& arguments) {
+  command.option("--rebuild", "NODE", arguments.rebuild, "Make this node anew; its extra disks stay");
+}
+
+ClusterFile file_to_apply(const UpArguments& arguments, Reporter& reporter) {
+  ClusterFile file = select_file_or_default(arguments, reporter);
+  file.ignore_lock = arguments.lock;
+  confirm_file(file, arguments);
+  return file;
+}
 
 Json to_json(const std::vector<Change>& changes) {
   Json list = Json::array();
@@ -50,24 +69,22 @@ void print_summary(const UpResult& result, Duration took) {
                   shell_quote(ClusterFolder(name).kubeconfig().string()), name));
 }
 
-}  // namespace
-
-int up_command(const Options& options, Reporter& reporter) {
+int up_command(const UpArguments& arguments, Reporter& reporter) {
   const auto start = Clock::now();
-  const auto clone = select_clone(options);
+  const auto clone = select_clone(arguments);
   if (clone && clone->name.empty()) {
     throw UsageError("a clone needs a name", fmt::format("Add --name NAME. To return {} itself to the snapshot, use "
                                                          "--from {}.",
                                                          clone->source.name, clone->snapshot));
   }
-  if (clone && (options.lock || !options.rebuild.empty()))
+  if (clone && (arguments.lock || !arguments.rebuild.empty()))
     throw UsageError("--lock and --rebuild are not for a clone, which has the nodes of its snapshot");
-  const UpOptions wanted{options.timeout, options.rebuild, options.lock,
-                         clone || options.snapshot.empty() ? "" : snapshot_name(options.snapshot),
-                         ask_unless_told(options)};
+  const UpOptions wanted{arguments.timeout, arguments.rebuild, arguments.lock,
+                         clone || arguments.from.empty() ? "" : snapshot_name(arguments.from),
+                         ask_unless_told(arguments)};
   const UpResult result =
-      clone ? up_as_clone(*clone, wanted, reporter) : up(select_file_or_default(options, reporter), wanted, reporter);
-  if (!options.json) {
+      clone ? up_as_clone(*clone, wanted, reporter) : up(file_to_apply(arguments, reporter), wanted, reporter);
+  if (!arguments.json) {
     print_summary(result, since(start));
     return 0;
   }
@@ -82,15 +99,37 @@ int up_command(const Options& options, Reporter& reporter) {
   return 0;
 }
 
-int plan_command(const Options& options, Reporter& reporter) {
-  const UpResult result = plan_up(select_file_or_default(options, reporter), {.rebuild = options.rebuild}, reporter);
+int plan_command(const UpArguments& arguments, Reporter& reporter) {
+  const UpResult result =
+      plan_up(select_file_or_default(arguments, reporter), {.rebuild = arguments.rebuild}, reporter);
   std::vector<Strings> rows;
   for (const auto& change : result.changes)
     rows.push_back({change.action, change.subject, change.detail + (change.destroys_data ? " (destroys data)" : "")});
   const std::string name = text_at(result.cluster, "/name");
-  print_result(options.json, {{"name", name}, {"changes", to_json(result.changes)}},
+  print_result(arguments.json, {{"name", name}, {"changes", to_json(result.changes)}},
                rows.empty() ? name + " matches its file; there is nothing to change" : table(rows));
   return 0;
+}
+
+}  // namespace
+
+void add_up_command(CommandLine& line) {
+  auto [command, arguments] = line.add("up", "Make the cluster match its file, and wait until it is Ready", up_command,
+                                       "cluster.yaml --var workers=3");
+  take_from(command, arguments);
+  take_file(command, arguments);
+  command.timeout(arguments.timeout);
+  command.junit();
+  take_rebuild(command, arguments);
+  take_yes(command, arguments);
+  command.flag("--lock", arguments.lock, "Pin every version and digest in k8slab.lock, beside the file");
+  command.hint_when_interrupted += " If you no longer want the cluster, run `k8slab down`.";
+}
+
+void add_plan_command(CommandLine& line) {
+  auto [command, arguments] = line.add("plan", "Show what `up` would do, and change nothing", plan_command);
+  take_file(command, arguments);
+  take_rebuild(command, arguments);
 }
 
 }  // namespace k8slab

@@ -27,7 +27,8 @@ RoleSetup whole_setup(const Cluster& cluster, const Node& node, const RoleSetup&
   // A run of apt that began with the boot may still hold its lock.
   RoleSetup setup{
       {{"/etc/apt/apt.conf.d/90k8slab", "DPkg::Lock::Timeout \"300\";\nAcquire::Retries \"3\";\n", "0644"}}};
-  for (const auto& part : {agent_setup(cluster, node), role, RoleSetup{node.files}}) setup.append(part);
+  for (const auto& part : {agent_setup(cluster, node), role}) setup.append(part);
+  for (const auto& file : node.files) setup.files.push_back(*file);
   return setup;
 }
 

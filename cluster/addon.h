@@ -61,11 +61,14 @@ struct ManifestSettings {
   std::vector<Json> config;
 };
 
-/// An add-on or a CNI: one from the catalogue, or the user's own.
+/// The add-on behind `registry: true`.
+struct ClusterRegistry {};
+
+/// An add-on or a CNI: one from the catalogue, the user's own, or the cluster's registry.
 struct Addon {
   std::string name;
   /// Nothing for one from the catalogue.
-  std::variant<std::monostate, Manifests, Kustomization, Chart> source;
+  std::variant<std::monostate, Manifests, Kustomization, Chart, ClusterRegistry> source;
   /// MetalLB's pool.
   std::vector<IpRange> addresses;
   /// Later ones win.
@@ -78,8 +81,10 @@ struct Addon {
   const Kind* as() const {
     return std::get_if<Kind>(&source);
   }
-  bool is_own() const { return as<std::monostate>() == nullptr; }
-  bool is_catalogues(const std::string& entry) const { return !is_own() && name == entry; }
+  bool is_from_catalogue() const { return as<std::monostate>() != nullptr; }
+  bool is_registry() const { return as<ClusterRegistry>() != nullptr; }
+  bool is_own() const { return !is_from_catalogue() && !is_registry(); }
+  bool is_catalogues(const std::string& entry) const { return is_from_catalogue() && name == entry; }
   /// Nothing unless Helm installs it.
   std::optional<Release> release() const;
   /// Its name in the journal and in a plan.

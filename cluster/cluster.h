@@ -111,7 +111,12 @@ struct CopiedFile {
   std::string content;
   std::string mode;
   std::string owner;
+  /// Of the content. Set for the user's `files`.
+  std::string digest;
 };
+
+/// Held once, however many nodes have them.
+using SharedFiles = std::vector<std::shared_ptr<const CopiedFile>>;
 
 /// What a node believes about itself, which is all that the bootstrap and Kubernetes know of it.
 struct Guest {
@@ -151,7 +156,7 @@ struct Node : Guest {
   StringMap labels;
   std::vector<Taint> taints;
   VmSettings vm;
-  std::vector<CopiedFile> files;
+  SharedFiles files;
   /// The user's cloud-configs or Talos patches: the cluster's, then the group's. A string is a Jinja template.
   std::vector<Json> customisations;
 };
@@ -223,6 +228,9 @@ struct Cluster {
   std::vector<Addon> addons;
   std::vector<Playbook> playbooks;
   Strings warnings;
+  /// The file that it was read from, as the user named it, and the digest of its text.
+  Path file;
+  std::string file_digest;
 
   const DistroTraits& traits() const { return traits_of(distro); }
   const Network& network(const std::string& network_name) const;

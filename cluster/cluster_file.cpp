@@ -7,6 +7,7 @@
 
 #include "cluster/lock_file.h"
 #include "cluster/sections.h"
+#include "core/digest.h"
 #include "core/error.h"
 
 namespace k8slab {
@@ -33,7 +34,18 @@ void read_variables(const Field& root, const ClusterFile& file, Reading& reading
     declared.push_back(name);
     if (field && !reading.variables.contains(name)) reading.variables.emplace(name, field.text());
   }
+  // The environment may serve other files too, and a file of values may use a variable that vars leaves out.
+  for (const auto& [name, value] : variables_from_environment()) {
+    if (std::ranges::count(declared, name) > 0 || contains(file.text, "${" + name + "}")) continue;
+    const auto meant = nearest(name, declared);
+    reading.warnings.push_back(fmt::format("K8SLAB_VAR_{} is set, and {} has no such variable under vars{}", name,
+                                           file.path.string(),
+                                           meant ? "; did you mean K8SLAB_VAR_" + *meant + "?" : ""));
+  }
   for (const auto& [name, value] : file.variables) {
+    if (name == "cluster.name" || name.starts_with("node."))
+      throw UsageError(fmt::format("--var {}: k8slab sets this variable itself", name),
+                       "--name sets the cluster's name.");
     if (std::ranges::count(declared, name) > 0 || contains(file.text, "${" + name + "}")) continue;
     const auto meant = nearest(name, declared);
     root["vars"].fail(
@@ -129,6 +141,8 @@ Cluster resolve(const ClusterFile& file, const HostFacts& facts) {
     read_playbooks(root, cluster);
   }
   reading.throw_problems();
+  cluster.file = file.path;
+  cluster.file_digest = sha256(file.text);
   cluster.warnings = std::move(reading.warnings);
   return cluster;
 }

@@ -137,7 +137,7 @@ TEST(ClusterFile, FolderInFilesGivesItsFilesInOrder) {
   Strings found;
   const Cluster cluster = cluster_from(text, folder.path());
   for (const auto& file : cluster.nodes.front().files)
-    found.push_back(file.path + " " + file.mode + " " + file.content);
+    found.push_back(file->path + " " + file->mode + " " + file->content);
   EXPECT_EQ(found, (Strings{"/opt/x/a 0644 text", "/opt/x/b/run 0755 #!/bin/sh"}));
   std::filesystem::create_directory_symlink(".", folder.path() / "tools/loop");
   EXPECT_THAT(error_of([&] { cluster_from(text, folder.path()); }), HasSubstr("files[0].source"));

@@ -21,6 +21,8 @@ struct Reading {
   StringMap variables;
   std::set<std::tuple<std::string, int, int, std::string>> problems;
   Strings warnings;
+  /// By the entry of `files` that gave them.
+  std::map<std::string, SharedFiles> files;
 
   /// Throws a `UsageError` that lists the problems in file order, if there are any.
   void throw_problems() const;
@@ -36,6 +38,7 @@ class Field {
   bool is_map() const { return node_ != nullptr && node_->kind == YamlNode::Kind::map; }
   bool is_list() const { return node_ != nullptr && node_->kind == YamlNode::Kind::list; }
   const StringMap& variables() const { return reading_->variables; }
+  Reading& reading() const { return *reading_; }
   void fail(const std::string& problem) const;
   void warn(const std::string& warning) const;
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "cluster/group.h"
+#include "core/digest.h"
+#include "core/yaml.h"
 
 namespace k8slab {
 namespace {
@@ -100,6 +102,23 @@ void check_keys_suit_role(const Field& field, const Node& node) {
                       "a machine with `image: none` runs nothing of k8slab's");
 }
 
+/// An entry that several groups have is read and hashed once.
+SharedFiles read_shared_files(const Field& list) {
+  SharedFiles all;
+  for (const auto& entry : list.items()) {
+    SharedFiles& files = entry.reading().files[to_yaml(entry.tree())];
+    if (files.empty()) {
+      for (auto& file : read_copied_files(entry)) {
+        file.digest = sha256(file.content);
+        file.content.shrink_to_fit();
+        files.push_back(std::make_shared<const CopiedFile>(std::move(file)));
+      }
+    }
+    all.insert(all.end(), files.begin(), files.end());
+  }
+  return all;
+}
+
 }  // namespace
 
 Node read_node_settings(const Field& field, Role role, const Cluster& cluster) {
@@ -116,7 +135,7 @@ Node read_node_settings(const Field& field, Role role, const Cluster& cluster) {
   node.disks = read_disks(field["disks"], cluster.traits());
   for (const auto& [key, value] : field["labels"].entries()) check_label(value, key, node.labels[key] = value.text());
   for (const auto& taint : field["taints"].items()) node.taints.push_back(read_taint(taint));
-  node.files = read_copied_files(field["files"]);
+  node.files = read_shared_files(field["files"]);
   node.folders = read_shared_folders(field["mounts"], node.disks);
   node.vm = read_vm(field["vm"], node, cluster.distro);
   return node;

@@ -45,7 +45,7 @@ void read_registry(const Field& field, Cluster& cluster) {
   cluster.ports.push_back({{"127.0.0.1", local}, cluster.first_control_plane().name, registry_port, true});
   if (std::ranges::count(cluster.addons, registry_addon, &Addon::name) > 0)
     field.fail(fmt::format("it is the add-on {}, so give yours of that name another", registry_addon));
-  cluster.addons.insert(cluster.addons.begin(), {registry_addon});
+  cluster.addons.insert(cluster.addons.begin(), {registry_addon, ClusterRegistry{}});
 }
 
 }  // namespace

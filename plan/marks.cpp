@@ -61,7 +61,7 @@ StringMap identity_facts(const Node& node) {
 
 StringMap first_boot_facts(const Cluster& cluster, const Node& node) {
   Json files = Json::array();
-  for (const auto& file : node.files) files.push_back({file.path, sha256(file.content), file.mode, file.owner});
+  for (const auto& file : node.files) files.push_back({file->path, file->digest, file->mode, file->owner});
   StringMap facts{{"image", node.blank ? "none" : printable_url(cluster.image_name)},
                   {"vm.firmware", node.vm.uefi ? "uefi" : "bios"},
                   {"kubectl", node.wants_kubectl ? "true" : ""},

@@ -49,6 +49,9 @@ std::optional<ClusterFolder::Record> ClusterFolder::record() const {
     if (stored.at("hosts").empty())
       throw Damaged((path_ / "cluster.json").string() + " is damaged: it names no host", remedy);
     for (const auto& host : stored.at("hosts")) record->hosts.push_back({host.at("name"), host.at("uri")});
+    if (!stored.contains("project")) return;
+    const Json& project = stored["project"];
+    record->project = {project.at("folder"), project.at("file"), project.at("sha256"), project.at("repository")};
   });
   return record;
 }
@@ -113,7 +116,8 @@ void ClusterFolder::save(const std::string& id, const Cluster& cluster, const Se
                          const Bootstrapper& bootstrapper) const {
   Documents client_files = bootstrapper.client_files();
   client_files[kubeconfig().filename()] = kubeconfig_of(cluster, bootstrapper.admin());
-  save({id, cluster.hosts, cluster.ssh_user, describe(cluster)}, secrets, client_files);
+  save({id, cluster.hosts, cluster.ssh_user, describe(cluster), Project::of(cluster.file, cluster.file_digest)},
+       secrets, client_files);
 }
 
 void ClusterFolder::save(const Record& record, const Secrets& secrets, const Documents& client_files) const {
@@ -123,8 +127,12 @@ void ClusterFolder::save(const Record& record, const Secrets& secrets, const Doc
   for (const auto& [name, content] : client_files) write_file(path_ / name, content);
   Json hosts;
   for (const auto& host : record.hosts) hosts.push_back({{"name", host.name}, {"uri", host.uri}});
-  write_stored(path_ / "cluster.json", format_version,
-               {{"id", record.id}, {"hosts", hosts}, {"sshUser", record.ssh_user}, {"cluster", record.cluster}});
+  Json stored{{"id", record.id}, {"hosts", hosts}, {"sshUser", record.ssh_user}, {"cluster", record.cluster}};
+  if (record.project) {
+    const auto& [folder, file, digest, repository] = *record.project;
+    stored["project"] = {{"folder", folder}, {"file", file}, {"sha256", digest}, {"repository", repository}};
+  }
+  write_stored(path_ / "cluster.json", format_version, stored);
 }
 
 void ClusterFolder::remove() const {

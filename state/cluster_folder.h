@@ -1,6 +1,7 @@
 #pragma once
 
 #include "bootstrap/bootstrapper.h"
+#include "state/project.h"
 
 namespace k8slab {
 
@@ -14,6 +15,8 @@ class ClusterFolder {
     std::string ssh_user;
     /// As `describe` gives it.
     Json cluster;
+    /// Nothing for a clone that no file has changed, and in a folder of release 0.1.0.
+    std::optional<Project> project;
   };
 
   explicit ClusterFolder(const std::string& cluster);

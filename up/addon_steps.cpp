@@ -96,7 +96,7 @@ void Rollout::operator()(const step::ApplyManifest& step) const {
       Ownership owned(context.api, context.journal, work.key);
       if (prepared.chart) return install_chart(context, supplies.helm.value(), work, prepared, owned);
       Objects objects = prepared.objects;
-      if (work.addon.is_catalogues(registry_addon))
+      if (work.addon.is_registry())
         objects.insert(objects.begin(), registry_certificate(cluster, bootstrapper.authority()));
       owned.keep_only(apply_objects(context.api, objects, context.deadline(5min),
                                     [&](const std::string& path) { owned.claim_if_new(path); }));

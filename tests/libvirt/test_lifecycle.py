@@ -77,7 +77,7 @@ def test_down_needs_no_folder_and_spares_a_cluster_with_a_longer_name(lab: Lab) 
     shutil.rmtree(lab.folder / "k8slab/state")
     assert "its keys are not in" in lab.fails("up")
     assert [cluster["name"] for cluster in lab.json("list")] == ["lab", "lab-2"]
-    lab.run("down")
+    lab.run("down", "lab")
     assert libvirt.everything() == other
     assert lab.json("down")["domains"] == []
 

@@ -40,7 +40,7 @@ def baking(lab: Lab) -> Iterator["subprocess.Popen[str]"]:
 
 
 def test_commands_on_one_cluster_and_pruning_wait_for_a_holder_elsewhere(lab: Lab, other: Lab) -> None:
-    with baking(other) as up, lab.start("down") as down, lab.start("images", "prune") as prune:
+    with baking(other) as up, lab.start("down", "lab") as down, lab.start("images", "prune") as prune:
         assert f"waiting for process {up.pid} on " in down.stderr.readline()
         assert "to finish with the node images" in prune.stderr.readline()
         up.send_signal(signal.SIGINT)
@@ -62,7 +62,7 @@ def test_only_an_interrupted_up_suggests_taking_the_cluster_down(lab: Lab) -> No
 def test_holder_that_stands_still_elsewhere_loses_its_locks_and_then_stops(lab: Lab, other: Lab) -> None:
     with baking(other) as up:
         up.send_signal(signal.SIGSTOP)
-        assert "lab-cp-0" in lab.json("down")["domains"]
+        assert "lab-cp-0" in lab.json("down", "lab")["domains"]
         up.send_signal(signal.SIGCONT)
         assert up.wait() == 1
     lab.run("gc")
@@ -78,14 +78,14 @@ def test_clusters_made_at_once_from_two_places_share_a_base_but_no_subnet(lab: L
     assert len(set(re.findall("<ip address='(.*?)'", "".join(libvirt.definitions().values())))) == 2
 
 
-@pytest.mark.parametrize("command", ["down", "gc"])
+@pytest.mark.parametrize("command", ["down lab", "gc"])
 def test_removal_from_elsewhere_during_up_orphans_nothing(lab: Lab, other: Lab, command: str) -> None:
     lab.write_small("ttl: 0s", "memory: 1GiB")
     chance, length = random.Random(3), 1.5
     for _ in range(4):
         with lab.start("up", "--timeout", "0s") as up:
             time.sleep(chance.uniform(0, length))
-            other.run(command)
+            other.run(*command.split())
             assert "has not asked for a lease" in up.stderr.read()
         lab.run("down")
         assert libvirt.leftovers() == set()
@@ -93,7 +93,7 @@ def test_removal_from_elsewhere_during_up_orphans_nothing(lab: Lab, other: Lab, 
 
 def test_folder_of_an_older_namesake_does_no_harm(lab: Lab, other: Lab) -> None:
     lab.up_to_boot()
-    other.run("down")
+    other.run("down", "lab")
     other.up_to_boot()
     other.run("snapshot", "save", "theirs")
     theirs = libvirt.everything(), libvirt.definitions()

@@ -169,7 +169,7 @@ def boot_from_the_disks(lab: Lab) -> None:
     assert cluster.ssh("cp-0", "cat written-last") == "whole"
     expect_traffic(cluster)
     cluster.run("down")
-    lab.run("down")
+    lab.run("down", "lab")
 
 
 def test_clones(lab: Lab) -> None:
