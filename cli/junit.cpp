@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "cli/output.h"
+#include "core/url_login.h"
 
 namespace k8slab {
 namespace {
@@ -17,11 +18,19 @@ std::string as_xml_text(const std::string& text) {
 
 }  // namespace
 
+void JunitReporter::note(const std::string& message) {
+  shown_->note(without_logins(message));
+}
+
+void JunitReporter::warn(const std::string& message) {
+  shown_->warn(without_logins(message));
+}
+
 void JunitReporter::phase(const std::string& name, Duration took, const std::string& failure) {
   shown_->phase(name, took, failure);
   auto found = std::ranges::find(cases_, name, &Case::name);
   if (found == cases_.end()) found = cases_.insert(found, {name, Duration(0)});
-  *found = {name, found->took + took, failure};
+  *found = {name, found->took + took, without_logins(failure)};
 }
 
 void JunitReporter::write(const Path& file, const std::optional<Error>& error) const {

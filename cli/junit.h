@@ -8,7 +8,7 @@
 
 namespace k8slab {
 
-/// Passes everything on to another reporter, and keeps the phases for a JUnit report.
+/// Passes everything on to another reporter without the logins in its URLs, and keeps the phases for a JUnit report.
 class JunitReporter : public Reporter {
  public:
   explicit JunitReporter(std::unique_ptr<Reporter> shown) : shown_(std::move(shown)) {}
@@ -16,8 +16,8 @@ class JunitReporter : public Reporter {
   void begin(const Step& step) override { shown_->begin(step); }
   void transferred(const Step& step, Bytes done, Bytes total) override { shown_->transferred(step, done, total); }
   void end(const Step& step, Ending ending) override { shown_->end(step, ending); }
-  void note(const std::string& message) override { shown_->note(message); }
-  void warn(const std::string& message) override { shown_->warn(message); }
+  void note(const std::string& message) override;
+  void warn(const std::string& message) override;
   void phase(const std::string& name, Duration took, const std::string& failure) override;
 
   /// `error` is what ended the command, if anything did.

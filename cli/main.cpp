@@ -9,6 +9,7 @@
 #include "cli/reporters.h"
 #include "core/log.h"
 #include "core/tasks.h"
+#include "core/url_login.h"
 #include "state/port_keeper.h"
 
 namespace k8slab {
@@ -20,6 +21,11 @@ struct Outcome {
   int code = 0;
   std::optional<Error> error;
 };
+
+/// An error may quote any of the user's text, and that of other programs.
+Error printable(const Error& error) {
+  return Error(without_logins(error.message), without_logins(error.hint), without_logins(error.evidence));
+}
 
 Outcome outcome_of(const std::function<int()>& work, const std::string& hint_when_interrupted = {}) {
   try {
@@ -33,11 +39,11 @@ Outcome outcome_of(const std::function<int()>& work, const std::string& hint_whe
   } catch (const Cancelled&) {
     return {130, Error("interrupted", hint_when_interrupted)};
   } catch (const UsageError& error) {
-    return {2, error};
+    return {2, printable(error)};
   } catch (const Error& error) {
-    return {1, error};
+    return {1, printable(error)};
   } catch (const std::exception& error) {
-    return {1, Error(error.what())};
+    return {1, printable(Error(error.what()))};
   }
 }
 

@@ -3,6 +3,7 @@
 #include "cluster/sections.h"
 #include "core/digest.h"
 #include "core/pem.h"
+#include "core/url_login.h"
 
 namespace k8slab {
 namespace {
@@ -37,7 +38,8 @@ Proxy read_proxy(const Field& field) {
   if (field.is_map()) field.allow_keys({"url", "except"});
   const Field url = field.is_map() ? field.required("url") : field;
   Proxy proxy{url.text()};
-  if (!proxy.url.empty() && (!is_http_url(proxy.url) || !has_only(proxy.url, ":/@%._~[]-!*+,=")))
+  if (!proxy.url.empty() &&
+      (!is_http_url(proxy.url) || has_unescaped_login(proxy.url) || !has_only(proxy.url, ":/@%._~[]-!*+,=")))
     url.fail("expected a URL such as http://proxy.example:3128, with a password's special characters written as %XX");
   for (const auto& item : field["except"].items()) {
     for (const auto& part : split(item.text(), ',')) {

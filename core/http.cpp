@@ -11,6 +11,7 @@
 #include "core/handle.h"
 #include "core/log.h"
 #include "core/tasks.h"
+#include "core/url_login.h"
 
 namespace k8slab {
 namespace {
@@ -169,6 +170,11 @@ HttpResponse send(const HttpRequest& request) {
   // A refusal stands without its body; a registry's 416 promises one that it never sends.
   const bool is_cut_refusal = code == CURLE_PARTIAL_FILE && exchange.response.status >= 400;
   if (code != CURLE_OK && !is_cut_refusal) {
+    // libcurl's reason would quote the part of the password that it took for the host.
+    if (has_unescaped_login(request.url)) {
+      throw Error(fmt::format("{}: {}", printable_url(request.url), curl_easy_strerror(code)),
+                  "Write the special characters of the URL's password as %XX, such as %2F for a slash.");
+    }
     const auto message =
         fmt::format("{}: {}", printable_url(request.url), reason[0] != '\0' ? reason.data() : curl_easy_strerror(code));
     if (code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_URL_MALFORMAT || code == CURLE_TOO_MANY_REDIRECTS) {
@@ -202,12 +208,9 @@ std::string resolve_url(const std::string& base, const std::string& link) {
 }
 
 std::string printable_url(const std::string& url) {
-  const auto scheme_end = url.find("://");
-  if (scheme_end == std::string::npos) return url;
-  std::string printable = url.substr(0, url.find('?'));
-  const auto host = scheme_end + 3;
-  const auto at = printable.rfind('@', printable.find('/', host));
-  return at == std::string::npos || at < host ? printable : printable.erase(host, at + 1 - host);
+  if (!contains(url, "://")) return url;
+  const std::string printable = without_login(url);
+  return printable.substr(0, printable.find('?'));
 }
 
 }  // namespace k8slab

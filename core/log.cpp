@@ -6,6 +6,7 @@
 #include <spdlog/sinks/stdout_sinks.h>
 
 #include "core/units.h"
+#include "core/url_login.h"
 
 namespace k8slab {
 namespace {
@@ -32,7 +33,7 @@ void log_to_file(const std::string& path) {
 
 void log_debug(const std::string& message) {
   static spdlog::logger logger("k8slab", sinks());
-  logger.info(message);
+  logger.info(without_logins(message));
   logger.flush();
 }
 

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include "core/http.h"
+#include "core/url_login.h"
 #include "core/yaml.h"
 #include "images/chart_index.h"
 #include "images/download.h"
@@ -9,6 +11,8 @@
 namespace k8slab {
 
 Blob Fetcher::chart_in_registry(const std::string& location, const std::string& version) {
+  if (without_login(location) != location)
+    throw UsageError(printable_url(location) + " cannot take a login in its URL", "Give it under `logins`.");
   // A tag cannot hold a plus, so Helm writes an underscore.
   const std::string tag = contains(Path(location).filename().string(), ":") ? "" : ":" + replace_all(version, "+", "_");
   const ContainerImage artifact = container_image(location.substr(std::string_view("oci://").size()) + tag);

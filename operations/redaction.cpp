@@ -3,6 +3,7 @@
 #include <regex.h>
 
 #include "core/digest.h"
+#include "core/url_login.h"
 
 namespace k8slab {
 namespace {
@@ -41,7 +42,7 @@ std::string without_private_keys(std::string text) {
 }  // namespace
 
 std::string redacted(std::string text, const Secrets& secrets) {
-  text = without_private_keys(std::move(text));
+  text = without_logins(without_private_keys(std::move(text)));
   for (const auto& [name, value] : secrets.values) {
     if (name.ends_with(".crt") || name.ends_with(".pub")) continue;
     // A log may have been cut, or have put a prefix on each line; and a token's second half is used alone.
