@@ -10,8 +10,10 @@
 #include <cstring>
 #include <thread>
 
+#include "core/digest.h"
 #include "core/error.h"
 #include "core/files.h"
+#include "core/process_family.h"
 #include "core/tasks.h"
 
 namespace k8slab {
@@ -35,9 +37,10 @@ Strings environment_with(const std::map<std::string, std::string>& added) {
 
 }  // namespace
 
-Process::Process(const Strings& command, const Options& options) {
+Process::Process(const Strings& command, const Options& options) : family_("K8SLAB_PROCESS_" + random_digits(12)) {
   Strings words = command;
   Strings variables = environment_with(options.environment);
+  variables.push_back(family_ + "=1");
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, options.input, STDIN_FILENO);
@@ -68,7 +71,14 @@ std::optional<int> Process::poll() {
 }
 
 int Process::wait() {
-  while (!poll()) sleep_for(Duration(10));
+  try {
+    while (!poll()) sleep_for(Duration(10));
+    // The signal may have ended the process, and not its children.
+    check_cancelled();
+  } catch (...) {
+    ProcessFamily(exit_code_ ? 0 : id_, family_).end();
+    throw;
+  }
   return *exit_code_;
 }
 

@@ -27,9 +27,12 @@ class Process {
 
   /// The exit code as a shell gives it, once the process has ended.
   std::optional<int> poll();
+  /// If the wait is cancelled, it ends the process and all that this has started.
   int wait();
 
  private:
+  /// The name of a variable that only this process and its descendants have.
+  std::string family_;
   pid_t id_ = 0;
   std::optional<int> exit_code_;
 };

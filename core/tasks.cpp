@@ -25,6 +25,7 @@ struct Group {
 };
 
 std::atomic<bool> signalled = false;
+std::atomic<bool> has_had_ctrl_c = false;
 thread_local const Group* current_group = nullptr;
 std::mutex interruption_mutex;
 std::optional<Error> interruption;
@@ -44,8 +45,15 @@ void run_in(const Group& group, const std::function<void()>& work) {
 
 void cancel_on_signals() {
   struct sigaction action{};
-  action.sa_handler = [](int) { signalled = true; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND);
+  action.sa_sigaction = [](int number, siginfo_t* origin, void* /*context*/) {
+    signalled = true;
+    // make, timeout and sudo each pass on a signal that has arrived here already, so only a key press counts.
+    const bool is_ctrl_c = number == SIGINT && origin->si_code == SI_KERNEL;
+    if (!is_ctrl_c || !has_had_ctrl_c.exchange(true)) return;
+    std::signal(SIGINT, SIG_DFL);
+    std::raise(SIGINT);
+  };
+  action.sa_flags = SA_SIGINFO;
   for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
   // Under nohup a hang-up must stay ignored.
   struct sigaction before{};

@@ -10,7 +10,7 @@
 
 namespace k8slab {
 
-/// Makes SIGINT, SIGTERM and SIGHUP cancel all work. A second signal ends the process at once.
+/// Makes SIGINT, SIGTERM and SIGHUP cancel all work. A second Ctrl-C ends the process at once.
 void cancel_on_signals();
 
 /// Throws `Cancelled` after a signal, or when a task running beside this one has failed.
