@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/output_file.h"
 #include "cli/selection.h"
 #include "core/yaml.h"
 #include "kube/kubeconfig.h"
@@ -22,9 +23,27 @@ void take_config(const Command& command, ConfigArguments& arguments, const std::
   command.flag("--merge", arguments.merge, "Merge it into " + users_file + " and switch to it; `down` undoes this");
 }
 
-int export_config(const ConfigArguments& arguments, ClientConfig kind) {
-  const ClusterFolder folder(select_cluster(arguments).name);
+void expect_config_output(const Path& file, const ClusterFolder& folder, ClientConfig kind) {
+  const std::string what = fmt::format("one that --output wrote; --merge adds to the file that ${} names",
+                                       kind == ClientConfig::kube ? "KUBECONFIG" : "TALOSCONFIG");
+  expect_output(file, what, [&](const Path& it) { return is_written_client_config(folder, kind, it); });
+}
+
+void warn_if_open_to_all(const Path& file, Reporter& reporter) {
+  namespace fs = std::filesystem;
+  if (fs::is_regular_file(file) && (fs::status(file).permissions() & fs::perms::others_read) != fs::perms::none)
+    reporter.warn(file.string() +
+                  " holds the cluster's key, and its mode lets other users read it; `chmod 600` mends that");
+}
+
+int export_config(const ConfigArguments& arguments, ClientConfig kind, Reporter& reporter) {
+  const Target target = select_cluster(arguments);
+  const ClusterFolder folder(target.name);
   std::string config = read_client_config(folder, kind);
+  // The folder may be that of a namesake on another hypervisor.
+  if (const auto record = folder.readable_record();
+      record && !arguments.uri.empty() && std::ranges::count(record->hosts, arguments.uri, &Host::uri) == 0)
+    ExistingCluster(target).expect_keys();
   if (!arguments.server.empty()) {
     if (!arguments.server.starts_with("https://"))
       throw UsageError("--server: expected a URL such as https://127.0.0.1:6443");
@@ -33,8 +52,12 @@ int export_config(const ConfigArguments& arguments, ClientConfig kind) {
 
   Strings files;
   const std::string context = context_name(folder.cluster());
-  if (!arguments.output.empty()) write_file(files.emplace_back(arguments.output), config);
+  const bool has_own_file =
+      !arguments.output.empty() && !(arguments.merge && is_same_file(arguments.output, users_client_config(kind)));
+  if (has_own_file) expect_config_output(arguments.output, folder, kind);
   if (arguments.merge) files.push_back(merge_client_config(folder, kind, config));
+  if (has_own_file) write_client_config(*files.insert(files.begin(), arguments.output), config);
+  for (const auto& file : files) warn_if_open_to_all(file, reporter);
   if (arguments.json) {
     print_json(files.empty() ? to_tree(parse_yaml(config, context)) : Json{{"context", context}, {"files", files}});
   } else {
@@ -44,12 +67,12 @@ int export_config(const ConfigArguments& arguments, ClientConfig kind) {
   return 0;
 }
 
-int kubeconfig_command(const ConfigArguments& arguments, Reporter& /*reporter*/) {
-  return export_config(arguments, ClientConfig::kube);
+int kubeconfig_command(const ConfigArguments& arguments, Reporter& reporter) {
+  return export_config(arguments, ClientConfig::kube, reporter);
 }
 
-int talosconfig_command(const ConfigArguments& arguments, Reporter& /*reporter*/) {
-  return export_config(arguments, ClientConfig::talos);
+int talosconfig_command(const ConfigArguments& arguments, Reporter& reporter) {
+  return export_config(arguments, ClientConfig::talos, reporter);
 }
 
 }  // namespace

@@ -49,8 +49,19 @@ Path user_kubeconfig_path() {
 
 void merge_kubeconfig(Json& theirs, const Json& ours) {
   if (theirs.is_null()) theirs = {{"apiVersion", "v1"}, {"kind", "Config"}};
-  remove_entries(theirs, ours["current-context"]);
-  for (const char* section : sections) theirs[section].push_back(ours[section][0]);
+  const std::string name = ours["current-context"];
+  for (const char* section : sections) {
+    Json& entries = theirs[section];
+    const auto earlier =
+        std::find_if(entries.begin(), entries.end(), [&](const Json& it) { return is_named(it, name); });
+    if (earlier == entries.end()) {
+      entries.push_back(ours[section][0]);
+      continue;
+    }
+    const Json chosen_namespace = field_at(*earlier, "/context/namespace");
+    *earlier = ours[section][0];
+    if (!chosen_namespace.is_null()) (*earlier)["context"]["namespace"] = chosen_namespace;
+  }
   theirs["current-context"] = ours["current-context"];
 }
 
