@@ -11,7 +11,7 @@ foreach(folder vendor-completions site-functions)
   install(FILES cli/completion/k8slab.zsh DESTINATION ${share}/zsh/${folder} RENAME _k8slab)
 endforeach()
 install(FILES cluster/schema.json DESTINATION ${share}/k8slab)
-install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs configs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 set(CPACK_GENERATOR DEB TGZ)

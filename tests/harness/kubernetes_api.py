@@ -27,7 +27,7 @@ def merge_patch(target: Any, patch: Any) -> Any:
 
 
 class KubernetesApi(ThreadingHTTPServer):
-    def __init__(self, authority: dict[str, str], address: str, objects: dict[str, Any]) -> None:
+    def __init__(self, authority: dict[str, str], address: str, objects: dict[str, Any], *aliases: str) -> None:
         super().__init__((address, 6443), Handler)
         self.objects = objects
         context = ssl.create_default_context(
@@ -35,7 +35,7 @@ class KubernetesApi(ThreadingHTTPServer):
         )
         context.verify_mode = ssl.CERT_REQUIRED
         with tempfile.NamedTemporaryFile() as pair:
-            pair.write(b"".join(issue(authority, address)))
+            pair.write(b"".join(issue(authority, address, *aliases)))
             pair.flush()
             context.load_cert_chain(pair.name)
         self.socket = context.wrap_socket(self.socket, server_side=True)

@@ -83,8 +83,11 @@ class TalosApi:
             [grpc.method_handlers_generic_handler(f"machine.{name}", it) for name, it in services.items()],
         )
         trusted = base64.b64decode(config["machine"]["ca"]["crt"])
+        # A clone keeps these, and is asked for them.
+        interfaces = config["machine"]["network"].get("interfaces", [])
+        static = [it.split("/")[0] for interface in interfaces for it in interface.get("addresses", [])]
         self.server.add_secure_port(
-            f"{address}:50000", grpc.ssl_server_credentials([issue(authority, address)], trusted, True)
+            f"{address}:50000", grpc.ssl_server_credentials([issue(authority, address, *static)], trusted, True)
         )
         self.server.start()
 

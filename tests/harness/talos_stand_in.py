@@ -1,6 +1,7 @@
 """Plays Talos for the domains that `up` starts. Their own guests only halt.
 
-For each running domain it reads the real seed volume, takes a real lease with the domain's MAC, and answers there.
+For each running domain it reads the real seed volume, takes a real lease with the domain's MAC, and answers there. It
+plays one cluster, which may be a clone.
 """
 
 import contextlib
@@ -51,6 +52,7 @@ class StandIn:
         self.nodes: dict[str, Any] = {}
         self.serving: set[str] = set()
         self.apis: dict[str, TalosApi] = {}
+        self.is_clone = False
 
     def hold(self, address: str) -> None:
         run("ip", "address", "add", f"{address}/32", "dev", "lo")
@@ -65,8 +67,12 @@ class StandIn:
         config, *others = yaml.safe_load_all(run("bsdtar", "-xOf", seed, "user-data"))
         config["machine"]["network"].update(next((it for it in others if it["kind"] == "HostnameConfig"), {}))
         self.configs[domain] = config
+        interfaces = xml.findall("devices/interface")
+        if attribute(interfaces[-1], "source", "network").endswith(".access"):
+            self.is_clone = True
+            interfaces.reverse()
         self.addresses[domain] = take_lease(
-            attribute(xml, "devices/interface/source", "bridge"), attribute(xml, "devices/interface/mac", "address")
+            attribute(interfaces[0], "source", "bridge"), attribute(interfaces[0], "mac", "address")
         )
         self.hold(self.addresses[domain])
 
@@ -87,6 +93,10 @@ class StandIn:
         if control_plane and self.cluster.founders and "kubernetes" not in self.serving:
             self.serving.add("kubernetes")
             address = str(urlsplit(control_plane["cluster"]["controlPlane"]["endpoint"]).hostname)
+            if self.is_clone:
+                reached = self.addresses[min(self.addresses)]
+                self.stack.callback(KubernetesApi(control_plane["cluster"]["ca"], reached, self.nodes, address).stop)
+                return
             if address not in self.addresses.values():
                 self.hold(address)
             self.stack.callback(self.api(control_plane["cluster"]["ca"], address, self.nodes).stop)

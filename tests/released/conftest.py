@@ -6,11 +6,16 @@ from typing import Iterator
 import pytest
 
 from harness import libvirt
-from harness.lab import Lab
-from released.stored import offline_lab
+from released.stored import RELEASES, ReleasedLab
 
 
 @pytest.fixture
-def lab(tmp_path: Path) -> Iterator[Lab]:
-    yield offline_lab(tmp_path)
+def release() -> str:
+    """The latest, for a test that names no others."""
+    return RELEASES[-1]
+
+
+@pytest.fixture
+def lab(tmp_path: Path, release: str) -> Iterator[ReleasedLab]:
+    yield ReleasedLab(tmp_path, release)
     libvirt.clear()

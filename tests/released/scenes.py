@@ -15,7 +15,7 @@ from harness.programs import K8SLAB, run, wait_for
 from harness.small_mirror import halting_disk, tar_gz
 from harness.talos_api import TalosCluster
 from harness.talos_stand_in import talos_stand_in
-from released.stored import DATA, install_cache, install_cluster, stored
+from released.stored import SNAPSHOT, ReleasedLab, install_cache, install_cluster, save_memory
 
 SSHD = Path("/usr/sbin/sshd")
 KINDS = {bool: "boolean", int: "number", float: "number", str: "string", list: "array", dict: "object"}
@@ -43,29 +43,31 @@ def write_new_talos(lab: Lab, image: str = "talos.img") -> None:
         distro: talos
         image: {image}
         ttl: 1d
+        ports: ["0:api"]
         kubernetes: {{cni: none}}
         nodes: [{{role: control-plane, cpus: 1, memory: 1GiB}}]
         """)
 
 
-def files(lab: Lab) -> dict[str, Any]:
+def files(lab: ReleasedLab) -> dict[str, Any]:
     install_cache(lab)
-    lab.write((DATA / "k8slab.lock").read_text(), "k8slab.lock")
+    lab.write(lab.text("k8slab.lock"), "k8slab.lock")
     lab.write("name: more\naddons: [local-path]", "more.yaml")
+    lab.write("name: own\nregistry: true", "own.yaml")
     return {
         "doctor": json.loads(lab.attempt("doctor", "--json").stdout),
         **answers(
             lab, "version", "init", "validate lab.yaml", "validate talos.yaml", "validate more.yaml",
             "render lab.yaml --out rendered", "images pull lab.yaml --arch amd64", "images list",
-            "bundle save lab.yaml --arch amd64", "bundle load lab.bundle",
+            "bundle save lab.yaml --arch amd64", "bundle load lab.bundle", "validate own.yaml",
         ),
     }
 
 
-def kubeadm(lab: Lab) -> dict[str, Any]:
+def kubeadm(lab: ReleasedLab) -> dict[str, Any]:
     install_cluster(lab, "lab")
     return answers(
-        lab, "plan lab.yaml", "list", "inventory lab", "kubeconfig lab", "kubeconfig lab --output config",
+        lab, "plan lab.yaml", "status lab", "list", "inventory lab", "kubeconfig lab", "kubeconfig lab --output config",
         "images list", "down lab", "images prune",
     )
 
@@ -94,6 +96,16 @@ def talos(lab: Lab) -> dict[str, Any]:
         lab.run("up")
     wait_for("it to expire", lambda: lab.json("gc", "--dry-run")["removed"])
     return found | answers(lab, "gc")
+
+
+def clones(lab: ReleasedLab) -> dict[str, Any]:
+    (domain,) = install_cluster(lab, "talos", running=True)
+    save_memory(lab, "talos", domain)
+    with talos_stand_in(TalosCluster(founders=["talos-cp-0"], release="v1.13.9")):
+        return answers(
+            lab, f"up --from talos/{SNAPSHOT} --name copy", "status copy", f"snapshot export {SNAPSHOT} talos",
+            f"snapshot import {SNAPSHOT}.k8slab --name elsewhere",
+        )
 
 
 def events_in(lines: list[str]) -> dict[str, Any]:
@@ -142,15 +154,15 @@ def events(lab: Lab) -> dict[str, Any]:
 
 
 @contextlib.contextmanager
-def sshd_as_the_nodes(lab: Lab) -> Iterator[None]:
+def sshd_as_the_nodes(lab: ReleasedLab) -> Iterator[None]:
     """Answers for `lab` with its stored keys. It carries out `exit 7` alone, and says yes to anything else."""
     install_cluster(lab, "lab", running=True)
-    secrets = stored("lab/folder/secrets.json")["secrets"]
+    secrets = lab.stored("lab/folder/secrets.json")["secrets"]
     login = lab.write(secrets["ssh/login.pub"], "authorized_keys")
     script = lab.write('[ "$SSH_ORIGINAL_COMMAND" != "exit 7" ] || exit 7\ncat > /dev/null\n', "node.sh")
     Path("/run/sshd").mkdir(exist_ok=True)
     with contextlib.ExitStack() as stack:
-        for node in stored("answers.json")["status lab"]["nodes"]:
+        for node in lab.stored("answers.json")["status lab"]["nodes"]:
             address, key = node["addresses"][0], lab.write(secrets[f"ssh/host/{node['name']}"], node["name"])
             key.chmod(0o600)
             run("ip", "address", "add", f"{address}/32", "dev", "lo")
@@ -163,13 +175,13 @@ def sshd_as_the_nodes(lab: Lab) -> Iterator[None]:
         yield
 
 
-def over_ssh(lab: Lab) -> dict[str, Any]:
+def over_ssh(lab: ReleasedLab) -> dict[str, Any]:
     """Also expects `ssh` to pass on its command's exit code, which spares starting the nodes again."""
     manifest = [{"Config": "a" * 64 + ".json", "RepoTags": ["app:1"]}]
     (lab.folder / "app.tar").write_bytes(tar_gz({"manifest.json": json.dumps(manifest).encode()}))
     with sshd_as_the_nodes(lab):
         lab.fails("ssh", "worker-0", "--", "exit 7", code=7)
-        return answers(lab, "load app.tar lab")
+        return answers(lab, "load app.tar lab", "cp lab.yaml worker-0:/srv")
 
 
-SCENES = {scene.__name__: scene for scene in (files, kubeadm, talos, events, over_ssh)}
+SCENES = {scene.__name__: scene for scene in (files, kubeadm, talos, clones, events, over_ssh)}
