@@ -28,9 +28,10 @@ int gc_command(const GcArguments& arguments, Reporter& reporter) {
       code = 1;
     }
   };
+  GarbageCollector collector(arguments.dry_run, reporter);
   for (const auto& target : targets) {
     attempt(target.name, [&] {
-      std::ranges::move(collect_cluster(target, arguments.dry_run, reporter), std::back_inserter(garbage));
+      std::ranges::move(collector.collect_cluster(target), std::back_inserter(garbage));
       for (const auto& host : target.hosts) uris.insert(host.uri);
     });
   }

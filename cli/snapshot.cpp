@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/output.h"
@@ -56,24 +57,42 @@ int snapshot_delete_command(const SnapshotArguments& arguments, Reporter& report
                          [&](const auto& target, const auto& name) { delete_snapshot(target, name, reporter); });
 }
 
+void expect_export_to(const Path& file, bool has_json) {
+  if (!is_standard_stream(file)) return expect_output(file, Output::snapshot);
+  if (has_json) throw UsageError("--json and the export cannot both go to standard output", "Leave --json out.");
+  if (isatty(STDOUT_FILENO) != 0)
+    throw UsageError("standard output is a terminal", "Send it to a pipe or a file, or name a file with --output.");
+}
+
 int snapshot_export_command(const ExportArguments& arguments, Reporter& reporter) {
   const auto start = Clock::now();
   const std::string name = snapshot_name(arguments.snapshot);
   const Target target = select_cluster(arguments);
   const Path file = arguments.output.empty() ? name + ".k8slab" : arguments.output;
-  expect_output(file, Output::snapshot);
-  export_snapshot(target, name, file, reporter);
-  const Bytes size = std::filesystem::is_regular_file(file) ? std::filesystem::file_size(file) : 0;
+  expect_export_to(file, arguments.json);
+  const Bytes size = export_snapshot(target, name, file, reporter);
+  const std::string text = fmt::format(
+      "exported {}/{} to {}: {} in {}\nIt holds the cluster's keys, so keep it as you would those.", target.name, name,
+      is_standard_stream(file) ? "standard output" : file.string(), format_size(size), format_duration(since(start)));
+  if (is_standard_stream(file)) {
+    reporter.note(text);
+    return 0;
+  }
   print_result(
       arguments.json,
       {{"name", target.name}, {"snapshot", name}, {"file", file}, {"bytes", size}, {"seconds", seconds(since(start))}},
-      fmt::format("exported {}/{} to {}: {} in {}\nIt holds the cluster's keys, so keep it as you would those.",
-                  target.name, name, file.string(), format_size(size), format_duration(since(start))));
+      text);
   return 0;
 }
 
 int snapshot_import_command(const ImportArguments& arguments, Reporter& reporter) {
   const auto start = Clock::now();
+  if (is_standard_stream(arguments.file)) {
+    if (isatty(STDIN_FILENO) != 0)
+      throw UsageError("standard input is a terminal", "Send the export through a pipe, or name its file.");
+  } else if (!std::filesystem::exists(arguments.file) || std::filesystem::is_directory(arguments.file)) {
+    throw UsageError("there is no file " + arguments.file, "Name what `k8slab snapshot export` wrote.");
+  }
   Host host = default_host(arguments.uri);
   if (!arguments.pool.empty()) host.pool = arguments.pool;
   const auto [cluster, name, was_there] = import_snapshot(host, arguments.file, lower(arguments.name), reporter);
@@ -89,6 +108,7 @@ int snapshot_list_command(const ClusterArguments& arguments, Reporter& reporter)
   const SnapshotStore store(hypervisors, ClusterFolder(target.name));
   Json list = Json::array();
   std::vector<Strings> rows{{"SNAPSHOT", "SAVED", "NODES", "SIZE", "STATE"}};
+  auto sizes = store.sizes();
   for (const auto& name : store.names()) {
     Snapshot snapshot;
     std::string state = "saved";
@@ -98,7 +118,7 @@ int snapshot_list_command(const ClusterArguments& arguments, Reporter& reporter)
       state = store.is_finished(name) ? "unreadable" : "unfinished";
       reporter.warn(error.message + "; `k8slab snapshot delete " + name + " " + target.name + "` removes it");
     }
-    const Bytes size = store.size_of(name);
+    const Bytes size = sizes[name];
     list.push_back({{"name", name},
                     {"saved", snapshot.saved},
                     {"nodes", snapshot.machines.size()},
@@ -148,13 +168,13 @@ void add_snapshot_export(CommandLine& line) {
       line.add("snapshot export", "Write a snapshot and its images to one file, which holds the cluster's keys",
                snapshot_export_command, "clean -o clean.k8slab");
   take_snapshot(command, arguments);
-  command.option("-o,--output", "FILE", arguments.output, "The file; NAME.k8slab by default");
+  command.option("-o,--output", "FILE", arguments.output, "The file, or - for standard output; NAME.k8slab by default");
 }
 
 void add_snapshot_import(CommandLine& line) {
   auto [command, arguments] = line.add("snapshot import", "Read an exported snapshot, so that it can be cloned here",
                                        snapshot_import_command, "clean.k8slab");
-  command.existing_file("FILE", arguments.file, "What `snapshot export` wrote");
+  command.required("FILE", arguments.file, "What `snapshot export` wrote, or - for standard input");
   command.option("--name", "NAME", arguments.name, "Keep it under this cluster's name instead of its own");
   command.option("--pool", "POOL", arguments.pool, "The pool for it and its clones; default by default");
 }

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "clones/export_format.h"
@@ -36,7 +38,7 @@ std::vector<ExportContents::Part> parts_of(const SnapshotStore& store, const Sna
 
 }  // namespace
 
-void export_snapshot(const Target& target, const std::string& name, const Path& file, Reporter& reporter) {
+Bytes export_snapshot(const Target& target, const std::string& name, const Path& file, Reporter& reporter) {
   const ClusterFolder folder(target.name);
   Hypervisors hypervisors = connect_to(target.hosts);
   const ClusterLock lock(folder, hypervisors, reporter);
@@ -49,8 +51,9 @@ void export_snapshot(const Target& target, const std::string& name, const Path& 
   check_saved_volumes(store, snapshot, pool, snapshot.domains());
   contents.parts = parts_of(store, snapshot, pool);
 
-  replace_large_file(file, [&](int descriptor) {
-    auto archive = ArchiveWriter::tar_zstd(file, descriptor);
+  Bytes size = 0;
+  const auto write = [&](int descriptor) {
+    auto archive = ArchiveWriter::tar_zstd(is_standard_stream(file) ? "standard output" : file, descriptor);
     const std::string text = contents_text(contents);
     archive.add_text(contents_member, text);
     Json digests{{contents_member, sha256(text)}};
@@ -74,7 +77,14 @@ void export_snapshot(const Target& target, const std::string& name, const Path& 
     }
     archive.add_text(digests_member, digests.dump());
     archive.finish();
-  });
+    size = archive.output_size();
+  };
+  if (is_standard_stream(file)) {
+    write(STDOUT_FILENO);
+  } else {
+    replace_large_file(file, write);
+  }
+  return size;
 }
 
 }  // namespace k8slab

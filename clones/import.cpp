@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,9 +9,11 @@
 #include "clones/travel.h"
 #include "core/archive.h"
 #include "core/digest.h"
+#include "core/folders.h"
 #include "core/tasks.h"
 #include "snapshots/volume_checks.h"
 #include "state/layers.h"
+#include "state/room.h"
 #include "virt/backing_header.h"
 #include "virt/network_xml.h"
 #include "virt/volume_names.h"
@@ -22,48 +25,83 @@ using Part = ExportContents::Part;
 
 constexpr Bytes largest_listing = 16 * MiB;
 
+/// An export is read twice, so one that comes through a pipe is first copied to a file that has no name.
+class ExportFile {
+ public:
+  ExportFile(const Path& given, Reporter& reporter)
+      : name(is_standard_stream(given) ? "standard input" : given), path(given) {
+    if (!is_standard_stream(given) && !std::filesystem::is_other(given)) return;
+    File source(is_standard_stream(given) ? "/dev/stdin" : given, O_RDONLY);
+    const TemporaryFolder folder(cache_folder());
+    File& copy = copy_.emplace(folder.path() / "export", O_WRONLY | O_CREAT);
+    std::filesystem::remove_all(folder.path());
+    path = "/proc/self/fd/" + std::to_string(copy.descriptor());
+    run_transfer(reporter, name, "read", [&](const auto& progress) {
+      Bytes done = 0;
+      source.read([&](std::string_view chunk) {
+        copy.write(chunk);
+        progress(done += chunk.size(), 0);
+      });
+    });
+  }
+
+  Damaged damaged(const std::string& reason) const {
+    return damaged_export(name, replace_all(reason, path.string(), name.string()));
+  }
+
+  /// For messages.
+  Path name;
+  Path path;
+
+ private:
+  std::optional<File> copy_;
+};
+
 /// An export that has been read to its end, and found whole.
 struct CheckedExport : ExportContents {
   /// By member.
   StringMap digests;
-  /// What its parts take when their holes are left out.
+  /// The most that its parts take in a pool, where long gaps are holes.
   Bytes data = 0;
 };
 
-void read_parts(ArchiveReader& reader, const Path& file, CheckedExport& checked, const TransferProgress& progress) {
-  const Bytes total = std::filesystem::file_size(file);
+void read_parts(ArchiveReader& reader, const ExportFile& file, CheckedExport& checked,
+                const TransferProgress& progress) {
+  const Bytes total = std::filesystem::file_size(file.path);
   for (const auto& part : checked.parts) {
-    if (reader.next() != part.name) throw damaged_export(file, "it lacks the part " + part.name);
+    if (reader.next() != part.name) throw file.damaged("it lacks the part " + part.name);
     Hasher hasher;
+    Bytes gap = 0;
     reader.read([&](std::string_view chunk) {
       hasher.update(chunk);
-      if (chunk.find_first_not_of('\0') != std::string_view::npos) checked.data += chunk.size();
+      gap = chunk.find_first_not_of('\0') == std::string_view::npos ? gap + chunk.size() : 0;
+      if (gap <= longest_gap) checked.data += chunk.size();
       progress(reader.input_consumed(), total);
     });
     checked.digests[part.name] = hasher.hex();
   }
   const auto listed = reader.next() == digests_member ? reader.text(largest_listing) : std::nullopt;
   if (nlohmann::json::parse(listed.value_or(""), nullptr, false) != nlohmann::json(checked.digests) || reader.next())
-    throw damaged_export(file, "its parts do not have their checksums");
+    throw file.damaged("its parts do not have their checksums");
 }
 
-CheckedExport check_export(const Path& file, const TransferProgress& progress) {
+CheckedExport check_export(const ExportFile& file, const TransferProgress& progress) {
   std::optional<ArchiveReader> reader;
   std::optional<std::string> text;
   try {
-    if (reader.emplace(file, ArchiveReader::Content::tar_or_file).next() == contents_member)
+    if (reader.emplace(file.path, ArchiveReader::Content::tar_or_file).next() == contents_member)
       text = reader->text(largest_listing);
   } catch (const Error& error) {
-    throw damaged_export(file, error.message);
+    throw file.damaged(error.message);
   }
-  if (!text) throw Error(file.string() + " is not an exported snapshot", "`k8slab snapshot export` makes one.");
-  CheckedExport checked{parse_contents(*text, file), {{contents_member, sha256(*text)}}};
+  if (!text) throw Error(file.name.string() + " is not an exported snapshot", "`k8slab snapshot export` makes one.");
+  CheckedExport checked{parse_contents(*text, file.name), {{contents_member, sha256(*text)}}};
   try {
     read_parts(*reader, file, checked, progress);
   } catch (const Damaged&) {
     throw;
   } catch (const Error& error) {
-    throw damaged_export(file, error.message);
+    throw file.damaged(error.message);
   }
   return checked;
 }
@@ -81,17 +119,15 @@ StringMap volumes_for(const CheckedExport& checked, const SnapshotStore& store) 
 
 class Unpacker {
  public:
-  Unpacker(const Path& file, const CheckedExport& checked, const SnapshotStore& store)
+  Unpacker(const ExportFile& file, const CheckedExport& checked, const SnapshotStore& store)
       : file_(file),
         checked_(checked),
         hypervisor_(store.first_hypervisor()),
         pool_(*hypervisor_.pool),
         volumes_(volumes_for(checked, store)),
-        reader_(file, ArchiveReader::Content::tar_or_file) {}
+        reader_(file.path, ArchiveReader::Content::tar_or_file) {}
 
   void unpack(Reporter& reporter) {
-    // Two imports may have layers in common.
-    const HypervisorLock lock({&hypervisor_.connection}, "the imports into " + pool_.name());
     reader_.next();
     for (const auto& part : checked_.parts) {
       reader_.next();
@@ -117,17 +153,17 @@ class Unpacker {
       std::string start;
       if (done == 0 && !part.backing.empty()) {
         if (!set_backing_file(start.assign(chunk), pool_.folder() / volumes_.at(part.backing)))
-          throw damaged_export(file_, part.name + " is not an overlay");
+          throw file_.damaged(part.name + " is not an overlay");
         chunk = start;
       }
       sink(chunk);
       progress(done += chunk.size(), part.length);
     });
     if (hasher.hex() != checked_.digests.at(part.name))
-      throw Error(file_.string() + " was changed while it was read", "Run the command again.");
+      throw Error(file_.name.string() + " was changed while it was read", "Run the command again.");
   }
 
-  const Path& file_;
+  const ExportFile& file_;
   const CheckedExport& checked_;
   const Hypervisor& hypervisor_;
   const Pool& pool_;
@@ -152,22 +188,16 @@ void find_or_make_holder(Hypervisor& hypervisor, const std::string& cluster, con
   }
 }
 
-void check_room_for(Bytes needed, const Pool& pool) {
-  if (needed <= pool.available()) return;
-  throw Error(fmt::format("the snapshot needs {} in the pool {}, which has {} free", format_size(needed), pool.name(),
-                          format_size(pool.available())),
-              "Free some space there, as with `k8slab images prune`, or name another pool with --pool.");
-}
-
 bool is_same_save(const Snapshot& one, const Snapshot& other) {
   return one.saved == other.saved && marks_in(one) == marks_in(other);
 }
 
 }  // namespace
 
-Imported import_snapshot(const Host& host, const Path& file, const std::string& cluster, Reporter& reporter) {
+Imported import_snapshot(const Host& host, const Path& given, const std::string& cluster, Reporter& reporter) {
+  const ExportFile file(given, reporter);
   CheckedExport checked;
-  run_transfer(reporter, file.filename(), "check", [&](const auto& it) { checked = check_export(file, it); });
+  run_transfer(reporter, file.name.filename(), "check", [&](const auto& it) { checked = check_export(file, it); });
   Snapshot& snapshot = checked.snapshot;
   const Origin origin = cloneable_origin(snapshot);
   const ClusterFolder folder(cluster.empty() ? snapshot.cluster : cluster);
@@ -181,13 +211,14 @@ Imported import_snapshot(const Host& host, const Path& file, const std::string& 
                 fmt::format("Remove it with `k8slab snapshot delete {} {}`, or import this one with another --name.",
                             snapshot.name, folder.cluster()));
   }
-  const Pool& pool = *store.first_hypervisor().pool;
   try {
+    // It also keeps apart two imports that have layers in common.
+    const auto room = lock_room(hypervisors, reporter);
     store.remove(snapshot.name);
-    check_room_for(checked.data, pool);
+    expect_room(*store.first_hypervisor().pool, checked.data, "the snapshot " + snapshot.name);
     Unpacker(file, checked, store).unpack(reporter);
-    snapshot.seals.clear();
-    for (const auto& domain : snapshot.domains()) seal_volumes(store, snapshot, pool, domain);
+    store.refresh();
+    seal_volumes(store, snapshot, "Save the snapshot anew, and export that.");
     store.write(snapshot);
   } catch (...) {
     run_to_the_end([&] {

@@ -4,8 +4,13 @@
 
 namespace k8slab {
 
-/// Writes the snapshot, with every image that backs it, to one file that only its owner can read.
-void export_snapshot(const Target& target, const std::string& name, const Path& file, Reporter& reporter);
+/// Whether the name stands for standard input or output.
+inline bool is_standard_stream(const Path& file) {
+  return file == "-" || file == "/dev/stdin" || file == "/dev/stdout" || file == "/dev/fd/1";
+}
+
+/// Writes the snapshot, with every image that backs it, to one file that only its owner can read. Returns its size.
+Bytes export_snapshot(const Target& target, const std::string& name, const Path& file, Reporter& reporter);
 
 struct Imported {
   std::string cluster;

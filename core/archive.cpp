@@ -149,7 +149,17 @@ void ArchiveWriter::add_file(const std::string& name, const Path& source) {
 void ArchiveWriter::add_stream(const std::string& name, Bytes size,
                                const std::function<void(const ChunkSink&)>& produce) {
   begin_entry(name, size);
-  produce([this](std::string_view chunk) { write(chunk); });
+  Bytes done = 0;
+  produce([&](std::string_view chunk) {
+    write(chunk);
+    done += chunk.size();
+  });
+  // libarchive would make up the rest with zeros.
+  if (done != size) throw Error(fmt::format("cannot write {}: {} was cut short meanwhile", path_.string(), name));
+}
+
+Bytes ArchiveWriter::output_size() const {
+  return archive_filter_bytes(archive_.get(), -1);
 }
 
 void ArchiveWriter::finish() {

@@ -49,6 +49,7 @@ class ArchiveWriter {
   /// `produce` must pass on exactly `size` bytes.
   void add_stream(const std::string& name, Bytes size, const std::function<void(const ChunkSink&)>& produce);
   void finish();
+  Bytes output_size() const;
 
  private:
   explicit ArchiveWriter(Path path);

@@ -19,7 +19,26 @@ namespace k8slab {
 
 namespace fs = std::filesystem;
 
-File::File(Path path, int flags) : path_(std::move(path)), descriptor_(open(path_.c_str(), flags | O_CLOEXEC, 0600)) {
+namespace {
+
+/// Such as a pipe or a device, which is written in place.
+bool is_special(const Path& path) {
+  return fs::exists(path) && !fs::is_regular_file(path);
+}
+
+Path draft_beside(const Path& file) {
+  return file.parent_path() / (".k8slab-" + random_digits(12));
+}
+
+int open_descriptor(const Path& path, int flags) {
+  // A socket, or another user's pipe, cannot be opened by this name.
+  if (path == "/dev/stdin") return fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+  return open(path.c_str(), flags | O_CLOEXEC, 0600);
+}
+
+}  // namespace
+
+File::File(Path path, int flags) : path_(std::move(path)), descriptor_(open_descriptor(path_, flags)) {
   check(descriptor_ >= 0, "open");
 }
 
@@ -115,10 +134,10 @@ std::string read_file(const Path& path, Bytes limit) {
 }
 
 void replace_file(const Path& path, const std::function<void(const Path&)>& make) {
-  if (fs::exists(path) && !fs::is_regular_file(path)) return make(path);
+  if (is_special(path)) return make(path);
   const Path target = fs::weakly_canonical(fs::absolute(path));
   fs::create_directories(target.parent_path());
-  const Path draft = target.parent_path() / (".k8slab-" + random_digits(12));
+  const Path draft = draft_beside(target);
   try {
     File file(draft, O_WRONLY | O_CREAT | O_EXCL);
     make(draft);
@@ -131,10 +150,11 @@ void replace_file(const Path& path, const std::function<void(const Path&)>& make
 }
 
 void replace_large_file(const Path& path, const std::function<void(int)>& make) {
+  if (is_special(path)) return make(File(path, O_WRONLY).descriptor());
   const Path target = fs::weakly_canonical(fs::absolute(path));
   std::optional<File> nameless;
   try {
-    if (!fs::exists(path) || fs::is_regular_file(path)) nameless.emplace(target.parent_path(), O_WRONLY | O_TMPFILE);
+    nameless.emplace(target.parent_path(), O_WRONLY | O_TMPFILE);
   } catch (const Error& error) {
     // NFS has no such files.
     log_debug(error.message);
@@ -142,10 +162,12 @@ void replace_large_file(const Path& path, const std::function<void(int)>& make) 
   if (!nameless) return replace_file(path, [&](const Path& draft) { make(File(draft, O_WRONLY).descriptor()); });
   make(nameless->descriptor());
   nameless->sync();
-  fs::remove(target);
   const std::string source = "/proc/self/fd/" + std::to_string(nameless->descriptor());
-  if (linkat(AT_FDCWD, source.c_str(), AT_FDCWD, target.c_str(), AT_SYMLINK_FOLLOW) != 0)
+  // A link cannot replace a file, and the old one must stay if the disk has no room for the link.
+  const Path link = fs::exists(target) ? draft_beside(target) : target;
+  if (linkat(AT_FDCWD, source.c_str(), AT_FDCWD, link.c_str(), AT_SYMLINK_FOLLOW) != 0)
     throw Error(fmt::format("cannot write {}: {}", path.string(), std::strerror(errno)));
+  fs::rename(link, target);
 }
 
 void write_file(const Path& path, std::string_view content) {

@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "core/tasks.h"
+#include "snapshots/volume_checks.h"
 #include "state/layers.h"
 #include "state/port_keeper.h"
 #include "state/shared_volumes.h"
 #include "state/user_configs.h"
+#include "virt/domain_logs.h"
 #include "virt/filters.h"
 #include "virt/volume_names.h"
 
@@ -79,11 +81,13 @@ void clear_hypervisor(const Hypervisor& hypervisor, const std::string& cluster,
   for (const auto& entry : by_pool)
     failures.attempt([&] { remove_volumes(hypervisor, entry.second, removed, failures); });
   for (const auto& network : hypervisor.networks) {
-    if (!belongs_to(network.mark, cluster))
+    const bool has_entries = std::ranges::count(reservations, network.name, &Reservation::network) > 0;
+    if (has_entries && !belongs_to(network.mark, cluster))
       failures.attempt([&] { update_reservations(connection, network.name, {}, reservations); });
   }
   if (failures.any()) return;
 
+  remove_domain_logs(connection, domains);
   for (const auto& name : domains) failures.attempt([&] { undefine_domain(connection, name); });
   std::ranges::copy(domains, std::back_inserter(removed.domains));
   for (const auto& network : hypervisor.networks) {
@@ -103,6 +107,26 @@ bool folder_is_for(const ClusterFolder& folder, const Hypervisors& hypervisors) 
               std::ranges::count(hypervisor.marks_of(folder.cluster()), record->id, &Mark::id) > 0);
     });
   });
+}
+
+/// Tries the newest first, and warns of each that is damaged.
+void expect_whole_snapshot(const SnapshotStore& store, const std::string& cluster, Reporter& reporter) {
+  const auto succeeds = [&](const std::function<void()>& work) {
+    try {
+      work();
+      return true;
+    } catch (const Damaged& error) {
+      reporter.warn(error.message);
+      return false;
+    }
+  };
+  std::vector<Snapshot> snapshots;
+  for (const auto& name : store.names()) succeeds([&] { snapshots.push_back(store.read(name)); });
+  std::ranges::sort(snapshots, std::greater(), &Snapshot::saved);
+  if (std::ranges::any_of(snapshots, [&](const auto& it) { return succeeds([&] { check_snapshot(store, it); }); }))
+    return;
+  throw Error(cluster + " has no snapshot to keep" + (store.names().empty() ? "" : " that is whole"),
+              "Nothing was changed. Make one with `k8slab snapshot save NAME`, or leave --keep-snapshots out.");
 }
 
 }  // namespace
@@ -146,10 +170,7 @@ Removed down_if_own(const Target& target, const Confirm& confirm, Reporter& repo
 Removed down_to_snapshots(const Target& target, Reporter& reporter) {
   ExistingCluster cluster(target, reporter);
   const SnapshotStore store(cluster);
-  if (std::ranges::none_of(store.names(), [&](const auto& name) { return store.is_finished(name); })) {
-    throw Error(target.name + " has no snapshot to keep",
-                "Nothing was changed. Make one with `k8slab snapshot save NAME`, or leave --keep-snapshots out.");
-  }
+  expect_whole_snapshot(store, target.name, reporter);
   for (const auto& name : store.unfinished()) store.remove(name);
   close_ports(cluster.folder);
   Removed removed{.volumes = discard_machines(cluster)};

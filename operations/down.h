@@ -21,6 +21,7 @@ Removed down(const Target& target, Reporter& reporter, const DownCondition& cond
 Removed down_if_own(const Target& target, const Confirm& confirm, Reporter& reporter);
 
 /// Powers the cluster off and deletes its disks, keeping its snapshots and what they need. Returns those disks.
+/// Changes nothing unless one of the snapshots proves whole.
 Removed down_to_snapshots(const Target& target, Reporter& reporter);
 
 }  // namespace k8slab

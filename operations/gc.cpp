@@ -27,9 +27,6 @@ bool has_data(const Hypervisor& hypervisor, const std::string& cluster) {
 
 /// Empty if the cluster is to stay. No `k8slab run` of this machine has it.
 std::string reason_to_remove(Hypervisors& hypervisors, const std::string& cluster) {
-  // Another user's `up` may be between defining the networks and defining the domains.
-  const HypervisorLock lock = lock_addresses(hypervisors);
-  for (auto& hypervisor : hypervisors) hypervisor.look();
   const Lifetime lifetime = Lifetime::of(hypervisors, cluster);
   if (lifetime.has_expired()) return "it expired at " + lifetime.expires;
   if (lifetime.runner == host_lock_scope()) return "the `k8slab run` that made it was killed";
@@ -40,8 +37,8 @@ std::string reason_to_remove(Hypervisors& hypervisors, const std::string& cluste
   return is_empty ? "it has neither machines nor disks" : "";
 }
 
-std::vector<Garbage> collect_snapshots(const Target& target, Hypervisors& hypervisors, bool dry_run,
-                                       Reporter& reporter) {
+std::vector<Garbage> collect_snapshots(const Target& target, bool dry_run, Reporter& reporter) {
+  Hypervisors hypervisors = connect_to(target.hosts);
   const ClusterFolder folder(target.name);
   const auto record = folder.readable_record();
   if ((record && record->hosts.size() > hypervisors.size()) || marks_of(hypervisors, target.name).empty()) return {};
@@ -63,23 +60,57 @@ std::vector<Garbage> collect_snapshots(const Target& target, Hypervisors& hyperv
 
 }  // namespace
 
-std::vector<Garbage> collect_cluster(const Target& target, bool dry_run, Reporter& reporter) {
+Hypervisors& GarbageCollector::survey(const std::vector<Host>& hosts) {
+  Strings uris;
+  for (const auto& host : hosts) uris.push_back(host.uri);
+  if (surveys_.contains(uris)) return surveys_.at(uris);
+  Hypervisors hypervisors = connect_to(hosts);
+  // Another user's `up` may be between defining the networks and defining the domains.
+  const HypervisorLock lock = lock_addresses(hypervisors);
+  for (auto& hypervisor : hypervisors) hypervisor.look();
+  return surveys_[uris] = std::move(hypervisors);
+}
+
+const std::set<std::string>& GarbageCollector::volumes_in(const Hypervisor& hypervisor, const std::string& pool) {
+  const auto [entry, is_new] = volumes_.try_emplace({hypervisor.host.uri, pool});
+  if (!is_new) return entry->second;
+  const Pool found(hypervisor.connection, pool);
+  found.refresh();
+  std::ranges::move(found.names(), std::inserter(entry->second, entry->second.end()));
+  return entry->second;
+}
+
+bool GarbageCollector::has_unfinished_snapshot(const Hypervisors& hypervisors, const std::string& cluster) {
+  std::map<std::string, bool> is_finished;
+  for (const auto& hypervisor : hypervisors) {
+    const auto marks = hypervisor.marks_of(cluster);
+    if (marks.empty()) continue;
+    for (const auto& [name, has_index] : snapshots_among(volumes_in(hypervisor, marks.front().pool), marks.front().id))
+      is_finished[name] |= has_index;
+  }
+  return std::ranges::any_of(is_finished, [](const auto& entry) { return !entry.second; });
+}
+
+std::vector<Garbage> GarbageCollector::collect_cluster(const Target& target) {
   const HostLock not_running(runner_lock(target.name), std::try_to_lock);
   if (!not_running.is_held()) return {};
   const ClusterFolder folder(target.name);
   const bool is_damaged = !folder.readable_record() && std::filesystem::exists(folder.path() / "cluster.json");
-  Hypervisors hypervisors = connect_to(target.hosts);
+  Hypervisors& hypervisors = survey(target.hosts);
   if (is_damaged && marks_of(hypervisors, target.name).empty()) {
-    reporter.warn(
+    reporter_.warn(
         fmt::format("{} is damaged, and may hold the keys of a cluster elsewhere; `k8slab down {}` removes it",
                     folder.path().string(), target.name));
     return {};
   }
   std::string reason = reason_to_remove(hypervisors, target.name);
-  if (reason.empty()) return collect_snapshots(target, hypervisors, dry_run, reporter);
+  if (reason.empty()) {
+    if (!has_unfinished_snapshot(hypervisors, target.name)) return {};
+    return collect_snapshots(target, dry_run_, reporter_);
+  }
   // A command that is at work on the cluster may yet give it a new life, so ask again when it has finished.
-  if (!dry_run)
-    down(target, reporter,
+  if (!dry_run_)
+    down(target, reporter_,
          [&](Hypervisors& locked) { return !(reason = reason_to_remove(locked, target.name)).empty(); });
   if (reason.empty()) return {};
   return {{"cluster", target.name, reason}};

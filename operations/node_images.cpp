@@ -32,7 +32,7 @@ std::vector<SharedVolume> list_shared_volumes(const Hypervisor& hypervisor) {
   for (const auto& name : list_pools(hypervisor.connection)) {
     const Pool pool(hypervisor.connection, name);
     for (const auto& volume : pool.volumes()) {
-      if (is_shared_volume(volume.name))
+      if (is_shared_volume(volume.name) || is_layer(volume.name))
         shared.push_back({name, volume.name, volume.allocation, users[pool.folder() / volume.name]});
     }
   }
@@ -51,7 +51,7 @@ std::vector<SharedVolume> prune_shared_volumes(const Hypervisor& hypervisor, boo
       const auto is_gone = [&](const std::string& user) {
         return std::ranges::any_of(pruned, [&](const auto& gone) { return gone.pool == name && gone.name == user; });
       };
-      if (volume.pool != name || !std::ranges::all_of(volume.users, is_gone)) continue;
+      if (volume.pool != name || is_layer(volume.name) || !std::ranges::all_of(volume.users, is_gone)) continue;
       if (!dry_run) pool.remove(volume.name);
       pruned.push_back(volume);
     }

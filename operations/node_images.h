@@ -4,7 +4,7 @@
 
 namespace k8slab {
 
-/// A base or a baked volume.
+/// A base volume, a baked one or a layer.
 struct SharedVolume {
   std::string pool;
   std::string name;

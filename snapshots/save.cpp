@@ -9,11 +9,14 @@
 #include "snapshots/store.h"
 #include "snapshots/volume_checks.h"
 #include "state/layers.h"
+#include "state/room.h"
 #include "virt/disk_copy.h"
 #include "virt/filters.h"
+#include "virt/machine_state.h"
 #include "virt/saved_memory.h"
 #include "virt/volume_checks.h"
 #include "virt/volume_names.h"
+#include "virt/volume_tree.h"
 
 namespace k8slab {
 namespace {
@@ -38,6 +41,10 @@ void check_can_be_saved(const Instance& instance) {
     throw Error(name + " has `mounts`, whose state QEMU cannot save",
                 "Take them out of the file and run `k8slab up`. `k8slab cp` copies a folder instead.");
   }
+  if (has_nvme_disk(domain_definition(instance.connection(), instance.domain, false))) {
+    throw Error(name + " has an NVMe disk, whose state QEMU cannot save",
+                "Give the disk another `bus` in the file, and run `k8slab up`.");
+  }
   if (const Strings faults = faults_of(instance.mark, instance.power); !faults.empty())
     throw Error(name + " has a fault in force: " + join(faults, ", "), "`k8slab fault heal` undoes it.");
   if (instance.power == Power::off) throw Error(name + " is stopped", "`k8slab start` starts the cluster.");
@@ -49,15 +56,64 @@ void check_can_be_saved(const Instance& instance) {
   }
 }
 
+/// The most that the save adds to the node's pool.
+Bytes room_to_save(const Instance& instance, const VolumeTree& tree) {
+  Bytes room = largest_saved_memory(domain_definition(instance.connection(), instance.domain, false));
+  for (const auto& volume : volumes_to_copy(instance)) {
+    room += tree.size_of(volume);
+    // They go into the disk, and from there into its new layer.
+    for (const auto& layer : tree.layers_to_merge(volume, snapshot_prefix(instance.mark.id)))
+      room += 2 * tree.size_of(layer);
+  }
+  return room;
+}
+
+void merge_layers(const Instance& instance, const std::string& disk, const Strings& layers, Reporter& reporter) {
+  const Pool& pool = instance.pool();
+  run_transfer(reporter, instance.guest.name, "merge the layers of " + disk, [&](const auto& progress) {
+    const Path base = pool.backing_of(layers.back());
+    absorb_backing(instance.connection(), instance.domain, pool.folder() / disk, base, progress);
+    pool.refresh();
+    if (pool.backing_of(disk) != base) throw Error("QEMU gave up", full_pool_advice);
+  });
+}
+
+/// Checks that each pool has room for the save, and merges layers. The nodes run meanwhile.
+void prepare_pools(const ExistingCluster& cluster, const std::string& name, Reporter& reporter) {
+  for (const auto& instance : cluster.instances) {
+    for (const auto& disk : instance.disks())
+      await_absorbing(instance.connection(), instance.domain, instance.pool().folder() / disk, [](Bytes, Bytes) {});
+  }
+  std::map<const Hypervisor*, VolumeTree> trees;
+  for (const auto& hypervisor : cluster.hypervisors) {
+    if (!hypervisor.pool) continue;
+    hypervisor.pool->refresh();
+    const VolumeTree& tree = trees.emplace(&hypervisor, hypervisor.pool->volumes()).first->second;
+    Bytes needed = 0;
+    for (const auto& instance : cluster.instances) {
+      if (instance.hypervisor == &hypervisor) needed += room_to_save(instance, tree);
+    }
+    expect_room(*hypervisor.pool, needed, "the snapshot " + name);
+  }
+  std::set<const Hypervisor*> changed;
+  for (const auto& instance : cluster.instances) {
+    for (const auto& disk : instance.disks()) {
+      const Strings layers = trees.at(instance.hypervisor).layers_to_merge(disk, snapshot_prefix(instance.mark.id));
+      if (layers.empty()) continue;
+      merge_layers(instance, disk, layers, reporter);
+      changed.insert(instance.hypervisor);
+    }
+  }
+  for (const Hypervisor* hypervisor : changed) remove_unused_layers(hypervisor->connection, *hypervisor->pool);
+}
+
 /// Has QEMU copy the disk's own data to a new layer, which `overlay` keeps from being removed.
 void freeze_disk(const Instance& instance, const std::string& disk, const std::string& overlay,
                  const TransferProgress& progress) {
   const Pool& pool = instance.pool();
   const std::string layer = layer_volume(random_bytes(16));
   const Bytes size = pool.capacity(disk);
-  // libvirt 10.8 to 11.10 cannot start a domain on a chain of about 25, so a long one ends in a copy of the whole.
-  constexpr std::size_t longest_chain = 16;
-  const std::string beneath = backing_chain(pool, disk).size() < longest_chain ? pool.backing_of(disk) : "";
+  const std::string beneath = pool.backing_of(disk);
   {
     const HypervisorLock lock = lock_layers(instance.connection(), pool);
     pool.create_disk(layer, size,
@@ -77,11 +133,9 @@ std::string save_machine(const Instance& instance, const SnapshotStore& store, c
   for (const auto& volume : volumes_to_copy(instance)) {
     const std::string copy = store.volume(name, volume);
     run_transfer(reporter, instance.guest.name, "save " + volume, [&](const auto& progress) {
-      is_disk(volume) ? freeze_disk(instance, volume, copy, progress) : pool.write(copy, pool.read(volume));
+      if (is_disk(volume)) return freeze_disk(instance, volume, copy, progress);
+      pool.write(copy, pool.read(volume));
     });
-    if (!is_intact(pool, copy))
-      throw Damaged("the volume " + volume + " is damaged",
-                    "`k8slab up --rebuild " + instance.guest.name + "` makes the node anew.");
   }
   std::string xml;
   run_step(reporter, instance.guest.name, "save its memory", [&] {
@@ -140,15 +194,19 @@ void save_snapshot(const Target& target, const std::string& name, Reporter& repo
   }
   // QEMU cannot save a guest that a killed save has left paused, until it has run again.
   for_each_domain(cluster, start_domain);
-  store.remove(name);
+  if (store.names().contains(name)) store.remove(name);
   for (const auto& other : store.unfinished()) store.remove(other);
   Phases(reporter).run("save", [&] {
     flush_disks(cluster, reporter);
+    auto room = lock_room(cluster.hypervisors, reporter);
+    prepare_pools(cluster, name, reporter);
     try {
       for_each_domain(cluster, pause_domain);
       Snapshot snapshot = save_machines(cluster, store, name, reporter);
       for_each_domain(cluster, start_domain);
-      for (const auto& instance : cluster.instances) seal_volumes(store, snapshot, instance.pool(), instance.domain);
+      store.refresh();
+      seal_volumes(store, snapshot,
+                   "Once the cluster is stopped, `k8slab plan` shows what `k8slab up` would do about it.");
       snapshot.heritage = heritage_of(cluster);
       store.write(snapshot);
     } catch (...) {
@@ -162,6 +220,7 @@ void save_snapshot(const Target& target, const std::string& name, Reporter& repo
       });
       throw;
     }
+    room.reset();
     correct_clocks_after_save(cluster, 30s, reporter);
   });
 }

@@ -18,6 +18,7 @@ void read_index(const Json& stored, Snapshot& snapshot) {
     snapshot.machines[domain] = {machine.at("definition"), machine.at("disks"), machine.at("filters"),
                                  machine.value("running", "")};
   }
+  snapshot.has_proven_seals = stored.value("provenSeals", false);
   const Json seals = stored.value("seals", Json::object());
   for (const auto& [name, seal] : seals.items()) snapshot.seals[name] = {seal.at("bytes"), seal.at("sha256")};
   if (!stored.contains("heritage")) return;
@@ -41,6 +42,7 @@ std::string index_text(const Snapshot& snapshot) {
   Json stored{{"version", index_version},
               {"saved", snapshot.saved},
               {"journal", snapshot.journal},
+              {"provenSeals", snapshot.has_proven_seals},
               {"filterDefinitions", snapshot.filter_definitions}};
   for (const auto& [domain, machine] : snapshot.machines) {
     stored["machines"][domain] = {{"definition", machine.definition},

@@ -19,7 +19,7 @@ struct Snapshot {
     std::string running;
   };
 
-  /// What a volume must be like. A layer's digest is that of its start. Memory and base volumes have none.
+  /// What a volume must be like. The digest of an image beneath the copies is that of its start. Memory has none.
   struct Seal {
     Bytes length = 0;
     std::string sha256;
@@ -51,6 +51,8 @@ struct Snapshot {
   StringMap filter_definitions;
   /// Nothing in format 1, or if the cluster's folder was damaged.
   std::optional<Heritage> heritage;
+  /// Each image proved whole when it was sealed. Otherwise a seal may be that of one which a full pool had cut.
+  bool has_proven_seals = false;
 
   Strings domains() const;
 };

@@ -4,9 +4,10 @@
 
 #include <algorithm>
 
+#include "core/digest.h"
 #include "state/layers.h"
-#include "virt/volume_checks.h"
 #include "virt/volume_names.h"
+#include "virt/volume_tree.h"
 
 namespace k8slab {
 namespace {
@@ -19,7 +20,35 @@ Mark any_mark(const Hypervisors& hypervisors, const std::string& cluster) {
   return marks.front();
 }
 
+/// Garbled bytes within a definition or a key would still be JSON.
+std::string with_checksum(const std::string& index) {
+  Json stored = Json::parse(index);
+  stored["checksum"] = sha256(index);
+  return stored.dump();
+}
+
+/// An index need not have one.
+bool fits_its_checksum(const std::string& index) {
+  Json stored = Json::parse(index);
+  return stored.erase("checksum") == 0 || with_checksum(stored.dump()) == index;
+}
+
+std::string snapshot_of(const std::string& volume, const std::string& prefix) {
+  return split(volume.substr(prefix.size()), '.').front();
+}
+
 }  // namespace
+
+std::map<std::string, bool> snapshots_among(const std::set<std::string>& volumes, const std::string& id) {
+  const std::string prefix = snapshot_prefix(id);
+  std::map<std::string, bool> found;
+  for (auto next = volumes.lower_bound(prefix); next != volumes.end() && next->starts_with(prefix); ++next) {
+    const std::string name = snapshot_of(*next, prefix);
+    const std::string index = prefix + name + "." + index_name;
+    found[name] = volumes.contains(index) && !volumes.contains(unfinished_mark(index));
+  }
+  return found;
+}
 
 SnapshotStore::SnapshotStore(Hypervisors& hypervisors, ClusterFolder folder)
     : hypervisors_(hypervisors),
@@ -31,10 +60,13 @@ SnapshotStore::SnapshotStore(Hypervisors& hypervisors, ClusterFolder folder)
     throw UsageError(mark_.cluster + " is on several hosts, and a snapshot is of them all", "Leave --connect out.");
   find_pools(hypervisors, mark_.cluster);
   for (auto& hypervisor : hypervisors) {
-    if (!hypervisor.pool) continue;
-    hypervisor.pool->activate();
-    hypervisor.pool->refresh();
+    if (hypervisor.pool) hypervisor.pool->activate();
   }
+  refresh();
+}
+
+void SnapshotStore::refresh() const {
+  for (const Pool* pool : pools()) pool->refresh();
 }
 
 std::vector<const Pool*> SnapshotStore::pools() const {
@@ -57,13 +89,24 @@ std::string SnapshotStore::memory_volume(const std::string& snapshot, const std:
   return volume(snapshot, memory_volume_of(domain));
 }
 
+const Pool& SnapshotStore::pool_of(const Snapshot& snapshot, const std::string& domain) const {
+  const std::string memory = memory_volume(snapshot.name, domain);
+  for (const Pool* pool : pools()) {
+    if (pool->has(memory)) return *pool;
+  }
+  throw Damaged(fmt::format("the snapshot {} has lost its volume {}", snapshot.name, memory),
+                advice_to_delete(snapshot));
+}
+
+std::map<std::string, bool> SnapshotStore::list() const {
+  std::set<std::string> volumes;
+  for (const Pool* pool : pools()) std::ranges::move(pool->names(), std::inserter(volumes, volumes.end()));
+  return snapshots_among(volumes, mark_.id);
+}
+
 std::set<std::string> SnapshotStore::names() const {
   std::set<std::string> found;
-  for (const Pool* pool : pools()) {
-    for (const auto& name : pool->names()) {
-      if (name.starts_with(prefix_)) found.insert(split(name.substr(prefix_.size()), '.').front());
-    }
-  }
+  for (const auto& [name, is_whole] : list()) found.insert(name);
   return found;
 }
 
@@ -87,39 +130,43 @@ void SnapshotStore::expect_own() const {
 Snapshot SnapshotStore::read(const std::string& name) const {
   const std::string index = volume(name, index_name);
   for (const Pool* pool : pools()) {
-    if (pool->has_whole(index))
-      return parse_index(name, mark_.cluster, pool->read(index), index, advice_to_delete({name, mark_.cluster}));
+    if (!pool->has_whole(index)) continue;
+    const std::string text = pool->read(index);
+    Snapshot snapshot = parse_index(name, mark_.cluster, text, index, advice_to_delete({name, mark_.cluster}));
+    if (!fits_its_checksum(text))
+      throw Damaged(index + " is damaged: it does not have its checksum", advice_to_delete(snapshot));
+    return snapshot;
   }
   expect(name);
   throw Damaged("the snapshot " + name + " is unfinished: it has no index", advice_to_delete({name, mark_.cluster}));
 }
 
 void SnapshotStore::write(const Snapshot& snapshot) const {
-  first_hypervisor().pool->write(volume(snapshot.name, index_name), index_text(snapshot));
+  first_hypervisor().pool->write(volume(snapshot.name, index_name), with_checksum(index_text(snapshot)));
 }
 
-Bytes SnapshotStore::size_of(const std::string& name) const {
-  Bytes size = 0;
+std::map<std::string, Bytes> SnapshotStore::sizes() const {
+  std::map<std::string, Bytes> sizes;
   for (const Pool* pool : pools()) {
-    const auto volumes = pool->volumes();
-    std::set<std::string> parts;
-    for (const auto& found : volumes) {
-      if (!found.name.starts_with(volume(name, ""))) continue;
-      parts.insert(found.name);
-      std::ranges::copy_if(backing_chain(*pool, found.name), std::inserter(parts, parts.end()), is_layer);
+    const VolumeTree tree(pool->volumes());
+    std::set<std::pair<std::string, std::string>> parts;
+    for (const auto& [name, volume] : tree.volumes()) {
+      if (!name.starts_with(prefix_)) continue;
+      const std::string snapshot = snapshot_of(name, prefix_);
+      parts.emplace(snapshot, name);
+      for (const auto& layer : tree.layers_beneath(name)) parts.emplace(snapshot, layer);
     }
-    for (const auto& found : volumes) size += parts.contains(found.name) ? found.allocation : 0;
+    for (const auto& [snapshot, part] : parts) sizes[snapshot] += tree.size_of(part);
   }
-  return size;
+  return sizes;
 }
 
 void SnapshotStore::remove(const std::string& name) const {
   for (const Pool* pool : pools()) pool->remove(volume(name, index_name));
+  refresh();
   for (const auto& hypervisor : hypervisors_) {
     if (!hypervisor.pool) continue;
     const Pool& pool = *hypervisor.pool;
-    // libvirt writes the memory without telling the pool.
-    pool.refresh();
     for (const auto& found : pool.names()) {
       if (found.starts_with(volume(name, ""))) pool.remove(found);
     }
@@ -135,7 +182,9 @@ Strings SnapshotStore::unfinished() const {
   Strings found;
   if (const auto record = folder_.readable_record(); !is_imported() && (!record || record->id != mark_.id))
     return found;
-  std::ranges::copy_if(names(), std::back_inserter(found), [&](const auto& name) { return !is_finished(name); });
+  for (const auto& [name, is_whole] : list()) {
+    if (!is_whole) found.push_back(name);
+  }
   return found;
 }
 

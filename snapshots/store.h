@@ -5,6 +5,9 @@
 
 namespace k8slab {
 
+/// The snapshots that these volumes hold of the cluster with this id, and whether each is finished.
+std::map<std::string, bool> snapshots_among(const std::set<std::string>& volumes, const std::string& id);
+
 /// A cluster's snapshots, as volumes beside each node's own. One is finished from the moment that its index is written.
 class SnapshotStore {
  public:
@@ -14,9 +17,14 @@ class SnapshotStore {
 
   /// The first that has anything of the cluster. It holds the indexes.
   Hypervisor& first_hypervisor() const;
+  /// The one that has the machine's memory. Throws `Damaged` if none has.
+  const Pool& pool_of(const Snapshot& snapshot, const std::string& domain) const;
   /// Where the snapshot keeps its copy of a disk.
   std::string volume(const std::string& snapshot, const std::string& disk) const;
   std::string memory_volume(const std::string& snapshot, const std::string& domain) const;
+
+  /// Makes libvirt see what it has written without telling the pools, such as memory.
+  void refresh() const;
 
   /// Those that have any volume, finished or not.
   std::set<std::string> names() const;
@@ -28,8 +36,9 @@ class SnapshotStore {
   /// Throws `Damaged` if it is unfinished, or its index is unreadable.
   Snapshot read(const std::string& name) const;
   void write(const Snapshot& snapshot) const;
-  /// With its layers, which it may share.
-  Bytes size_of(const std::string& name) const;
+  /// Of each, with its layers, which it may share.
+  std::map<std::string, Bytes> sizes() const;
+  Bytes size_of(const std::string& name) const { return sizes()[name]; }
   /// Removes the index first, and then whatever else there is of it. A layer stays while a disk needs it.
   void remove(const std::string& name) const;
   /// The last imported snapshot takes with it the network that held the mark.
@@ -39,6 +48,7 @@ class SnapshotStore {
 
  private:
   std::vector<const Pool*> pools() const;
+  std::map<std::string, bool> list() const;
 
   bool is_imported() const { return mark_.is_imported(); }
 

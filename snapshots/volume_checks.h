@@ -4,8 +4,9 @@
 
 namespace k8slab {
 
-/// Notes in the snapshot what this machine's volumes, and those that back them, must be like.
-void seal_volumes(const SnapshotStore& store, Snapshot& snapshot, const Pool& pool, const std::string& domain);
+/// Notes in the snapshot what its volumes, and those that back them, must be like. Throws `Damaged`, with `remedy` as
+/// its hint, if one of them is not whole.
+void seal_volumes(const SnapshotStore& store, Snapshot& snapshot, const std::string& remedy);
 
 /// Throws `Damaged` if something is amiss with these machines' volumes, as far as that shows without reading the
 /// copies.
@@ -14,5 +15,8 @@ void check_saved_volumes(const SnapshotStore& store, const Snapshot& snapshot, c
 
 /// Throws `Damaged` unless this is the digest that the snapshot's copy of a disk or a seed must have.
 void check_saved_digest(const Snapshot& snapshot, const std::string& copy, const std::string& found);
+
+/// Makes both checks, of all its machines.
+void check_snapshot(const SnapshotStore& store, const Snapshot& snapshot);
 
 }  // namespace k8slab

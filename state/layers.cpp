@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "virt/volume_names.h"
+#include "virt/volume_tree.h"
 
 namespace k8slab {
 
@@ -11,27 +12,19 @@ HypervisorLock lock_layers(const Connection& connection, const Pool& pool) {
 }
 
 std::vector<Pool::Volume> remove_unused_layers(const Connection& connection, const Pool& pool, bool dry_run) {
-  if (std::ranges::none_of(pool.names(), is_layer) && std::ranges::none_of(pool.unfinished(), is_layer)) return {};
+  const Strings unfinished = pool.unfinished();
+  if (std::ranges::none_of(unfinished, is_layer) && std::ranges::none_of(pool.names(), is_layer)) return {};
   const HypervisorLock lock = lock_layers(connection, pool);
   // libvirt reads what backs an uploaded volume only now.
   pool.refresh();
-  auto volumes = pool.volumes();
-  for (const auto& name : pool.unfinished()) {
-    if (!pool.has(name)) volumes.push_back({name});
+  const VolumeTree tree(pool.volumes());
+  auto unused = tree.unused_layers();
+  for (const auto& name : unfinished) {
+    if (is_layer(name) && !pool.has(name) && tree.users_of(name).empty()) unused.push_back({name});
   }
-  std::vector<Pool::Volume> removed;
-  const auto is_unused = [&](const Pool::Volume& volume) {
-    return is_layer(volume.name) && std::ranges::none_of(volumes, [&](const Pool::Volume& other) {
-             return other.backing.filename() == volume.name;
-           });
-  };
-  for (auto next = std::ranges::find_if(volumes, is_unused); next != volumes.end();
-       next = std::ranges::find_if(volumes, is_unused)) {
-    if (!dry_run) pool.remove(next->name);
-    removed.push_back(*next);
-    volumes.erase(next);
-  }
-  return removed;
+  if (dry_run) return unused;
+  for (const auto& layer : unused) pool.remove(layer.name);
+  return unused;
 }
 
 }  // namespace k8slab

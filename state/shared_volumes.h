@@ -12,7 +12,4 @@ HypervisorLock lock_shared_volumes(const Hypervisor& hypervisor, const Pool& poo
 /// Removes the shared volumes that a killed run left half made, unless a live one is at work. Returns their names.
 Strings remove_unfinished_volumes(const Hypervisor& hypervisor, const Pool& pool, bool dry_run = false);
 
-/// For the holder of the lock: whether a k8slab that does not share it is baking the volume.
-bool is_being_baked(const Hypervisor& hypervisor, const std::string& volume);
-
 }  // namespace k8slab

@@ -6,7 +6,7 @@
 
 #include "core/tasks.h"
 #include "nodes/watch.h"
-#include "state/shared_volumes.h"
+#include "virt/domain_logs.h"
 #include "virt/domain_xml.h"
 #include "virt/volume_checks.h"
 #include "virt/volume_names.h"
@@ -68,22 +68,23 @@ std::optional<Pool::Backing> Bakery::obtain(const Hypervisor& hypervisor, const 
   const std::string volume = baked_volume(Json{base.volume, payload.filename(), size, seed}.dump());
   const Pool& pool = *hypervisor.pool;
   try {
-    wait_until("another machine's k8slab to bake it", deadline(3min),
-               [&] { return is_being_baked(hypervisor, volume) ? Pending(volume + " still runs") : std::nullopt; });
     if (!is_intact(pool, volume)) {
       // A second bake gives other bytes, which would ruin disks that a backup of the first could still save.
       if (backs_a_disk(pool, volume))
         throw Error(volume + " is missing or damaged, and other disks are still backed by it");
       run_step(reporter, "node image", "bake, once for all clusters", [&] {
+        // libvirt takes a moment to stop the baker of a run that was killed.
+        power_off_domain(hypervisor.connection, volume);
         pool.replace(volume, [&] {
           pool.create_disk(volume, size, base);
           bake(hypervisor, *model, volume);
+          if (!has_whole_tables(pool, volume)) throw Error(volume + " is cut short");
         });
+        remove_domain_logs(hypervisor.connection, {volume});
       });
     }
     return Pool::Backing{volume, "qcow2", size};
   } catch (const Error& error) {
-    if (!is_being_baked(hypervisor, volume) && !pool.has_whole(volume)) pool.remove(volume);
     reporter.warn(trim(fmt::format("each node will install Kubernetes itself, which is slower: {}\n{}", error.message,
                                    error.evidence)));
     return std::nullopt;

@@ -3,6 +3,7 @@
 #include "core/tasks.h"
 #include "virt/internal.h"
 #include "virt/volume_names.h"
+#include "virt/volume_streams.h"
 
 namespace k8slab {
 
@@ -20,12 +21,31 @@ void copy_disk(const Connection& connection, const std::string& name, const Path
         action);
   for (virDomainBlockJobInfo job{};; sleep_for(Duration(20))) {
     if (!check_true(virDomainGetBlockJobInfo(domain.get(), disk.c_str(), &job, 0), action))
-      throw Error("QEMU could not " + action, "The pool may be full; `k8slab images prune` frees some space.");
+      throw Error("QEMU could not " + action, full_pool_advice);
     if (job.end > 0 && job.cur == job.end) break;
     progress(job.cur, job.end);
   }
-  // Ending a copy that has caught up leaves its target whole, and the domain on its own disk.
+  // libvirt shows a copy as caught up only once QEMU has flushed it. Ending it leaves the domain on its own disk.
   check(virDomainBlockJobAbort(domain.get(), disk.c_str(), 0), action);
+}
+
+void absorb_backing(const Connection& connection, const std::string& name, const Path& disk, const Path& base,
+                    const TransferProgress& progress) {
+  check(virDomainBlockRebase(existing_domain(connection, name).get(), disk.c_str(),
+                             base.empty() ? nullptr : base.c_str(), 0, 0),
+        "merge the layers of " + disk.filename().string());
+  await_absorbing(connection, name, disk, progress);
+}
+
+void await_absorbing(const Connection& connection, const std::string& name, const Path& disk,
+                     const TransferProgress& progress) {
+  const auto domain = existing_domain(connection, name);
+  // libvirt shows the job until it has taken its outcome into the domain's XML.
+  for (virDomainBlockJobInfo job{};
+       virDomainGetBlockJobInfo(domain.get(), disk.c_str(), &job, 0) == 1 && job.type == VIR_DOMAIN_BLOCK_JOB_TYPE_PULL;
+       sleep_for(Duration(20))) {
+    progress(job.cur, job.end);
+  }
 }
 
 void cancel_copies(const Connection& connection, const std::string& name) {

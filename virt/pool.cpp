@@ -6,22 +6,18 @@
 #include <algorithm>
 
 #include "core/digest.h"
+#include "core/log.h"
 #include "core/tasks.h"
+#include "virt/domain_logs.h"
 #include "virt/internal.h"
 #include "virt/lock.h"
+#include "virt/volume_names.h"
 
 namespace k8slab {
 namespace {
 
 using PoolHandle = Handle<virStoragePool, virStoragePoolFree>;
 using VolumeHandle = Handle<virStorageVol, virStorageVolFree>;
-
-constexpr std::string_view unfinished_suffix = ".unfinished";
-
-/// A volume has no metadata and cannot be renamed, so a second one marks it for as long as its upload is unfinished.
-std::string unfinished_mark(const std::string& volume) {
-  return volume + std::string(unfinished_suffix);
-}
 
 bool is_log(const std::string& volume) {
   return volume.ends_with(".log");
@@ -40,9 +36,18 @@ void when_idle(const std::string& action, const std::function<int()>& call) {
   });
 }
 
+/// A pool that is missing or stopped has none.
 VolumeHandle find_volume(virStoragePoolPtr pool, const std::string& name) {
-  return VolumeHandle(check_lookup(virStorageVolLookupByName(pool, name.c_str()), VIR_ERR_NO_STORAGE_VOL,
-                                   "look up the volume " + name));
+  if (pool == nullptr) return nullptr;
+  virStorageVolPtr found = virStorageVolLookupByName(pool, name.c_str());
+  if (found == nullptr && virGetLastErrorCode() == VIR_ERR_OPERATION_INVALID) return nullptr;
+  return VolumeHandle(check_lookup(found, VIR_ERR_NO_STORAGE_VOL, "look up the volume " + name));
+}
+
+void expect_length(const std::string& volume, Bytes passed, Bytes length) {
+  if (passed != length)
+    throw Error(fmt::format("{} bytes of the volume {} were transferred, and not {}", passed, volume, length),
+                "Run the command again.");
 }
 
 pugi::xml_document read_xml(virStoragePoolPtr pool) {
@@ -58,7 +63,9 @@ std::vector<PoolHandle> all_pools(const Connection& connection, unsigned flags) 
   virStoragePoolPtr* array = nullptr;
   const int count = virConnectListAllStoragePools(connection.get(), &array, flags);
   check(count, "list pools");
-  return take_all<PoolHandle>(array, count);
+  auto pools = take_all<PoolHandle>(array, count);
+  std::erase_if(pools, [](const PoolHandle& pool) { return virStoragePoolGetName(pool.get()) == domain_log_pool; });
+  return pools;
 }
 
 virStoragePoolPtr find_pool(const Connection& connection, const std::string& name, const Path& folder) {
@@ -206,7 +213,7 @@ Strings Pool::unfinished() const {
 
 bool Pool::has(const std::string& volume) const {
   if (const Pool* logs = log_pool_for(volume); logs != nullptr && logs->has(volume)) return true;
-  return is_active() && find_volume(handle_.get(), volume);
+  return find_volume(handle_.get(), volume) != nullptr;
 }
 
 bool Pool::has_whole(const std::string& volume) const {
@@ -215,7 +222,7 @@ bool Pool::has_whole(const std::string& volume) const {
 
 Bytes Pool::length(const std::string& volume) const {
   if (const Pool* logs = log_pool_for(volume); logs != nullptr && logs->has(volume)) return logs->length(volume);
-  const auto found = is_active() ? find_volume(handle_.get(), volume) : nullptr;
+  const auto found = find_volume(handle_.get(), volume);
   virStorageVolInfo info{};
   if (found)
     check(virStorageVolGetInfoFlags(found.get(), &info, VIR_STORAGE_VOL_GET_PHYSICAL), "read the volume " + volume);
@@ -236,7 +243,13 @@ std::string Pool::digest(const std::string& volume) const {
 }
 
 void Pool::download(const std::string& volume, const ChunkSink& sink) const {
-  download_volume(connection_, name_, volume, 0, length(volume), sink);
+  const Bytes total = length(volume);
+  Bytes done = 0;
+  download_volume(connection_, name_, volume, 0, total, [&](std::string_view chunk) {
+    done += chunk.size();
+    sink(chunk);
+  });
+  expect_length(volume, done, total);
 }
 
 void Pool::create(const std::string& volume, const std::string& xml) const {
@@ -268,7 +281,17 @@ void Pool::create_empty(const std::string& volume) const {
 void Pool::replace(const std::string& volume, const std::function<void()>& make) const {
   remove(volume);
   create_empty(unfinished_mark(volume));
-  make();
+  try {
+    make();
+  } catch (const Error&) {
+    // The part may be what has filled the pool.
+    try {
+      remove(volume);
+    } catch (const Error& second) {
+      log_debug(second.message);
+    }
+    throw;
+  }
   remove(unfinished_mark(volume));
 }
 
@@ -300,11 +323,15 @@ void Pool::write(const std::string& volume, Bytes size, const std::function<void
       if (chunk.find_first_not_of('\0') != std::string_view::npos) sink(done, chunk);
       done += chunk.size();
     });
+    expect_length(volume, done, size);
   });
 }
 
 void Pool::overwrite_start(const std::string& volume, std::string_view content) const {
   upload_volume(connection_, name_, volume, content.size(), [&](const BlockSink& sink) { sink(0, content); });
+  // Here the length tells nothing.
+  if (read(volume, 0, content.size()) != content)
+    throw Error("libvirt could not write the start of the volume " + volume, full_pool_advice);
 }
 
 void Pool::copy(const std::string& source, const std::string& volume, const TransferProgress& progress,

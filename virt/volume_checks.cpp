@@ -14,14 +14,14 @@ bool is_intact_iso(const Pool& pool, const std::string& volume) {
   return descriptor.starts_with("\1CD001") && big_endian(descriptor, 84, 4) * sector <= pool.length(volume);
 }
 
-bool is_intact_qcow2(const Pool& pool, const std::string& volume) {
+}  // namespace
+
+bool has_whole_tables(const Pool& pool, const std::string& volume) {
   return is_whole_qcow2(pool.length(volume), [&](Bytes offset, Bytes size) { return pool.read(volume, offset, size); });
 }
 
-}  // namespace
-
 bool is_intact(const Pool& pool, const std::string& volume) {
-  return pool.has_whole(volume) && (volume.ends_with(".iso") ? is_intact_iso : is_intact_qcow2)(pool, volume);
+  return pool.has_whole(volume) && (volume.ends_with(".iso") ? is_intact_iso : has_whole_tables)(pool, volume);
 }
 
 Strings backing_chain(const Pool& pool, const std::string& disk) {

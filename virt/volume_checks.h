@@ -8,6 +8,9 @@ namespace k8slab {
 /// only those tables. No guest may be writing to it.
 bool is_intact(const Pool& pool, const std::string& volume);
 
+/// The same for a qcow2 volume that may still count as unfinished.
+bool has_whole_tables(const Pool& pool, const std::string& volume);
+
 /// The volumes of this pool that the disk is backed by, the nearest first. The last of them may be missing.
 Strings backing_chain(const Pool& pool, const std::string& disk);
 

@@ -89,6 +89,10 @@ std::string format_of(const std::string& volume) {
   return is_disk(volume) ? "qcow2" : "raw";
 }
 
+std::string unfinished_mark(const std::string& volume) {
+  return volume + std::string(unfinished_suffix);
+}
+
 std::string snapshot_prefix(const std::string& id) {
   return "k8slab-snapshot." + id + ".";
 }

@@ -45,6 +45,10 @@ bool is_layer(const std::string& volume);
 /// "qcow2" or "raw".
 std::string format_of(const std::string& volume);
 
+inline constexpr std::string_view unfinished_suffix = ".unfinished";
+/// A volume has no metadata and cannot be renamed, so a second one marks it for as long as its upload is unfinished.
+std::string unfinished_mark(const std::string& volume);
+
 /// What the volumes of a cluster's snapshots start with. The cluster's random id, which is in its marks, makes them its
 /// own.
 std::string snapshot_prefix(const std::string& id);

@@ -1,5 +1,7 @@
 #include "virt/volume_streams.h"
 
+#include <fmt/format.h>
+
 #include "core/tasks.h"
 #include "virt/internal.h"
 
@@ -40,6 +42,15 @@ class Transfer {
     finished_ = true;
     check(virStreamFinish(stream()), action);
   }
+  /// libvirt reports success even if its last writes failed. It writes nothing after a failure, so the length tells.
+  void finish_upload(Bytes end) {
+    finish();
+    virStorageVolInfo info{};
+    check(virStorageVolGetInfoFlags(volume(), &info, VIR_STORAGE_VOL_GET_PHYSICAL), action);
+    if (info.allocation < end)
+      throw Error(fmt::format("libvirt could not {}: it wrote {} of {} bytes", action, info.allocation, end),
+                  full_pool_advice);
+  }
 
   const std::string action;
 
@@ -54,14 +65,11 @@ class Transfer {
 
 void upload_volume(const Connection& connection, const std::string& pool, const std::string& volume, Bytes size,
                    const std::function<void(const BlockSink&)>& produce) {
-  // libvirt 10.0, which Ubuntu 24.04 has, hangs after a few of a sparse stream's holes. So a long gap ends one
-  // transfer, and a short one is sent as zeros.
-  constexpr Bytes longest_gap = 4 * MiB;
   std::optional<Transfer> transfer;
   Bytes position = 0;
   const auto write_at = [&](Bytes offset, std::string_view data) {
     if (!transfer || offset - position > longest_gap) {
-      if (transfer) transfer->finish();
+      if (transfer) transfer->finish_upload(position);
       transfer.emplace(connection, pool, volume, "upload");
       check(virStorageVolUpload(transfer->volume(), transfer->stream(), position = offset, 0, 0), transfer->action);
     }
@@ -71,7 +79,7 @@ void upload_volume(const Connection& connection, const std::string& pool, const 
   };
   produce(write_at);
   if (position < size) write_at(size - 1, std::string(1, '\0'));
-  if (transfer) transfer->finish();
+  if (transfer) transfer->finish_upload(position);
 }
 
 void download_volume(const Connection& connection, const std::string& pool, const std::string& volume, Bytes offset,

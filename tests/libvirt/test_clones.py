@@ -119,7 +119,7 @@ def test_layer_stays_for_as_long_as_a_disk_or_a_snapshot_needs_it(lab: Lab) -> N
     lab.run("snapshot", "save", "later", "try")
     assert "boots from" not in clone(lab, "next", "try/later")
     lab.run("down", "try")
-    assert first < layers()
+    assert not first & layers(), "the save has merged them, as nothing else needed them"
     expect_on_disk(1, "next-worker-0")
     expect_on_disk(3, "next-worker-0", offset=1 << 20)
     assert len(virsh("domiflist", "next-worker-0").splitlines()) == 3

@@ -14,7 +14,7 @@ import pytest
 from harness import libvirt
 from harness.lab import Lab
 from harness.libvirt import virsh
-from harness.programs import mounted, run
+from harness.programs import attempt, mounted, run
 from harness.small_mirror import SmallMirror, halting_disk, sha256
 
 OFFICE = """<network><name>office</name><bridge name="office" stp="off"/><ip address="10.17.6.1" prefix="24">
@@ -68,6 +68,11 @@ def test_killed_at_any_moment_up_converges_and_down_leaves_nothing(lab: Lab) -> 
             assert state(lab) == nothing, (victim, moment)
         else:
             lab.up_to_boot("--yes")
+            # What a killed `down` had in hand to remove libvirt's logs stays until any cluster's next `down`.
+            attempt("virsh", "pool-destroy", "k8slab-domain-logs")
+            for line in virsh("secret-list").splitlines():
+                if line.endswith("the logs of domains"):
+                    virsh("secret-undefine", line.split()[0])
             assert state(lab)[:3] == whole[:3], (victim, moment)
             assert lab.plan() == ["finish the last `up`"]
     print(dict(counts))

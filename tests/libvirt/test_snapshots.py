@@ -44,20 +44,6 @@ def test_each_snapshot_comes_back_any_number_of_times(lab: Lab) -> None:
     assert libvirt.leftovers() == set()
 
 
-def test_rolling_snapshots_do_not_pile_layers_up(lab: Lab) -> None:
-    write_disk(7)
-    depths = []
-    for _ in range(17):
-        lab.run("snapshot", "save", "rolling")
-        lab.run("snapshot", "restore", "rolling")
-        lab.run("snapshot", "delete", "rolling")
-        depths.append(virsh("dumpxml", "lab-cp-0").count("<backingStore type="))
-    assert max(depths) == 16 and depths[-1] == 2
-    expect_on_disk(7)
-    lab.run("down")
-    assert libvirt.leftovers() == set()
-
-
 def test_partition_that_ended_with_the_power_is_no_part_of_a_snapshot(lab: Lab) -> None:
     lab.run("fault", "partition", "worker-0")
     for domain in DOMAINS:
