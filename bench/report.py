@@ -9,6 +9,7 @@ from pathlib import Path
 
 import clusters
 import forwarding
+import growth
 import plumbing
 from harness.lab import Lab
 from harness.programs import PROJECT
@@ -28,11 +29,19 @@ RATIOS = {
     "down": ("down", "baseline", "at most 0.01"),
     "floor": ("floor", "baseline", ""),
     "scaling": ("50 nodes", "5 nodes", "at most 12"),
+    "snapshotList": ("list, 100 snapshots", "list, 10 snapshots", "at most 12"),
+    "listToSave": ("list, 100 snapshots", "save, halted", "at most 2"),
+    "gcKept": ("gc, 30 kept", "gc, 3 kept", "at most 12"),
+    "gcExpired": ("gc, 30 expired", "gc, 3 expired", "at most 12"),
+    "files": ("plan, 200 nodes", "plan, 20 nodes", "at most 12"),
     "unpacking": ("curl | xz -d", "images pull", "at least 0.8"),
     "forwarding": ("2 GiB, socat", "2 GiB, k8slab", "at least 0.9"),
 }
 PARTS = {
     "scaling": plumbing.measure_scaling,
+    "snapshots": growth.measure_snapshots,
+    "gc": growth.measure_gc,
+    "files": growth.measure_files,
     "unpacking": plumbing.measure_unpacking,
     "forwarding": forwarding.measure_forwarding,
     "clusters": clusters.measure,
@@ -64,7 +73,10 @@ def main() -> None:
     print("\nRatios:")
     for name, ratio in ratios.items():
         print(f"  {name:24}{ratio:8.3f}  {RATIOS[name][2]}")
-    print(f"\nPeak memory of k8slab: {peak:.0f} MB; disk space of a new clone: {clone_space:.0f} MB" if peak else "")
+    if peak:
+        print(f"\nPeak memory of k8slab: {peak:.0f} MB, and at most 150 are allowed")
+    if clone_space:
+        print(f"Disk space of a new clone: {clone_space:.0f} MB")
     result: dict[str, object] = {"ratios": ratios, "medians": medians, "samples": samples.values}
     result |= {"qemuSeconds": samples.qemu_seconds, "peakMB": peak, "cloneMB": clone_space, "cpus": os.cpu_count()}
     (PROJECT / "build/bench.json").write_text(json.dumps(result, indent=2).replace("Infinity", "null") + "\n")
