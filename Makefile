@@ -8,8 +8,9 @@ build:
 	@test -f build/build.ninja || cmake -S . -B build -G Ninja -DK8SLAB_WERROR=$(if $(CI),ON,OFF)
 	cmake --build build --parallel $$(nproc) --target k8slab
 
+# With K8SLAB_TEST_HOST=testing, this and e2e use the libvirt and QEMU of Debian testing.
 test: build
-	@scripts/install-packages test
+	@scripts/install-packages test $(if $(K8SLAB_TEST_HOST),mirror)
 	cmake --build build --parallel $$(nproc)
 	ctest --test-dir build --parallel $$(nproc) --output-on-failure --no-tests=error
 	scripts/test

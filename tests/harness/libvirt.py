@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from harness.programs import attempt, run, wait_for
+from harness.programs import attempt, run, wait_for, with_environment
 
 POOL = Path("/var/lib/libvirt/images")
 
@@ -36,12 +36,17 @@ def wait_for_no_domain() -> None:
     wait_for("the domains to stop", lambda: not virsh("list", "--name"))
 
 
-def restart_daemon(signal_number: int) -> None:
+def release() -> tuple[int, ...]:
+    return tuple(map(int, virsh("--version").split(".")))
+
+
+def restart_daemon(signal_number: int, **variables: object) -> None:
     pid_file = Path("/run/libvirt/libvirtd.pid")
     pid = int(pid_file.read_text())
     os.kill(pid, signal_number)
     wait_for("libvirtd to end", lambda: not Path(f"/proc/{pid}/exe").exists())
-    wait_for("libvirtd to start", lambda: attempt("libvirtd", "--daemon", "--pid-file", pid_file).returncode == 0)
+    command = ("libvirtd", "--daemon", "--pid-file", pid_file)
+    wait_for("libvirtd to start", lambda: attempt(*command, env=with_environment(**variables)).returncode == 0)
 
 
 def definitions() -> dict[str, str]:

@@ -23,7 +23,7 @@ def test_disks_have_their_bus_and_serial_and_status_gives_their_paths(lab: Lab) 
 
 def test_nvme_is_given_or_refused_by_libvirts_release(lab: Lab) -> None:
     lab.write_small(node="disks: [{size: 1GiB, bus: nvme}]")
-    if tuple(map(int, libvirt.virsh("--version").split("."))) < (11, 5):
+    if libvirt.release() < (11, 5):
         assert "`bus: nvme` needs libvirt 11.5" in lab.fails("up") and libvirt.everything() == set()
     else:
         lab.up_to_boot()

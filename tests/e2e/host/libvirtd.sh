@@ -21,6 +21,8 @@ start_private_libvirtd() { # FOLDER
     mount --bind "$folder/no-kvm" /dev/kvm
   fi
   printf '%s\n' 'namespaces = []' 'cgroup_controllers = []' 'security_driver = "none"' > /etc/libvirt/qemu.conf
+  # Debian's default. With nftables libvirt needs the kernel's act_csum, which those of many sandboxes lack.
+  echo 'firewall_backend = "iptables"' > /etc/libvirt/network.conf
   printf '%s\n' 'auth_unix_rw = "none"' 'auth_unix_ro = "none"' 'unix_sock_group = "libvirt"' \
     'unix_sock_rw_perms = "0770"' "host_uuid = \"$(cat /proc/sys/kernel/random/uuid)\"" > /etc/libvirt/libvirtd.conf
 
