@@ -15,6 +15,7 @@
 #include "state/hypervisor.h"
 #include "up/firewall.h"
 #include "up/preflight.h"
+#include "virt/lock.h"
 
 namespace k8slab {
 namespace {
@@ -60,10 +61,24 @@ Finding check_forwarding(const Hypervisor& hypervisor) {
           "sudo sysctl -w net.ipv4.ip_forward=1"};
 }
 
-Finding check_firewall(const Cluster& cluster) {
-  if (const auto trouble = forwarding_trouble(cluster))
-    return {"firewall", warning, *trouble, forwarding_remedy(cluster)};
-  return {"firewall", ok, "no FORWARD policy is known to be in the way"};
+Finding check_firewall(const Hypervisor& hypervisor, const Cluster& cluster) {
+  Strings causes;
+  Strings remedies;
+  for (const auto& [cause, remedy] : firewall_troubles(cluster, hypervisor.connection)) {
+    causes.push_back(cause);
+    remedies.push_back(remedy);
+  }
+  if (causes.empty()) return {"firewall", ok, "no policy is known to be in the way"};
+  return {"firewall", warning, join(causes, "; "), join(remedies, " && ")};
+}
+
+Finding check_locks(const Hypervisor& hypervisor) {
+  try {
+    const HypervisorLock lock({&hypervisor.connection}, "a trial", std::try_to_lock);
+    return {"locks", ok, "libvirt's secret driver holds them"};
+  } catch (const Error& error) {
+    return {"locks", problem, error.message, error.hint};
+  }
 }
 
 /// An access list is taken to be there for QEMU's sake.
@@ -166,12 +181,14 @@ std::vector<Finding> examine_host(const Host& host, const Cluster& cluster) {
     findings.insert(
         findings.end(),
         {{check, ok, hypervisor.connection.qemu_version().str() + " runs " + hypervisor.platform.arch + " guests"},
-         check_kvm(hypervisor)});
+         check_kvm(hypervisor),
+         check_locks(hypervisor)});
     check = "pool";
     const Pool& pool = hypervisor.pool.emplace(hypervisor.connection, host.pool);
     if (hypervisor.connection.uri().is_local()) {
-      findings.insert(findings.end(), {check_dnsmasq(), check_forwarding(hypervisor), check_firewall(cluster),
-                                       check_pool_folder(pool), check_apparmor(pool), check_selinux(hypervisor)});
+      findings.insert(findings.end(),
+                      {check_dnsmasq(), check_forwarding(hypervisor), check_firewall(hypervisor, cluster),
+                       check_pool_folder(pool), check_apparmor(pool), check_selinux(hypervisor)});
     } else {
       findings.push_back({"host", warning, "its firewall, folders and programs can be checked only there",
                           "Run `k8slab doctor` on the hypervisor."});

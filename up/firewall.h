@@ -1,13 +1,17 @@
 #pragma once
 
 #include "cluster/cluster.h"
+#include "virt/connection.h"
 
 namespace k8slab {
 
-/// Why this machine's firewall may cut the cluster off from the outside, if it may.
-std::optional<std::string> forwarding_trouble(const Cluster& cluster);
+struct FirewallTrouble {
+  std::string cause;
+  /// The command that lets the guests through.
+  std::string remedy;
+};
 
-/// The command that lets it through.
-std::string forwarding_remedy(const Cluster& cluster);
+/// How this machine's firewall may cut the cluster off. None are known of a hypervisor that is another machine.
+std::vector<FirewallTrouble> firewall_troubles(const Cluster& cluster, const Connection& connection);
 
 }  // namespace k8slab

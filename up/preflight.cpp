@@ -202,8 +202,8 @@ Strings check_hosts(const Hypervisors& hypervisors, const Plan& plan) {
       if (info != nullptr && network.has_dhcp()) check_reservations(cluster, hypervisors, hypervisor, *info, findings);
     }
     if (!plan.is_from_scratch()) continue;
-    if (const auto trouble = hypervisor.connection.uri().is_local() ? forwarding_trouble(cluster) : std::nullopt)
-      findings.warnings.push_back(*trouble + ". `k8slab doctor` prints the command that lets them through");
+    for (const auto& trouble : firewall_troubles(cluster, hypervisor.connection))
+      findings.warnings.push_back(trouble.cause + ". `k8slab doctor` prints the command that lets them through");
     check_inner_subnets("kubernetes.podSubnet", cluster.kubernetes.pod_subnets, hypervisor, findings);
     check_inner_subnets("kubernetes.serviceSubnet", cluster.kubernetes.service_subnets, hypervisor, findings);
   }

@@ -6,6 +6,7 @@
 #include "core/digest.h"
 #include "core/http.h"
 #include "core/packages.h"
+#include "core/process.h"
 #include "virt/internal.h"
 
 namespace k8slab {
@@ -14,6 +15,15 @@ namespace {
 Version version_from(unsigned long number) {
   const auto digits = static_cast<int>(number);
   return {digits / 1'000'000, digits / 1000 % 1000, digits % 1000};
+}
+
+constexpr const char* start_modular_daemons =
+    "sudo systemctl enable --now virt{qemu,network,nwfilter,secret,storage}d.socket";
+
+/// Fedora and RHEL have a daemon for each of libvirt's drivers, where Debian and Ubuntu have one for all.
+const char* start_command() {
+  const bool is_modular = can_run("virtqemud") || (can_run("dnf") && !can_run("apt-get"));
+  return is_modular ? start_modular_daemons : "sudo systemctl start libvirtd";
 }
 
 virConnectPtr open(const LibvirtUri& uri) {
@@ -36,8 +46,9 @@ virConnectPtr open(const LibvirtUri& uri) {
     error.hint = "Join the libvirt group with `sudo usermod -aG libvirt $USER`, then log in again.";
   } else {
     error.hint = fmt::format(
-        "Install and start it (`{}`, then `sudo systemctl start libvirtd`), or name another hypervisor with --connect.",
-        install_command({"libvirt-daemon-system qemu-system-x86", "libvirt-daemon-kvm", "libvirt qemu-base dnsmasq"}));
+        "Install and start it (`{}`, then `{}`), or name another hypervisor with --connect.",
+        install_command({"libvirt-daemon-system qemu-system-x86", "libvirt-daemon-kvm", "libvirt qemu-base dnsmasq"}),
+        start_command());
   }
   throw Error(error);
 }
@@ -75,10 +86,10 @@ Version Connection::qemu_version() const {
   return version_from(number);
 }
 
-bool Connection::uses_selinux() const {
+std::string Connection::security_model() const {
   virSecurityModel security{};
   check(virNodeGetSecurityModel(get(), &security), "tell how it confines guests");
-  return std::string_view(security.model) == "selinux";
+  return security.model;
 }
 
 Platform Connection::platform() const {
@@ -127,6 +138,21 @@ Bytes Connection::available_memory() const {
   for (const auto& figure : figures) sizes[figure.field] = figure.value * KiB;
   // libvirt has passed the kernel's own estimate on since 12.3.
   return sizes.contains("available") ? sizes["available"] : sizes["free"] + sizes["buffers"] + sizes["cached"];
+}
+
+std::string advice_on_drivers(const std::string& message) {
+  for (const std::string driver : {"network", "nwfilter", "secret", "storage"}) {
+    if (contains(message, "virt" + driver + "d-sock"))
+      return fmt::format("libvirt's {} driver does not run. On the hypervisor, run `{}`.", driver,
+                         start_modular_daemons);
+    const bool is_unsupported = contains(message, "not supported by the connection driver");
+    if (is_unsupported && contains(lower(message.substr(message.rfind(':'))), driver)) {
+      return fmt::format(
+          "libvirt lacks its {0} driver. On the hypervisor, install libvirt-daemon-driver-{0} and restart libvirtd.",
+          driver);
+    }
+  }
+  return "";
 }
 
 bool cpu_can_virtualise() {

@@ -42,8 +42,9 @@ class Connection {
   std::string cpu_signature() const;
   /// Such as "pc-q35-7.2".
   std::set<std::string> machine_types() const;
-  /// Whether libvirt confines guests with SELinux.
-  bool uses_selinux() const;
+  /// What libvirt confines guests with, such as "apparmor".
+  std::string security_model() const;
+  bool uses_selinux() const { return security_model() == "selinux"; }
   /// Free memory, with what the kernel would give up on demand.
   Bytes available_memory() const;
 
@@ -56,6 +57,9 @@ class Connection {
   mutable std::mutex spares_mutex_;
   mutable std::vector<Owned> spares_;
 };
+
+/// What to do if libvirt's message means that one of its drivers does not run, and otherwise nothing.
+std::string advice_on_drivers(const std::string& message);
 
 /// This machine's own platform, as far as it can be told without libvirt.
 Platform local_platform();

@@ -8,6 +8,7 @@ namespace k8slab {
 
 Error libvirt_error(const std::string& action) {
   Error error("libvirt could not " + action + ": " + trim(virGetLastErrorMessage()));
+  error.hint = advice_on_drivers(error.message);
   const auto says = [&](const char* words) { return contains(error.message, words); };
   if (says("No space left")) {
     error.hint = "Free some space in the pool, as with `k8slab images prune`, and run the command again.";
@@ -15,6 +16,10 @@ Error libvirt_error(const std::string& action) {
     error.hint =
         "The hypervisor's kernel needs sch_htb, sch_sfq, sch_ingress and act_police to limit a network. `k8slab fault "
         "heal` undoes the attempt.";
+  } else if (says("action csum")) {
+    error.hint =
+        "libvirt's nftables backend needs act_csum in the hypervisor's kernel. Without it, set `firewall_backend = "
+        "\"iptables\"` in /etc/libvirt/network.conf, and restart libvirt.";
   } else if (says("keepalive")) {
     error.hint = "libvirtd has been silent for a minute. Once `virsh list` answers, run the command again to carry on.";
   } else if (says("End of file") || says("socket is closed") || says("Connection reset") || says("Broken pipe")) {

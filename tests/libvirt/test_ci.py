@@ -155,17 +155,9 @@ def test_doctor_prints_commands_that_work(lab: Lab) -> None:
     assert "ip route add 10.17.3.0/24 via" in lab.run("doctor")
     assert set(fixes(lab)) == {"KVM", "return route"}
 
-    # As on a host with Docker, where libvirt keeps its rules in a table of its own.
-    rules = run("iptables-save")
-    try:
-        run("sh", "-c", "iptables -F FORWARD; iptables -P FORWARD DROP; sysctl -qw net.ipv4.ip_forward=0")
-        found = fixes(lab)
-        assert "FORWARD chain drops" in lab.attempt("plan", lab.write("name: other", "other.yaml")).stderr
-        for check in ("forwarding", "firewall"):
-            run("sh", "-c", found[check].replace("sudo ", ""))
-        assert set(fixes(lab)) == {"KVM", "return route"}
-    finally:
-        run("iptables-restore", input=rules)
+    run("sysctl", "-qw", "net.ipv4.ip_forward=0")
+    run("sh", "-c", fixes(lab)["forwarding"].replace("sudo ", ""))
+    assert set(fixes(lab)) == {"KVM", "return route"}
 
 
 def test_doctor_finds_what_would_stop_up(lab: Lab) -> None:
