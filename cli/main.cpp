@@ -11,6 +11,7 @@
 #include "core/tasks.h"
 #include "core/url_login.h"
 #include "state/port_keeper.h"
+#include "virt/folder_server.h"
 
 namespace k8slab {
 namespace {
@@ -91,6 +92,7 @@ int main(int count, char** words) {
       k8slab::run_port_keeper(words[1]);
       return 0;
     }
+    if (const std::span all(words, count); k8slab::is_folder_server_call(all)) k8slab::run_folder_server(all);
     k8slab::CommandLine line;
     const k8slab::Command* command = line.parse(count, words);
     return command != nullptr ? k8slab::run(*command) : 0;

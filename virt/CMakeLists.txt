@@ -1,1 +1,1 @@
-k8slab_module(virt USES cluster LIBRARIES PkgConfig::libvirt ${pugixml_library})
+k8slab_module(virt USES cluster LIBRARIES PkgConfig::libseccomp PkgConfig::libvirt ${pugixml_library})

@@ -4,6 +4,7 @@
 
 #include "virt/channel.h"
 #include "virt/filters.h"
+#include "virt/folder_server.h"
 #include "virt/internal.h"
 #include "virt/pool.h"
 #include "virt/volume_names.h"
@@ -86,6 +87,8 @@ void add_folders(pugi::xml_node domain, const Node& node) {
   for (std::size_t place = 0; place < node.folders.size(); ++place) {
     auto folder = add(domain.child("devices"), "filesystem", {{"type", "mount"}, {"accessmode", "passthrough"}});
     add(folder, "driver", {{"type", "virtiofs"}});
+    add(folder, "binary", {{"path", folder_server()}});
+    add(folder, "alias", {{"name", folder_alias(place, node.folders[place])}});
     add(folder, "source", {{"dir", node.folders[place].source}});
     add(folder, "target", {{"dir", SharedFolder::tag(place)}});
   }

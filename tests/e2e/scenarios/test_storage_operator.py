@@ -1,6 +1,8 @@
 """The example for a storage operator, with its worker's settings on the one node; and `k8slab cp`."""
 
 import json
+import os
+import shlex
 import shutil
 
 import yaml
@@ -26,6 +28,16 @@ def expect_mounts(lab: Lab) -> None:
     assert "Read-only" in lab.attempt("ssh", "cp-0", "--", "sudo touch /src/new").stderr
     lab.ssh("cp-0", "echo from the node | sudo tee '/mnt/my results/report'")
     assert (lab.folder / "results/report").read_text() == "from the node\n"
+
+    def as_root(command: str) -> str:
+        return lab.attempt("ssh", "cp-0", "--", f"sudo sh -c {shlex.quote(command)}").stderr
+
+    assert "Read-only" in as_root("mount -o remount,rw /src && touch /src/new")
+    for command in ("chmod u+s report", "chmod g+s report", "mknod disk b 7 0"):
+        assert "not permitted" in as_root(f"cd '/mnt/my results' && {command}")
+    assert as_root("chown 77:77 '/mnt/my results/report'") == ""
+    (written,) = (file.stat() for file in (lab.folder / "results").iterdir())
+    assert (written.st_uid, written.st_gid, written.st_mode) == (os.getuid(), os.getgid(), 0o100644)
 
 
 def expect_gates(lab: Lab) -> None:
