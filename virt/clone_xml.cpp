@@ -83,6 +83,7 @@ void fit_to_offer(pugi::xml_node domain, const Offer& offer) {
   // libvirt finds the firmware again, wherever this host keeps it.
   if (auto os = domain.child("os"); !os.attribute("firmware").empty()) {
     for (const char* name : {"loader", "nvram"}) os.remove_child(name);
+    add(os, "loader", {{"stateless", "no"}});
   }
 }
 

@@ -25,6 +25,8 @@ void add_os(pugi::xml_node domain, const VmSettings& vm, const Platform& platfor
     auto firmware = add(os, "firmware");
     for (const char* feature : {"enrolled-keys", "secure-boot"})
       add(firmware, "feature", {{"enabled", "no"}, {"name", feature}});
+    // Otherwise libvirt 12 takes Debian's firmware for AMD's encrypted guests, which keeps no variables.
+    add(os, "loader", {{"stateless", "no"}});
   }
   for (const auto& device : vm.boot) add(os, "boot", {{"dev", device}});
   add(add(domain, "features"), "acpi");

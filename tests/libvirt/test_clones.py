@@ -133,6 +133,7 @@ def test_clone_with_uefi_has_variables_of_its_own(lab: Lab) -> None:
     save(lab, node="vm: {firmware: uefi}")
     assert "boots from" not in clone(lab, "try")
     assert "try-cp-0_VARS" in virsh("dumpxml", "try-cp-0")
+    assert "stateless='no'" in virsh("dumpxml", "--inactive", "try-cp-0")
     for name in ("try", "lab"):
         lab.run("down", name)
     assert libvirt.leftovers() == set()

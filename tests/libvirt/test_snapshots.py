@@ -121,11 +121,18 @@ def test_up_from_gives_the_present_up_only_after_every_check_and_question(lab: L
         expect_on_disk(9)
 
 
+def make_unsavable(domain: str) -> None:
+    """No QEMU saves a guest that shares memory with a peer."""
+    # libvirt leaves the last port free.
+    port = "pci." + str(virsh("dumpxml", domain).count("model='pcie-root-port'"))
+    for command in ("object_add memory-backend-ram,id=m,size=1M", f"device_add ivshmem-plain,memdev=m,bus={port}"):
+        assert virsh("qemu-monitor-command", "--hmp", domain, command) == ""
+
+
 def test_failed_save_leaves_the_cluster_running_and_earlier_snapshots_whole(lab: Lab) -> None:
     lab.run("snapshot", "save", "first")
     before = libvirt.everything()
-    # QEMU cannot save a guest that has this device.
-    virsh("qemu-monitor-command", "--hmp", "lab-worker-0", "device_add nvme,serial=a,bus=pci.7")
+    make_unsavable("lab-worker-0")
     assert "save the memory of lab-worker-0" in lab.fails("snapshot", "save", "second")
     assert (running_domains(), libvirt.everything()) == (DOMAINS, before)
     lab.run("snapshot", "restore", "first")
@@ -133,7 +140,7 @@ def test_failed_save_leaves_the_cluster_running_and_earlier_snapshots_whole(lab:
 
 def test_failed_save_tells_of_the_clocks_that_it_could_not_set(lab: Lab) -> None:
     note_as_finished(lab)
-    virsh("qemu-monitor-command", "--hmp", "lab-worker-0", "device_add nvme,serial=a,bus=pci.7")
+    make_unsavable("lab-worker-0")
     said = lab.fails("snapshot", "save", "clean")
     assert "save the memory of lab-worker-0" in said and "lab-cp-0: its clock is behind" in said, said
 
