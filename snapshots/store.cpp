@@ -20,17 +20,17 @@ Mark any_mark(const Hypervisors& hypervisors, const std::string& cluster) {
   return marks.front();
 }
 
-/// Garbled bytes within a definition or a key would still be JSON.
+constexpr std::string_view checksum_field = R"(,"checksum":")";
+
+/// As its last field. Garbled bytes within a definition or a key would still be JSON.
 std::string with_checksum(const std::string& index) {
-  Json stored = Json::parse(index);
-  stored["checksum"] = sha256(index);
-  return stored.dump();
+  return fmt::format(R"({}{}{}"}})", index.substr(0, index.size() - 1), checksum_field, sha256(index));
 }
 
 /// An index need not have one.
 bool fits_its_checksum(const std::string& index) {
-  Json stored = Json::parse(index);
-  return stored.erase("checksum") == 0 || with_checksum(stored.dump()) == index;
+  const auto field = index.rfind(checksum_field);
+  return field == std::string::npos || with_checksum(index.substr(0, field) + "}") == index;
 }
 
 std::string snapshot_of(const std::string& volume, const std::string& prefix) {
