@@ -44,8 +44,6 @@ class Bootstrapper {
   virtual void join(const Context& context, const Nodes& nodes) = 0;
   /// Sets up the pod network, if the distro has its own part in that. The nodes have all joined.
   virtual void connect_pods(const Context& context, const Nodes& nodes) = 0;
-  /// Puts the images on those nodes that cannot be left to pull them.
-  virtual void preload(const Context& context, const Nodes& nodes, Fetcher& fetcher, const Strings& images) = 0;
   /// Takes a control plane out of etcd, by way of one that stays.
   virtual void leave_etcd(const Context& context, const Guest& leaving, const Node& staying) = 0;
   /// Gives a running node what `upgrade` needs.

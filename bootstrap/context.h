@@ -16,6 +16,8 @@ struct Context {
   Journal& journal;
   Deadlines deadline;
   const KubeClient& api;
+  /// The user has said that what cloud-init failed to do on a node may stay undone.
+  bool accepts_cloud_init_errors;
   /// Where this machine finds a port of the guest, which need not be at the address that the guest believes it has.
   std::function<Endpoint(const Guest&, int port)> reach;
   /// Runs the work, and ends it if the guest's kernel panics or its domain stops. Adds the domain's state and the end

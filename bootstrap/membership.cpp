@@ -87,56 +87,12 @@ void register_node(const Context& context, const Cluster& cluster, const Node& n
   });
 }
 
-void wait_for_node(const Context& context, const Guest& node, bool restarted) {
-  context.step(node, "wait until Ready", [&] {
-    // The first renewal seen may be from before the restart; by the third, the kubelet has reported on its pods too.
-    std::set<std::string> renewals;
-    wait_until("its kubelet", context.deadline(5min), [&]() -> Pending {
-      if (!restarted) return {};
-      const auto lease = context.api.get("/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/" + node.name);
-      renewals.insert(text_at(lease.value_or(Json()), "/spec/renewTime"));
-      return renewals.size() < 3 ? Pending("it has not renewed its lease") : std::nullopt;
-    });
-    wait_until_ready(context.api, "the node", node_path(node.name), context.deadline(10min));
-  });
-}
-
 void wait_for_kubelet_release(const Context& context, const Guest& node, Version release) {
   const std::string wanted = "v" + release.str();
   wait_until("it to report " + wanted, context.deadline(5min), [&]() -> Pending {
     const auto reported =
         text_at(context.api.get(node_path(node.name)).value_or(Json()), "/status/nodeInfo/kubeletVersion");
     return reported.starts_with(wanted) ? std::nullopt : Pending("it reports " + reported);
-  });
-}
-
-void wait_for_system_pods(const Context& context) {
-  const std::string apps = "/apis/apps/v1/namespaces/kube-system";
-  const auto wait_for = [&](const std::string& name, const std::string& path) {
-    if (!context.api.get(path)) return;
-    run_step(context.reporter, name, "wait until available",
-             [&] { wait_until_ready(context.api, "its pods", path, context.deadline(5min)); });
-  };
-  run_parallel({[&] { wait_for("kube-proxy", apps + "/daemonsets/kube-proxy"); },
-                [&] { wait_for("CoreDNS", apps + "/deployments/coredns"); },
-                [&] {
-                  // Until it exists, the API refuses the user's first pod.
-                  wait_until_ready(context.api, "the default service account",
-                                   "/api/v1/namespaces/default/serviceaccounts/default", context.deadline(2min));
-                }});
-}
-
-void wait_for_restarted_pods(const Context& context) {
-  const std::string pods =
-      "/api/v1/namespaces/kube-system/pods?labelSelector=k8s-app+in+(kube-dns,kube-proxy)"
-      "&fieldSelector=status.phase!=Failed,status.phase!=Succeeded";
-  run_step(context.reporter, "kube-system", "wait until its pods are back", [&] {
-    wait_until("kube-proxy and CoreDNS", context.deadline(5min), [&]() -> Pending {
-      for (const auto& pod : context.api.list(pods)) {
-        if (const auto unmet = unmet_condition(pod, "Ready")) return text_at(pod, "/metadata/name") + " is " + *unmet;
-      }
-      return {};
-    });
   });
 }
 

@@ -17,16 +17,6 @@ void register_node(const Context& context, const Cluster& cluster, const Node& n
 std::vector<Taint> taints_of(const Cluster& cluster, const Node& node);
 Json to_objects(const std::vector<Taint>& taints);
 
-/// Waits for Ready. A node that has `restarted` must first show that its status is not the one from before.
-void wait_for_node(const Context& context, const Guest& node, bool restarted);
-
 void wait_for_kubelet_release(const Context& context, const Guest& node, Version release);
-
-/// Waits for kube-proxy, CoreDNS and the default service account, as far as the cluster has them.
-void wait_for_system_pods(const Context& context);
-
-/// Asks the pods of kube-proxy and CoreDNS themselves: until the controller manager is back, their owners' status is
-/// old.
-void wait_for_restarted_pods(const Context& context);
 
 }  // namespace k8slab

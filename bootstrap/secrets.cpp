@@ -4,9 +4,12 @@
 
 namespace k8slab {
 
+Damaged lost_secret(const std::string& name) {
+  return Damaged("the cluster's secrets.json is damaged: it lacks " + name, lost_secrets_remedy);
+}
+
 const std::string& Secrets::at(const std::string& name) const {
-  if (!values.contains(name))
-    throw Damaged("the cluster's secrets.json is damaged: it lacks " + name, lost_secrets_remedy);
+  if (!values.contains(name)) throw lost_secret(name);
   return values.at(name);
 }
 

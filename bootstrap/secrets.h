@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "cluster/cluster.h"
+#include "core/error.h"
 #include "kube/pki.h"
 
 namespace k8slab {
@@ -11,6 +12,8 @@ inline constexpr const char* lost_secrets_remedy =
     "New keys would lock you out, so none were made. Put secrets.json back from a backup. Without it the exported "
     "files "
     "still work; to start anew, run `k8slab down` and `k8slab up`.";
+
+Damaged lost_secret(const std::string& name);
 
 /// A cluster's keys and tokens by name. Each is made when first asked for, and never changes.
 struct Secrets {

@@ -2,12 +2,12 @@
 
 #include <unistd.h>
 
+#include "access/ssh_access.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/question.h"
 #include "cli/selection.h"
 #include "core/yaml.h"
-#include "nodes/ssh_access.h"
 
 namespace k8slab {
 namespace {

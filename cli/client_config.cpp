@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 
+#include "access/user_configs.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/output_file.h"
 #include "cli/selection.h"
 #include "core/yaml.h"
 #include "kube/kubeconfig.h"
-#include "state/user_configs.h"
 
 namespace k8slab {
 namespace {

@@ -9,6 +9,7 @@ void add_all_commands(CommandLine& line) {
   add_down_command(line);
   add_stop_command(line);
   add_start_command(line);
+  add_wait_command(line);
   add_list_command(line);
   add_status_command(line);
   add_snapshot_commands(line);

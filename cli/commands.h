@@ -12,6 +12,7 @@ void add_plan_command(CommandLine& line);
 void add_down_command(CommandLine& line);
 void add_stop_command(CommandLine& line);
 void add_start_command(CommandLine& line);
+void add_wait_command(CommandLine& line);
 void add_list_command(CommandLine& line);
 void add_status_command(CommandLine& line);
 void add_snapshot_commands(CommandLine& line);

@@ -10,7 +10,7 @@ int console_command(const NodeArguments& arguments, Reporter& reporter) {
   const ExistingCluster cluster(select_cluster(arguments, arguments.node));
   const Instance& instance = cluster.instance(arguments.node);
   if (instance.power == Power::off)
-    throw Error(instance.guest.name + " is stopped", "Start it with `k8slab start " + cluster.folder.cluster() + "`.");
+    throw Error(instance.guest.name + " is stopped", advice_to_start(cluster, instance));
   reporter.note("attached to " + instance.domain + "; Enter shows a prompt, and Ctrl-] leaves");
   attach_console(instance.connection(), instance.domain);
   return 0;

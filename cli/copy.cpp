@@ -1,4 +1,4 @@
-#include "operations/copy.h"
+#include "access/copy.h"
 
 #include "cli/commands.h"
 #include "cli/output.h"

@@ -1,4 +1,4 @@
-#include "operations/doctor.h"
+#include "doctor/doctor.h"
 
 #include <CLI/CLI.hpp>
 #include <unistd.h>
@@ -7,8 +7,8 @@
 #include "cli/output.h"
 #include "cli/output_file.h"
 #include "cli/selection.h"
-#include "operations/report.h"
-#include "operations/trial.h"
+#include "doctor/report.h"
+#include "doctor/trial.h"
 
 namespace k8slab {
 namespace {

@@ -1,4 +1,4 @@
-#include "operations/down.h"
+#include "removal/down.h"
 
 #include <fmt/format.h>
 
@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "cli/question.h"
 #include "cli/selection.h"
+#include "snapshots/store.h"
 
 namespace k8slab {
 namespace {

@@ -5,7 +5,7 @@
 #include "cli/output.h"
 #include "cli/question.h"
 #include "cli/selection.h"
-#include "operations/chaos.h"
+#include "nodes/chaos.h"
 
 namespace k8slab {
 namespace {
@@ -27,7 +27,7 @@ std::optional<Bytes> read_rate(const std::string& flag, const std::string& text)
 
 int report(const FaultArguments& arguments, const Target& target, const Strings& nodes) {
   const bool is_over = arguments.kind == "heal" || arguments.kind == "reboot";
-  const char* next = is_over ? "`k8slab up` waits until the cluster is Ready" : "`k8slab fault heal` undoes it";
+  const char* next = is_over ? "`k8slab wait` waits until the cluster is Ready" : "`k8slab fault heal` undoes it";
   print_result(
       arguments.json, {{"name", target.name}, {"action", arguments.kind}, {"nodes", nodes}},
       nodes.empty() ? "no fault is in force" : fmt::format("{} {}: done; {}", arguments.kind, join(nodes, ", "), next));

@@ -1,11 +1,11 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include "access/ports.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/selection.h"
 #include "core/tasks.h"
-#include "nodes/ports.h"
 
 namespace k8slab {
 namespace {

@@ -1,19 +1,29 @@
 #pragma once
 
 #include "cli/question.h"
-#include "operations/cloning.h"
+#include "up/up.h"
 
 namespace k8slab {
 
 struct FromArguments : ChangeArguments {
   /// SNAPSHOT or CLUSTER/SNAPSHOT.
   std::string from;
+  std::optional<Duration> timeout;
+  bool accepts_cloud_init_errors = false;
 };
 
 void take_from(const Command& command, FromArguments& arguments);
 
-/// Nothing unless --from is CLUSTER/SNAPSHOT. Its file is the one named, or a cluster.yaml that is that cluster's. Its
-/// name is empty without --name.
-std::optional<CloneRequest> select_clone(const FromArguments& arguments);
+/// --timeout, and the other flags that `up` and `run` share and `plan` has no use for.
+void take_running_flags(Command& command, FromArguments& arguments);
+
+/// Whether --from is CLUSTER/SNAPSHOT.
+bool means_a_clone(const FromArguments& arguments);
+
+/// A clone gets a file only if one is named or the working folder has one. Any other cluster has the default file then.
+Request request_of(const FromArguments& arguments, Reporter& reporter);
+
+/// Asks if the request would change a cluster that another project's file made.
+void confirm_request(const Request& request, const FromArguments& arguments);
 
 }  // namespace k8slab

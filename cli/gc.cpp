@@ -1,4 +1,4 @@
-#include "operations/gc.h"
+#include "removal/gc.h"
 
 #include <fmt/format.h>
 

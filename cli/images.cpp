@@ -6,7 +6,7 @@
 #include "cli/output_file.h"
 #include "cli/selection.h"
 #include "core/folders.h"
-#include "operations/node_images.h"
+#include "removal/node_images.h"
 #include "up/pull.h"
 
 namespace k8slab {

@@ -3,9 +3,24 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/selection.h"
+#include "virt/volume_names.h"
 
 namespace k8slab {
 namespace {
+
+std::string state_of(const ExistingCluster& cluster) {
+  const auto marks = marks_of(cluster.hypervisors, cluster.name());
+  if (!marks.empty() && marks.front().is_imported) return "imported";
+  if (cluster.instances.empty()) return "no machines";
+  const std::size_t running = std::ranges::count(cluster.instances, Power::running, &Instance::power);
+  if (running == cluster.instances.size()) return "running";
+  if (running > 0) return "partly running";
+  if (!std::ranges::all_of(cluster.instances, &Instance::has_lost_its_disk)) return "stopped";
+  const auto is_saved = [&](const std::string& volume) {
+    return volume.starts_with(snapshot_prefix(marks.front().id));
+  };
+  return std::ranges::any_of(cluster.instances.front().pool().names(), is_saved) ? "only snapshots" : "unfinished";
+}
 
 Json summarise(const Target& target, Reporter& reporter) {
   Strings uris;
@@ -13,20 +28,10 @@ Json summarise(const Target& target, Reporter& reporter) {
   Json summary{{"name", target.name}, {"state", "unreachable"}, {"nodes", 0},
                {"distro", ""},        {"kubernetes", ""},       {"uris", uris}};
   try {
-    Hypervisors hypervisors = connect_to(target.hosts);
-    const auto instances = instances_of(hypervisors, target.name);
-    const std::size_t running = std::ranges::count(instances, Power::running, &Instance::power);
-    const auto marks = marks_of(hypervisors, target.name);
-    const bool is_imported = !marks.empty() && marks.front().is_imported();
-    summary["state"] = is_imported                   ? "imported"
-                       : instances.empty()           ? "no machines"
-                       : running == instances.size() ? "running"
-                       : running == 0                ? "stopped"
-                                                     : "partly running";
-    summary["nodes"] = instances.size();
-    if (!instances.empty())
-      summary.update({{"distro", instances.front().mark.fact("distro")},
-                      {"kubernetes", instances.front().mark.fact("kubernetes.version")}});
+    const ExistingCluster cluster(target.name, connect_to(target.hosts));
+    summary.update({{"state", state_of(cluster)}, {"nodes", cluster.instances.size()}});
+    if (cluster.instances.empty()) return summary;
+    summary.update({{"distro", cluster.traits().name}, {"kubernetes", cluster.record().kubernetes_version()}});
   } catch (const Error& error) {
     reporter.warn(target.name + ": " + error.message);
   }

@@ -1,4 +1,4 @@
-#include "operations/load.h"
+#include "nodes/load.h"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 #include "cli/question.h"
 #include "cli/selection.h"
 #include "core/folders.h"
-#include "operations/image_archive.h"
+#include "images/image_archive.h"
 
 namespace k8slab {
 namespace {

@@ -1,4 +1,4 @@
-#include "operations/logs.h"
+#include "logs/logs.h"
 
 #include <fmt/format.h>
 

@@ -1,6 +1,7 @@
 #include <csignal>
 #include <cstdio>
 
+#include "access/port_keeper.h"
 #include "cli/command_line.h"
 #include "cli/json_reporter.h"
 #include "cli/junit.h"
@@ -10,7 +11,6 @@
 #include "core/log.h"
 #include "core/tasks.h"
 #include "core/url_login.h"
-#include "state/port_keeper.h"
 #include "virt/folder_server.h"
 
 namespace k8slab {

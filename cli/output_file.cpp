@@ -7,8 +7,8 @@
 
 #include <cstring>
 
-#include "clones/export_format.h"
 #include "core/archive.h"
+#include "exports/export_format.h"
 
 namespace k8slab {
 namespace {

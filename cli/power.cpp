@@ -5,6 +5,7 @@
 #include "cli/question.h"
 #include "cli/selection.h"
 #include "cli/status.h"
+#include "up/up.h"
 
 namespace k8slab {
 namespace {
@@ -26,7 +27,7 @@ int stop_command(const PowerArguments& arguments, Reporter& reporter) {
 
 int start_command(const PowerArguments& arguments, Reporter& reporter) {
   const Target target = select_to_change(arguments);
-  start(target, arguments.timeout, reporter);
+  up({.target = target, .timeout = arguments.timeout, .confirm = ask_unless_told(arguments)}, reporter);
   print_status(target, arguments.json, reporter);
   return 0;
 }

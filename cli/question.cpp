@@ -71,7 +71,7 @@ std::optional<std::string> doubt_about(const Selection& selection, const Hypervi
   if (!is_of_this_home && had_a_namesake(selection.target))
     return "made from another K8SLAB_HOME, after your own cluster of that name had gone";
   if (selection.is_named) return std::nullopt;
-  if (marks.front().is_imported()) return "imported, perhaps by somebody else";
+  if (marks.front().is_imported) return "imported, perhaps by somebody else";
   if (!is_of_this_home) return "made from another K8SLAB_HOME (or its keys are lost)";
   const auto project = selection.file ? other_project(name, *selection.file) : std::nullopt;
   return project ? std::optional("made " + project->described()) : std::nullopt;

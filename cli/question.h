@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/selection.h"
-#include "snapshots/restore.h"
+#include "state/existing_cluster.h"
 
 // What is asked before a cluster is changed. --yes answers every question, and with no terminal each is a refusal.
 

@@ -4,14 +4,13 @@
 #include "cli/selection.h"
 #include "core/digest.h"
 #include "core/process.h"
-#include "operations/job.h"
-#include "operations/logs.h"
+#include "logs/logs.h"
+#include "up/job.h"
 
 namespace k8slab {
 namespace {
 
 struct RunArguments : FromArguments {
-  std::optional<Duration> timeout;
   bool keep_on_failure = false;
   std::string logs;
   const std::string* junit = nullptr;
@@ -33,19 +32,13 @@ int run_command(const RunArguments& arguments, Reporter& reporter) {
   const std::string& program = arguments.command.front();
   if (!can_run(program))
     throw UsageError("there is no program " + program + " to run", "For a shell's line, use: -- sh -c '...'");
-  Job job{.keep_on_failure = arguments.keep_on_failure, .timeout = arguments.timeout, .clone = select_clone(arguments)};
-  if (job.clone) {
-    if (job.clone->name.empty()) job.clone->name = job.clone->source.name.substr(0, 20) + "-" + random_digits(6);
-    job.target = {job.clone->name, job.clone->source.hosts};
-  } else {
-    job.file = select_file_or_default(arguments, reporter);
-    job.target = target_of(job.file, arguments);
-    if (!arguments.from.empty()) {
-      job.snapshot = snapshot_name(arguments.from);
-      confirm_file(job.file, arguments);
-    }
-  }
-  job.logs = checked_logs_file(arguments, job.target.name);
+  FromArguments named = arguments;
+  if (means_a_clone(arguments) && named.name.empty())
+    named.name = split(named.from, '/').front().substr(0, 20) + "-" + random_digits(6);
+  Job job{.request = request_of(named, reporter), .keep_on_failure = arguments.keep_on_failure};
+  // Without a snapshot, `run` refuses any cluster that exists.
+  if (!arguments.from.empty()) confirm_request(job.request, arguments);
+  job.logs = checked_logs_file(arguments, job.request.target.name);
   return run_job(job, reporter,
                  [&](const ExistingCluster& cluster) { return run_against(cluster, arguments.command, reporter); });
 }
@@ -58,9 +51,7 @@ void add_run_command(CommandLine& line) {
                "cluster.yaml -- make e2e");
   take_from(command, arguments);
   take_file(command, arguments);
-  command.timeout(arguments.timeout);
-  command.junit();
-  take_yes(command, arguments);
+  take_running_flags(command, arguments);
   command.flag("--keep-on-failure", arguments.keep_on_failure, "Leave the cluster as it is if anything fails");
   command.option("--logs", "FILE", arguments.logs, "Where the logs go on failure; NAME-logs.tar.gz by default");
   command.after_dashes = &arguments.command;

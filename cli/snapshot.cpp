@@ -1,14 +1,17 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "bootstrap/notes.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/output_file.h"
 #include "cli/question.h"
 #include "cli/selection.h"
-#include "clones/travel.h"
+#include "exports/travel.h"
 #include "snapshots/delete.h"
 #include "snapshots/save.h"
+#include "snapshots/store.h"
+#include "up/up.h"
 
 namespace k8slab {
 namespace {
@@ -48,7 +51,13 @@ int snapshot_save_command(const SnapshotArguments& arguments, Reporter& reporter
 
 int snapshot_restore_command(const RestoreArguments& arguments, Reporter& reporter) {
   return change_snapshot(arguments, select_to_change(arguments), "restored", [&](const auto& target, const auto& name) {
-    restore_snapshot(target, name, arguments.timeout, ask_unless_told(arguments), reporter);
+    up({.target = target,
+        .start = OwnSnapshot{name},
+        .timeout = arguments.timeout,
+        .confirm = ask_unless_told(arguments)},
+       reporter);
+    if (!notes::say_formed(ClusterFolder(target.name).journal().sections()))
+      reporter.note("Kubernetes was not up yet at that time; `k8slab up` carries on from there");
   });
 }
 

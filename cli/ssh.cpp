@@ -1,7 +1,7 @@
+#include "access/ssh_access.h"
 #include "cli/commands.h"
 #include "cli/selection.h"
 #include "core/process.h"
-#include "nodes/ssh_access.h"
 
 namespace k8slab {
 namespace {

@@ -2,18 +2,17 @@
 
 #include <fmt/format.h>
 
+#include "access/ports.h"
 #include "cli/commands.h"
 #include "cli/from.h"
 #include "cli/output.h"
 #include "cli/question.h"
 #include "cli/selection.h"
-#include "nodes/ports.h"
 
 namespace k8slab {
 namespace {
 
 struct UpArguments : FromArguments {
-  std::optional<Duration> timeout;
   Strings rebuild;
   bool lock = false;
 };
@@ -22,11 +21,14 @@ void take_rebuild(const Command& command, UpArguments& arguments) {
   command.option("--rebuild", "NODE", arguments.rebuild, "Make this node anew; its extra disks stay");
 }
 
-ClusterFile file_to_apply(const UpArguments& arguments, Reporter& reporter) {
-  ClusterFile file = select_file_or_default(arguments, reporter);
-  file.ignore_lock = arguments.lock;
-  confirm_file(file, arguments);
-  return file;
+Request up_request(const UpArguments& arguments, Reporter& reporter) {
+  if (means_a_clone(arguments) && (arguments.lock || !arguments.rebuild.empty()))
+    throw UsageError("--lock and --rebuild are not for a clone, which has the nodes of its snapshot");
+  Request request = request_of(arguments, reporter);
+  request.rebuild = arguments.rebuild;
+  request.writes_lock = arguments.lock;
+  if (request.file) request.file->ignore_lock = arguments.lock;
+  return request;
 }
 
 Json to_json(const std::vector<Change>& changes) {
@@ -71,19 +73,9 @@ void print_summary(const UpResult& result, Duration took) {
 
 int up_command(const UpArguments& arguments, Reporter& reporter) {
   const auto start = Clock::now();
-  const auto clone = select_clone(arguments);
-  if (clone && clone->name.empty()) {
-    throw UsageError("a clone needs a name", fmt::format("Add --name NAME. To return {} itself to the snapshot, use "
-                                                         "--from {}.",
-                                                         clone->source.name, clone->snapshot));
-  }
-  if (clone && (arguments.lock || !arguments.rebuild.empty()))
-    throw UsageError("--lock and --rebuild are not for a clone, which has the nodes of its snapshot");
-  const UpOptions wanted{arguments.timeout, arguments.rebuild, arguments.lock,
-                         clone || arguments.from.empty() ? "" : snapshot_name(arguments.from),
-                         ask_unless_told(arguments)};
-  const UpResult result =
-      clone ? up_as_clone(*clone, wanted, reporter) : up(file_to_apply(arguments, reporter), wanted, reporter);
+  const Request request = up_request(arguments, reporter);
+  confirm_request(request, arguments);
+  const UpResult result = up(request, reporter);
   if (!arguments.json) {
     print_summary(result, since(start));
     return 0;
@@ -100,8 +92,7 @@ int up_command(const UpArguments& arguments, Reporter& reporter) {
 }
 
 int plan_command(const UpArguments& arguments, Reporter& reporter) {
-  const UpResult result =
-      plan_up(select_file_or_default(arguments, reporter), {.rebuild = arguments.rebuild}, reporter);
+  const UpResult result = plan_up(up_request(arguments, reporter), reporter);
   std::vector<Strings> rows;
   for (const auto& change : result.changes)
     rows.push_back({change.action, change.subject, change.detail + (change.destroys_data ? " (destroys data)" : "")});
@@ -118,16 +109,15 @@ void add_up_command(CommandLine& line) {
                                        "cluster.yaml --var workers=3");
   take_from(command, arguments);
   take_file(command, arguments);
-  command.timeout(arguments.timeout);
-  command.junit();
+  take_running_flags(command, arguments);
   take_rebuild(command, arguments);
-  take_yes(command, arguments);
   command.flag("--lock", arguments.lock, "Pin every version and digest in k8slab.lock, beside the file");
   command.hint_when_interrupted += " If you no longer want the cluster, run `k8slab down`.";
 }
 
 void add_plan_command(CommandLine& line) {
   auto [command, arguments] = line.add("plan", "Show what `up` would do, and change nothing", plan_command);
+  take_from(command, arguments);
   take_file(command, arguments);
   take_rebuild(command, arguments);
 }

@@ -6,8 +6,10 @@
 
 #include "cluster/allocation.h"
 #include "core/digest.h"
+#include "records/settings.h"
 #include "virt/filters.h"
 #include "virt/network_xml.h"
+#include "virt/pool.h"
 #include "virt/volume_names.h"
 
 namespace k8slab {
@@ -29,7 +31,7 @@ class Draughtsman {
   Blueprint draw() {
     const auto addresses = access_addresses();
     // It is the agent that answers for the clone's VIP.
-    const bool has_vip = origin_.traits().has_ssh && !origin_.nodes.front().fact("kubernetes.vip").empty();
+    const bool has_vip = origin_.nodes.front().agent != Agent::none && origin_.record().vip;
     api_ = has_vip ? access_.cidr.base + vip_offset : addresses.front();
     copy_filter();
     for (std::size_t index = 0; index < addresses.size(); ++index) add_machine(origin_.nodes[index], addresses[index]);
@@ -40,13 +42,14 @@ class Draughtsman {
  private:
   Network make_access_network() const {
     auto used = site_.used_subnets;
-    Strings inner{origin_.nodes.front().fact("kubernetes.podSubnet"),
-                  origin_.nodes.front().fact("kubernetes.serviceSubnet")};
-    for (const auto& [name, facts] : origin_.networks) inner.push_back(Mark{.facts = facts}.fact("cidr"));
-    for (const auto& text : split(join(inner, ","), ',')) {
-      if (const auto subnet = Cidr::parse(text)) used.push_back(*subnet);
-    }
-    Network access = main_;
+    std::ranges::copy(origin_.record().inner_subnets, std::back_inserter(used));
+    for (const auto& [name, mark] : origin_.networks)
+      std::ranges::copy(subnets_of(network_record(mark)), std::back_inserter(used));
+    Network access{.name = main_.name,
+                   .mode = main_.mode == NetworkMode::isolated ? NetworkMode::isolated : NetworkMode::nat,
+                   .domain = main_.domain,
+                   .dns = main_.dns,
+                   .mtu = main_.mtu};
     access.libvirt_name = access_network(site_.name);
     access.bridge = generated_bridge(access.libvirt_name);
     access.cidr = free_clone_subnet(access.libvirt_name, used);
@@ -60,8 +63,9 @@ class Draughtsman {
     plan.claim(access_.cidr.base + vip_offset, "the VIP");
     std::vector<Ip> addresses;
     for (const auto& saved : origin_.nodes) {
-      const Ip alike = access_.cidr.base + interfaces_in(saved).front().address.value % 256;
-      const auto address = plan.offer(alike, saved.fact("node")) ? alike : plan.claim_any(saved.fact("node"));
+      const Guest guest = node_record(saved).guest;
+      const Ip alike = access_.cidr.base + guest.address().value % 256;
+      const auto address = plan.offer(alike, guest.name) ? alike : plan.claim_any(guest.name);
       if (!address) throw Error("a clone has room for 252 nodes, and the snapshot has more", "Save a smaller cluster.");
       addresses.push_back(*address);
     }
@@ -77,16 +81,19 @@ class Draughtsman {
     }
   }
 
-  Mark new_mark(StringMap facts) const {
-    facts[clone_of_fact] = site_.source;
-    facts[origin_fact] = origin_.name;
-    Mark mark{.cluster = site_.name, .id = site_.id, .pool = site_.pool, .facts = std::move(facts)};
+  Mark new_mark(const StringMap& settings) const {
+    Mark mark{.cluster = site_.name,
+              .id = site_.id,
+              .pool = site_.pool,
+              .lifetime = site_.lifetime,
+              .clone = Descent{site_.source, origin_.name},
+              .settings = settings};
     if (!filter_.empty()) mark.filters = {filter_};
-    return site_.lifetime.written_into(mark);
+    return mark;
   }
 
   void add_files(const Mark& saved, Replacements& replacements) const {
-    const std::string domain = saved.fact("domain");
+    const std::string& domain = saved.domain;
     const auto add = [&](const std::string& volume, const Path& folder) {
       const std::string name = renamed(volume, domain, replacements.name);
       replacements.files[volume] = folder / name;
@@ -98,33 +105,38 @@ class Draughtsman {
     replacements.files[payload_volume(origin_.owner)] = site_.pool_folder / seed_volume(replacements.name);
   }
 
-  void add_machine(const Mark& saved, Ip address) {
-    const std::string domain = saved.fact("domain");
-    const auto& machine = snapshot_.machines.at(domain);
-    const Mac mac = access_mac(interfaces_in(saved).front().mac);
-    Replacements replacements{.name = renamed(domain, origin_.owner, site_.name),
-                              .uuid = random_uuid(),
-                              .mark = new_mark(saved.facts),
-                              .access = {access_.libvirt_name, mac, access_.mtu, filter_}};
-    Mark& mark = replacements.mark;
-    mark.facts.emplace(inner_api_fact, saved.fact("api"));
-    mark.facts["domain"] = replacements.name;
-    mark.facts["address"] = address.str();
-    mark.facts["api"] = api_.str();
-    if (!site_.offer.platform.kvm) mark.facts["libvirt.accel"] = to_string(Accel::tcg);
+  Mark node_mark_for(const Mark& saved, Ip address) const {
+    Mark mark = new_mark(saved.settings);
+    mark.domain = renamed(saved.domain, origin_.owner, site_.name);
+    mark.address = address;
+    mark.api = api_;
+    mark.clone->inner_api = saved.clone ? saved.clone->inner_api : saved.api;
+    mark.agent = saved.agent;
+    mark.is_outside_etcd = saved.is_outside_etcd;
+    mark.is_clock_behind = true;
+    if (!site_.offer.platform.kvm) mark.note(emulation_settings());
+    const Mac mac = access_mac(node_record(saved).guest.interfaces.front().mac);
     mark.reservations = {{access_.libvirt_name, mac, address, {"access-" + replace_all(address.str(), ".", "-")}}};
-    add_files(saved, replacements);
-    for (const auto& [name, facts] : origin_.networks)
-      replacements.networks[origin_.owner + "-" + name] = site_.name + "-" + name;
-    blueprint_.machines.push_back(
-        {domain, mark, cloned_definition(machine.definition, replacements, site_.offer),
-         cloned_memory_xml(machine.running, replacements),
-         obstacle_to_resuming(machine.running, snapshot_.heritage->cpu_signature, site_.offer), replacements.access});
+    return mark;
   }
 
-  Mark network_mark_with(const std::string& name, StringMap facts) const {
-    facts["network"] = name;
-    Mark mark = new_mark(std::move(facts));
+  void add_machine(const Mark& saved, Ip address) {
+    const auto& machine = snapshot_.machines.at(saved.domain);
+    const Mark mark = node_mark_for(saved, address);
+    const AccessInterface access{access_.libvirt_name, mark.reservations.front().mac, access_.mtu, filter_};
+    Replacements replacements{.name = mark.domain, .uuid = random_uuid(), .mark = mark, .access = access};
+    add_files(saved, replacements);
+    for (const auto& [name, network] : origin_.networks)
+      replacements.networks[network.network] = site_.name + "-" + name;
+    blueprint_.machines.push_back(
+        {saved.domain, site_.host, replacements.mark, cloned_definition(machine.definition, replacements, site_.offer),
+         cloned_memory_xml(machine.running, replacements),
+         obstacle_to_resuming(machine.running, snapshot_.heritage->cpu_signature, site_.offer), access});
+  }
+
+  Mark network_mark_for(const std::string& name, const StringMap& settings) const {
+    Mark mark = new_mark(settings);
+    mark.network = name;
     for (const auto& machine : blueprint_.machines)
       mark.volumes.insert(machine.mark.volumes.begin(), machine.mark.volumes.end());
     return mark;
@@ -136,17 +148,17 @@ class Draughtsman {
     for (const auto& machine : blueprint_.machines) {
       entries.push_back(machine.mark.reservations.front());
       // The guests' names lead to the addresses that the guests know.
-      Strings names{machine.mark.fact("node")};
-      if (!main_.domain.empty()) names.push_back(names.front() + "." + main_.domain);
-      aliases.push_back({.address = interfaces_in(machine.mark).front().address, .names = names});
+      const Guest guest = node_record(machine.mark).guest;
+      Strings names{guest.name};
+      if (!main_.domain.empty()) names.push_back(guest.name + "." + main_.domain);
+      aliases.push_back({.address = guest.address(), .names = names});
     }
-    const Mark mark = network_mark_with(access_.libvirt_name, {{unfinished_fact, "true"}});
-    blueprint_.networks.push_back({access_.libvirt_name, network_xml(access_, mark, entries, aliases)});
-    for (const auto& [name, facts] : origin_.networks) {
-      const std::string segment = site_.name + "-" + name;
-      const Mark segment_mark = network_mark_with(segment, facts);
-      const auto mtu = static_cast<int>(parse_unsigned(segment_mark.fact("mtu")).value_or(0));
-      blueprint_.networks.push_back({segment, segment_xml(segment, mtu, segment_mark)});
+    Mark access = network_mark_for(access_.libvirt_name, {});
+    access.clone->is_unfinished = true;
+    blueprint_.networks.push_back({access, network_xml(access_, access, entries, aliases)});
+    for (const auto& [name, saved] : origin_.networks) {
+      const Mark mark = network_mark_for(site_.name + "-" + name, saved.settings);
+      blueprint_.networks.push_back({mark, segment_xml(mark.network, network_record(mark).mtu, mark)});
     }
   }
 
@@ -162,7 +174,13 @@ class Draughtsman {
 
 }  // namespace
 
-Blueprint make_blueprint(const Snapshot& snapshot, const CloneSite& site) {
+std::vector<Mark> Blueprint::node_marks() const {
+  std::vector<Mark> marks;
+  for (const auto& machine : machines) marks.push_back(machine.mark);
+  return marks;
+}
+
+Blueprint clone_blueprint(const Snapshot& snapshot, const CloneSite& site) {
   if (const auto& heritage = snapshot.heritage; heritage && heritage->arch != site.offer.platform.arch) {
     throw Error(fmt::format("the snapshot {} is of {} machines, and this hypervisor is {}", snapshot.name,
                             heritage->arch, site.offer.platform.arch),

@@ -36,7 +36,8 @@ std::string public_line(const Key& key) {
 /// The session never blocks, so that a wait can be cancelled and has a deadline.
 class Waiter {
  public:
-  Waiter(ssh_session session, Duration timeout) : session_(session), timeout_(timeout) {}
+  Waiter(ssh_session session, Duration timeout, bool is_logged_in)
+      : session_(session), timeout_(timeout), is_logged_in_(is_logged_in) {}
 
   [[noreturn]] void fail() const { throw ConnectionError(fmt::format("SSH: {}", ssh_get_error(session_))); }
 
@@ -45,6 +46,11 @@ class Waiter {
     check_cancelled();
     if (since(start_) > timeout_)
       throw ConnectionError("SSH: no result after " + format_duration(timeout_), "", tail(output));
+    // A node that has rebooted may not have closed its connections, and only traffic finds that out.
+    if (since(last_sign_) > std::chrono::seconds(5) && is_logged_in_) {
+      ssh_send_ignore(session_, "");
+      last_sign_ = Clock::now();
+    }
     const bool writing = (ssh_get_poll_flags(session_) & SSH_WRITE_PENDING) != 0;
     pollfd socket{ssh_get_fd(session_), static_cast<short>(POLLIN | (writing ? POLLOUT : 0))};
     poll(&socket, 1, 50);
@@ -61,7 +67,9 @@ class Waiter {
  private:
   ssh_session session_;
   Duration timeout_;
+  bool is_logged_in_;
   Clock::time_point start_ = Clock::now();
+  mutable Clock::time_point last_sign_ = start_;
 };
 
 /// Negative until the server has sent it.
@@ -123,7 +131,7 @@ SshSession::SshSession(const Endpoint& endpoint, const SshLogin& login, Duration
   ssh_options_set(session, SSH_OPTIONS_GLOBAL_KNOWNHOSTS, "/dev/null");
   ssh_set_blocking(session, 0);
 
-  const Waiter waiter(session, timeout);
+  const Waiter waiter(session, timeout, false);
   waiter.complete([&] { return ssh_connect(session); });
   ssh_key presented = nullptr;
   if (ssh_get_server_publickey(session, &presented) != SSH_OK) waiter.fail();
@@ -136,7 +144,7 @@ SshSession::SshSession(const Endpoint& endpoint, const SshLogin& login, Duration
 
 CommandResult SshSession::run(const std::string& command, Duration timeout, const Input& input) {
   ssh_session session = session_.get();
-  const Waiter waiter(session, timeout);
+  const Waiter waiter(session, timeout, true);
   const Handle<ssh_channel_struct, ssh_channel_free> owner(ssh_channel_new(session));
   ssh_channel channel = owner.get();
   if (channel == nullptr) waiter.fail();

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <set>
+
 #include "kube/diagnosis.h"
 
 namespace k8slab {
@@ -57,6 +60,66 @@ Pending unready(const Json& object) {
   if (kind == "DaemonSet") {
     return unready_replicas(object, count_at(object, "/status/desiredNumberScheduled"),
                             "/status/updatedNumberScheduled", "/status/numberAvailable");
+  }
+  return std::nullopt;
+}
+
+Pending stale_status(const Json& pod, const Json& running_pods) {
+  const auto is_it = [&](const Json& other) {
+    return text_at(other, "/metadata/name") == text_at(pod, "/metadata/name") &&
+           text_at(other, "/metadata/namespace") == text_at(pod, "/metadata/namespace");
+  };
+  const auto found = std::ranges::find_if(running_pods, is_it);
+  const Json running = found == running_pods.end() ? Json() : field_at(*found, "/spec/containers");
+  for (const auto& container : field_at(pod, "/status/containerStatuses")) {
+    const std::string name = text_at(container, "/name");
+    if (field_at(container, "/state/running").is_null()) continue;
+    if (std::ranges::none_of(running, [&](const Json& it) { return text_at(it, "/name") == name; }))
+      return fmt::format("the container {} of {} has not been started yet", name, text_at(pod, "/metadata/name"));
+  }
+  return std::nullopt;
+}
+
+bool is_coming_back(const Json& pod) {
+  if (text_at(pod, "/status/phase") != "Running" || text_at(pod, "/spec/restartPolicy") != "Always") return false;
+  return std::ranges::any_of(field_at(pod, "/status/containerStatuses"), [](const Json& container) {
+    const std::string reason = text_at(container, "/state/waiting/reason");
+    return field_at(container, "/state/running").is_null() && !contains(reason, "BackOff") && !contains(reason, "Err");
+  });
+}
+
+Pending too_few_ready(const Json& workload, const Json& pods) {
+  const bool is_daemon_set = text_at(workload, "/kind") == "DaemonSet";
+  const long wanted = count_at(workload, is_daemon_set ? "/status/desiredNumberScheduled" : "/spec/replicas");
+  const Json selector = field_at(workload, "/spec/selector/matchLabels");
+  const auto is_ready_member = [&](const Json& pod) {
+    const Json labels = field_at(pod, "/metadata/labels");
+    for (const auto& [key, value] : selector.items()) {
+      if (!labels.contains(key) || labels[key] != value) return false;
+    }
+    return text_at(pod, "/metadata/namespace") == text_at(workload, "/metadata/namespace") &&
+           !unmet_condition(pod, "Ready");
+  };
+  const long ready = std::ranges::count_if(pods, is_ready_member);
+  return ready < wanted ? Pending(fmt::format("{} of {} pods are available", ready, wanted)) : std::nullopt;
+}
+
+Pending stale_endpoints(const Json& slices, const Json& pods) {
+  std::set<std::string> ready_addresses;
+  for (const auto& pod : pods) {
+    if (unmet_condition(pod, "Ready")) continue;
+    for (const auto& entry : field_at(pod, "/status/podIPs")) ready_addresses.insert(text_at(entry, "/ip"));
+  }
+  for (const auto& slice : slices) {
+    const Json endpoints = field_at(slice, "/endpoints");
+    bool has_ready = endpoints.empty();
+    for (const auto& endpoint : endpoints) {
+      if (field_at(endpoint, "/conditions/ready") == false) continue;
+      const std::string address = text_at(endpoint, "/addresses/0");
+      if (!ready_addresses.contains(address)) return "its Service still leads to " + address;
+      has_ready = true;
+    }
+    if (!has_ready) return "its Service leads to none of its pods yet";
   }
   return std::nullopt;
 }

@@ -16,6 +16,50 @@ TEST(Readiness, OldPodDoesNotStandInForItsBrokenReplacement) {
       unready_workload("Deployment", one, {{"replicas", 1}, {"updatedReplicas", 1}, {"availableReplicas", 1}}));
 }
 
+Json pod(const std::string& name, const Json& state, bool is_ready = true) {
+  Json it =
+      Json::parse(R"({"metadata": {"namespace": "a", "labels": {"app": "dns"}}, "spec": {"restartPolicy": "Always"},
+                            "status": {"phase": "Running", "podIPs": [{"ip": "10.0.0.2"}]}})");
+  it["metadata"]["name"] = name;
+  it["status"]["containerStatuses"] = Json::array({{{"name", "main"}, {"state", state}}});
+  it["status"]["conditions"] = Json::array({{{"type", "Ready"}, {"status", is_ready ? "True" : "False"}}});
+  return it;
+}
+
+const Json running_state = Json::parse(R"({"running": {}})");
+
+TEST(Readiness, ContainerThatOnlyTheApiCallsRunningIsFromAnEarlierBoot) {
+  const Json runtime =
+      Json::parse(R"([{"metadata": {"name": "one", "namespace": "a"}, "spec": {"containers": [{"name": "main"}]}}])");
+  EXPECT_FALSE(stale_status(pod("one", running_state), runtime));
+  EXPECT_TRUE(stale_status(pod("two", running_state), runtime));
+  EXPECT_TRUE(stale_status(pod("one", running_state), Json()));
+  EXPECT_FALSE(stale_status(pod("two", Json::parse(R"({"terminated": {}})")), runtime));
+}
+
+TEST(Readiness, PodThatARebootEndedComesBackAndOneThatKeepsFailingDoesNot) {
+  EXPECT_TRUE(is_coming_back(pod("a", Json::parse(R"({"terminated": {"reason": "Unknown"}})"))));
+  EXPECT_FALSE(is_coming_back(pod("a", Json::parse(R"({"waiting": {"reason": "CrashLoopBackOff"}})"))));
+  EXPECT_FALSE(is_coming_back(pod("a", running_state)));
+}
+
+TEST(Readiness, WorkloadAndServiceAreJudgedByTheirPodsAndNotByTheirOwnStatus) {
+  const Json workload = Json::parse(R"({"kind": "Deployment", "metadata": {"namespace": "a"},
+      "spec": {"replicas": 1, "selector": {"matchLabels": {"app": "dns"}}}, "status": {"availableReplicas": 1}})");
+  const Json ready = Json::array({pod("a", running_state)});
+  const Json unready = Json::array({pod("a", running_state, false)});
+  EXPECT_FALSE(too_few_ready(workload, ready));
+  EXPECT_EQ(too_few_ready(workload, unready), "0 of 1 pods are available");
+
+  const auto slices = [](const std::string& address, bool is_ready) {
+    return Json::array(
+        {{{"endpoints", Json::array({{{"addresses", Strings{address}}, {"conditions", {{"ready", is_ready}}}}})}}});
+  };
+  EXPECT_FALSE(stale_endpoints(slices("10.0.0.2", true), ready));
+  EXPECT_TRUE(stale_endpoints(slices("10.0.0.9", true), ready));
+  EXPECT_TRUE(stale_endpoints(slices("10.0.0.2", false), ready));
+}
+
 TEST(Readiness, WhatIsHeldBackOnPurposeIsNotAwaited) {
   const Json status{{"replicas", 3}, {"updatedReplicas", 1}, {"availableReplicas", 3}};
   const auto with_strategy = [&](const Json& strategy) {

@@ -18,23 +18,9 @@ struct Watched {
   GuestWatch watch;
 };
 
-std::string state_and_console(Watched& node) {
-  try {
-    const std::string state = to_string(power_of(node.instance.connection(), node.instance.domain));
-    const std::string log = tail(node.watch.console());
-    return fmt::format("{} is {}; its console {}", node.instance.domain, state,
-                       log.empty() ? "has shown nothing" : "ends with:\n" + log);
-  } catch (const Error& error) {
-    return "its console cannot be read: " + error.message;
-  }
-}
-
 void run_watched(Watched& node, Reporter& reporter, const std::string& action, const Task& work) {
   const std::string& name = node.instance.guest.name;
-  const std::string after_panic = fmt::format(
-      "`k8slab fault reboot {0}` boots it again, and `k8slab up --rebuild {0}` makes it anew. If it recurs, check "
-      "`image`.",
-      name);
+  const std::string after_panic = advice_after_panic(name);
   const auto guard = [&] {
     node.watch.check(after_panic);
     if (!node.watch.has_missed_its_seed()) return;
@@ -44,7 +30,7 @@ void run_watched(Watched& node, Reporter& reporter, const std::string& action, c
   try {
     run_step(reporter, name, action, [&] { run_guarded(guard, work); });
   } catch (Error& error) {
-    if (error.evidence.empty()) error.evidence = state_and_console(node);
+    if (error.evidence.empty()) error.evidence = state_and_console(node.instance, [&] { return node.watch.console(); });
     if (error.hint.empty()) {
       error.hint = fmt::format(
           "`k8slab console {}` attaches to the node. `k8slab up` carries on from here, and --timeout gives it longer.",
@@ -57,14 +43,14 @@ void run_watched(Watched& node, Reporter& reporter, const std::string& action, c
 }  // namespace
 
 Context make_context(const Instances& instances, const KubeClient& api, Reporter& reporter, Phases& phases,
-                     Journal& journal, Deadlines deadline) {
+                     Journal& journal, Deadlines deadline, bool accepts_cloud_init_errors) {
   const auto nodes = std::make_shared<std::map<std::string, Watched>>();
   for (const auto& instance : instances) nodes->try_emplace(instance.guest.name, instance);
   const auto reach = [nodes](const Guest& guest, int port) { return nodes->at(guest.name).instance.reach(port); };
   const auto step = [nodes, &reporter](const Guest& guest, const std::string& action, const Task& work) {
     run_watched(nodes->at(guest.name), reporter, action, work);
   };
-  return {reporter, phases, journal, deadline, api, reach, step};
+  return {reporter, phases, journal, deadline, api, accepts_cloud_init_errors, reach, step};
 }
 
 }  // namespace k8slab

@@ -1,7 +1,9 @@
 #include "nodes/faults.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "nodes/clocks.h"
 #include "virt/filters.h"
 #include "virt/live_devices.h"
 
@@ -20,10 +22,9 @@ void note_fault(const Instance& instance, const std::string& fault, const String
   Strings faults = faults_of(mark, instance.power);
   if (std::ranges::count(faults, fault) == 0) faults.push_back(fault);
   mark.filters.insert(filters.begin(), filters.end());
-  mark.facts.erase("faults");
-  if (fault == "kill") mark.facts["faults"] = fault;
+  mark.faults = fault == "kill" ? Strings{fault} : Strings();
   set_domain_mark(hypervisor.connection, instance.domain, mark);
-  mark.facts["faults"] = join(faults, ",");
+  mark.faults = faults;
   set_domain_mark(hypervisor.connection, instance.domain, mark, Lasting::while_it_runs);
 }
 
@@ -35,6 +36,7 @@ void kill_node(const Instance& instance) {
 }
 
 void pause_node(const Instance& instance) {
+  note_clock_behind(instance);
   note_fault(instance, "pause");
   pause_domain(instance.connection(), instance.domain);
 }
@@ -79,10 +81,10 @@ void heal(const Instance& instance) {
   const Connection& connection = instance.connection();
   const std::string& domain = instance.domain;
   Mark mark = instance.mark;
-  const bool had_faults = mark.facts.erase("faults") > 0;
-  if (had_faults && instance.power != Power::off) {
+  const Strings faults = std::exchange(mark.faults, {});
+  if (!faults.empty() && instance.power != Power::off) {
     heal_interfaces(connection, domain);
-    if (contains(instance.mark.fact("faults"), "slow disk")) limit_disks(connection, domain, 0);
+    if (std::ranges::count(faults, "slow disk") > 0) limit_disks(connection, domain, 0);
   }
   for (std::size_t index = 0; mark.filters.erase(cut_filter_name(domain, index)) > 0; ++index)
     remove_filter(connection, cut_filter_name(domain, index));

@@ -1,6 +1,9 @@
 #include "nodes/watch.h"
 
+#include <fmt/format.h>
+
 #include "core/error.h"
+#include "virt/volume_names.h"
 
 namespace k8slab {
 namespace {
@@ -12,6 +15,11 @@ bool awaits_seed(std::string_view console) {
   const auto has = [&](std::string_view words) { return contains(rest, words); };
   return contains(rest.substr(0, rest.find('\n')), "nocloud") && !has("found config disk") && !has("config loaded") &&
          !has("maintenance") && !has("booting Talos");
+}
+
+/// A kernel that is to boot again does not write this line.
+bool is_stuck_in_panic(std::string_view console) {
+  return contains(tail(console, 1), "end Kernel panic");
 }
 
 }  // namespace
@@ -50,9 +58,53 @@ std::string GuestWatch::console() {
   if (length > offset_) text_ += hypervisor_.pool->read(volume_, offset_, length - offset_);
   offset_ = length;
   text_.erase(0, text_.size() - std::min(text_.size(), kept));
-  ends_in_panic_ = contains(tail(text_, 1), "end Kernel panic");
+  ends_in_panic_ = is_stuck_in_panic(text_);
   awaits_seed_since_ = awaits_seed(text_) ? std::optional(awaits_seed_since_.value_or(last_read_)) : std::nullopt;
   return text_;
+}
+
+std::string Panic::description() const {
+  return fmt::format("its kernel panicked{}: {}", is_stuck ? "" : ", and it was booted again", line);
+}
+
+std::optional<Panic> panic_in(std::string_view console) {
+  const auto found = console.rfind("Kernel panic - not syncing");
+  if (found == std::string_view::npos) return std::nullopt;
+  constexpr std::string_view banner = "] Linux version ";
+  const std::string_view since_then = console.substr(found);
+  if (since_then.find(banner) != since_then.rfind(banner)) return std::nullopt;
+  const auto start = console.rfind('\n', found) + 1;
+  return Panic{tail(console.substr(start, console.find('\n', found) - start), 1), is_stuck_in_panic(since_then)};
+}
+
+std::optional<Panic> last_panic(const Instance& instance) {
+  return panic_in(end_of_console(instance));
+}
+
+std::string advice_after_panic(const std::string& node) {
+  return fmt::format(
+      "`k8slab fault reboot {0}` boots it again, and `k8slab up --rebuild {0}` makes it anew. If it recurs, check "
+      "`image`.",
+      node);
+}
+
+std::string state_and_console(const Instance& instance, const std::function<std::string()>& console) {
+  try {
+    const std::string state = to_string(power_of(instance.connection(), instance.domain));
+    const std::string log = tail(console());
+    return fmt::format("{} is {}; its console {}", instance.domain, state,
+                       log.empty() ? "has shown nothing" : "ends with:\n" + log);
+  } catch (const Error& error) {
+    return "its console cannot be read: " + error.message;
+  }
+}
+
+std::string end_of_console(const Instance& instance) {
+  // Several boots' worth.
+  constexpr Bytes most = 256 * KiB;
+  const std::string volume = console_volume(instance.domain);
+  const Bytes length = instance.pool().is_active() ? instance.pool().length(volume) : 0;
+  return length == 0 ? "" : instance.pool().read(volume, length - std::min(length, most), most);
 }
 
 }  // namespace k8slab

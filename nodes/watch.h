@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "state/hypervisor.h"
+#include "state/instance.h"
 
 namespace k8slab {
 
@@ -33,5 +34,28 @@ class GuestWatch {
   std::atomic<bool> ends_in_panic_ = false;
   std::atomic<Clock::time_point> last_read_ = Clock::now();
 };
+
+struct Panic {
+  /// The kernel's own line, which has the time since its boot.
+  std::string line;
+  /// The node has not booted again, and will not by itself.
+  bool is_stuck = false;
+
+  /// As in "lab-cp-0: ...".
+  std::string description() const;
+};
+
+/// The panic that ended a node's present boot or the one before, as far as this console shows one.
+std::optional<Panic> panic_in(std::string_view console);
+std::optional<Panic> last_panic(const Instance& instance);
+
+/// What to do about a node whose kernel has panicked.
+std::string advice_after_panic(const std::string& node);
+
+/// The domain's state and the end of its console, as evidence for an error.
+std::string state_and_console(const Instance& instance, const std::function<std::string()>& console);
+
+/// The last bytes of the node's console.
+std::string end_of_console(const Instance& instance);
 
 }  // namespace k8slab

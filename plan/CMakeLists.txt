@@ -1,1 +1,1 @@
-k8slab_module(plan USES bootstrap virt)
+k8slab_module(plan USES clones)

@@ -6,20 +6,51 @@ namespace k8slab {
 namespace {
 
 struct Describer {
-  const Cluster& cluster;
+  const std::optional<Cluster>& cluster;
   Changes& changes;
 
   void add(Change change) const { changes.push_back(std::move(change)); }
 
-  void operator()(const auto& /*silent*/) const {}
+  /// These only wait, keep records, or do a part of what another step announces.
+  void operator()(const OneOf<step::GiveDisks, step::SetLifetime, step::AwaitReady, step::AnnounceRegistry,
+                              step::SaveKeys, step::ForgetWork, step::MakeDisks, step::NoteVoters, step::AwaitLeases,
+                              step::Prepare, step::Join, step::ConnectPods, step::SendRelease, step::NoteConfigured,
+                              step::Drain, step::ShutDown, step::Undrain, step::LeaveEtcd> auto& /*step*/) const {}
+
+  void operator()(const step::RemoveClone& it) const {
+    if (!it.other_source.empty()) add({"remove", it.name, "it is a clone of " + it.other_source, true});
+    for (const auto& name : it.snapshots) add({"remove", "the snapshot " + it.name + "/" + name, "", true});
+  }
+
+  void operator()(const step::StartNetworks& it) const {
+    for (const auto& network : it.stopped) add({"start", "network " + network});
+  }
+
+  void operator()(const step::Discard& it) const {
+    for (const auto& node : it.lost) add({"remove", node, "the snapshot lacks it", true});
+  }
+
+  void operator()(const step::DefineSaved& it) const {
+    add({it.is_new_clone ? "clone" : "restore", "snapshot " + it.snapshot,
+         it.replaces_disks ? "in place of the present state" : ""});
+  }
+
+  void operator()(const step::GiveMemory& it) const {
+    for (const auto& [node, obstacle] : it.obstacles)
+      add({"restart", node, "its memory cannot be resumed: " + obstacle});
+  }
+
+  void operator()(const step::Wake& it) const {
+    for (const auto& node : it.overdue) add({"heal", node, "its clock is behind"});
+  }
 
   void operator()(const step::Heal& it) const {
     if (!it.faults.empty()) add({"heal", it.node, join(it.faults, ", ")});
   }
 
   void operator()(const step::DefineNetwork& it) const {
-    const Network& network = cluster.network(it.network);
-    const std::string subject = "network " + network.libvirt_name + (cluster.hosts.size() > 1 ? " on " + it.host : "");
+    const Network& network = cluster->network(it.network);
+    const std::string subject = "network " + network.libvirt_name + (cluster->hosts.size() > 1 ? " on " + it.host : "");
     if (it.is_new) add({"add", subject, to_string(network.mode) + ", " + network.cidr.str()});
     if (it.is_stopped) add({"start", subject});
   }
@@ -30,7 +61,7 @@ struct Describer {
 
   void operator()(const step::DefineNode& it) const {
     if (!it.reason.empty()) return add({"rebuild", it.node, it.reason, it.has_disk});
-    const Node& node = cluster.node(it.node);
+    const Node& node = cluster->node(it.node);
     add({"add", it.node,
          fmt::format("{}, {}, {}, {}", to_string(node.role), counted(node.cpus, "CPU"), format_size(node.memory),
                      node.address().str())});
@@ -63,7 +94,8 @@ struct Describer {
 
   void operator()(const step::OpenPorts& it) const {
     Strings places;
-    for (const auto& port : cluster.ports) places.push_back(port.local.port == 0 ? "a free one" : port.local.str());
+    for (const auto& port : it.ports.value_or(std::vector<Port>()))
+      places.push_back(port.local.port == 0 ? "a free one" : port.local.str());
     if (it.has_changed || it.is_closed) add({places.empty() ? "remove" : "open", "ports", join(places, ", ")});
   }
 
@@ -80,11 +112,11 @@ struct Describer {
   }
 
   void operator()(const step::Upgrade& it) const {
-    add({"upgrade", it.node, fmt::format("Kubernetes {} -> {}", it.from.str(), cluster.kubernetes.version.str())});
+    add({"upgrade", it.node, fmt::format("Kubernetes {} -> {}", it.from.str(), cluster->kubernetes.version.str())});
   }
 
   void operator()(const step::UpgradeImage& it) const {
-    add({"upgrade", it.node, fmt::format("Talos {} -> {}", it.from.str(), cluster.talos_version.str())});
+    add({"upgrade", it.node, fmt::format("Talos {} -> {}", it.from.str(), cluster->talos_version.str())});
   }
 
   void operator()(const step::Reconfigure& it) const {
@@ -111,18 +143,39 @@ struct Describer {
   }
 };
 
-}  // namespace
-
-Changes changes_of(const Plan& plan) {
+Changes changes_in(std::initializer_list<const Steps*> stages, const Plan& plan) {
   Changes changes;
-  plan.visit(Describer{plan.cluster, changes});
+  for (const Steps* stage : stages) {
+    for (const auto& step : *stage) step.visit(Describer{plan.cluster, changes});
+  }
   return changes;
 }
 
-Strings losses_in(const Changes& changes) {
+}  // namespace
+
+Changes changes_of(const PlanStep& step, const Plan& plan) {
+  Changes changes;
+  step.visit(Describer{plan.cluster, changes});
+  return changes;
+}
+
+Changes changes_of_the_file(const Plan& plan) {
+  return changes_in({&plan.definitions, &plan.volumes, &plan.rollout}, plan);
+}
+
+Changes changes_of(const Plan& plan) {
+  Changes changes = changes_in({&plan.replacement, &plan.revival}, plan);
+  for (Change change : changes_of_the_file(plan)) {
+    if (plan.spares_questions_of_the_file) change.destroys_data = false;
+    changes.push_back(std::move(change));
+  }
+  return changes;
+}
+
+Strings losses_in(const Plan& plan) {
   Strings losses;
-  for (const auto& change : changes) {
-    if (change.destroys_data) losses.push_back(fmt::format("{} {}: {}", change.action, change.subject, change.detail));
+  for (const auto& change : changes_of(plan)) {
+    if (change.destroys_data) losses.push_back(change.str());
   }
   return losses;
 }

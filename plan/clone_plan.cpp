@@ -1,62 +1,48 @@
 #include "plan/clone_plan.h"
 
-#include <fmt/format.h>
-
-#include "core/error.h"
 #include "plan/changes.h"
 
 namespace k8slab {
 namespace {
 
-constexpr const char* change_the_original =
-    "Nothing was changed. Undo them in the file; or make them in the original, save a new snapshot, and clone that.";
+enum class InAClone { taken, needless, refused_if_a_change };
 
-template <typename Kind, typename... Kinds>
-constexpr bool is_one_of = (std::is_same_v<Kind, Kinds> || ...);
-
-/// Sorts the steps into those that a clone takes, and those that would change its machines or its networks.
 struct CloneSorter {
-  Plan kept;
-  Plan refused;
-
-  template <typename Kind>
-  void operator()(Kind it) {
-    if constexpr (is_one_of<Kind, step::ForgetWork, step::Heal, step::SetLifetime>) {
-      kept.definitions.emplace_back(it);
-    } else if constexpr (is_one_of<Kind, step::DefineNetwork, step::DefineNode, step::NameDisks, step::AdmitNodes,
-                                   step::DeleteDisk, step::Refit, step::Upgrade, step::UpgradeImage, step::Reconfigure,
-                                   step::RemoveNode>) {
-      refused.rollout.emplace_back(it);
-    } else if constexpr (std::is_constructible_v<GuestStep, Kind>) {
-      // Its segments have no DHCP.
-      if constexpr (std::is_same_v<Kind, step::Boot>) it.awaiting_lease.clear();
-      kept.rollout.emplace_back(it);
-    }
+  InAClone operator()(const std::convertible_to<CommonStep> auto& /*step*/) const { return InAClone::taken; }
+  InAClone operator()(const OneOf<step::SaveKeys, step::ForgetWork, step::SetAutostart, step::Prepare, step::Configure,
+                                  step::Join, step::Register, step::ConnectPods, step::ApplyManifest,
+                                  step::RemoveManifest, step::RunPlaybook, step::Finish> auto& /*step*/) const {
+    return InAClone::taken;
+  }
+  /// It has no payload, its segments have no DHCP, and its snapshot gave it its other volumes.
+  InAClone operator()(const OneOf<step::UploadPayload, step::UploadBase, step::ReplaceVolume, step::AwaitLeases> auto&
+                      /*step*/) const {
+    return InAClone::needless;
+  }
+  InAClone operator()(
+      const OneOf<step::DefineNetwork, step::DefineNode, step::NameDisks, step::AdmitNodes, step::DeleteDisk,
+                  step::MakeDisks, step::Refit, step::NoteVoters, step::Tidy, step::SendRelease, step::Upgrade,
+                  step::UpgradeImage, step::Reconfigure, step::NoteConfigured, step::Drain, step::ShutDown,
+                  step::Undrain, step::LeaveEtcd, step::RemoveNode> auto& /*step*/) const {
+    return InAClone::refused_if_a_change;
   }
 };
 
 }  // namespace
 
-Plan make_clone_plan(Cluster cluster, const Observed& observed, const Strings& rebuild) {
-  Plan whole;
-  try {
-    whole = make_plan(std::move(cluster), observed, rebuild);
-  } catch (const UsageError&) {
-    throw;
-  } catch (Error& error) {
-    error.hint = change_the_original;
-    throw;
-  }
-  CloneSorter sorter{{whole.cluster}, {whole.cluster}};
-  whole.visit(std::ref(sorter));
+void keep_what_a_clone_takes(Plan& plan) {
   Strings reasons;
-  for (const auto& change : changes_of(sorter.refused))
-    reasons.push_back(
-        fmt::format("{} {}{}", change.action, change.subject, change.detail.empty() ? "" : ": " + change.detail));
-  if (reasons.empty()) return sorter.kept;
+  const auto is_dropped = [&](const PlanStep& step) {
+    const InAClone fate = step.visit(CloneSorter());
+    if (fate == InAClone::refused_if_a_change) {
+      for (const auto& change : changes_of(step, plan)) reasons.push_back(change.str());
+    }
+    return fate != InAClone::taken;
+  };
+  for (Steps* stage : {&plan.definitions, &plan.volumes, &plan.rollout}) std::erase_if(*stage, is_dropped);
+  if (reasons.empty()) return;
   throw Error("a clone keeps the machines and the networks of its snapshot, so these changes cannot be made:\n  " +
-                  join(reasons, "\n  "),
-              change_the_original);
+              join(reasons, "\n  "));
 }
 
 }  // namespace k8slab

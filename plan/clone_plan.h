@@ -4,8 +4,8 @@
 
 namespace k8slab {
 
-/// The plan for a clone, which `observed` shows as its original. Only what lies inside the guests can change. Throws,
-/// with every reason, if the cluster differs in anything else.
-Plan make_clone_plan(Cluster cluster, const Observed& observed, const Strings& rebuild = {});
+/// Only what lies inside a clone's guests can change. Drops the steps that it has no use for, and throws, with every
+/// reason, if one would change its machines or its networks.
+void keep_what_a_clone_takes(Plan& plan);
 
 }  // namespace k8slab

@@ -9,36 +9,20 @@
 #include "core/error.h"
 #include "core/http.h"
 #include "core/yaml.h"
-#include "plan/marks.h"
+#include "records/records.h"
+#include "records/settings.h"
 #include "virt/volume_names.h"
 
 namespace k8slab {
 namespace {
 
-Strings differences(const Mark& mark, const StringMap& wanted) {
-  const auto shown = [](const std::string& value) { return value.empty() ? "none" : value; };
-  Strings found;
-  for (const auto& [name, value] : wanted) {
-    const std::string before = mark.fact(name);
-    if (before == value) continue;
-    found.push_back(before.starts_with('#') || value.starts_with('#')
-                        ? name + " changed"
-                        : fmt::format("{} {} -> {}", name, shown(before), shown(value)));
-  }
-  return found;
-}
-
 /// Emulated, the node would run many times slower, with probes and leases that expect KVM.
 void check_still_has_kvm(const ObservedHost& host, const Mark& mark) {
-  if (host.platform.kvm || host.settings.accel != Accel::automatic || !mark.has_kvm()) return;
-  throw Error(fmt::format("{} was made with KVM, which no longer works on {}", mark.fact("node"),
+  if (host.platform.kvm || host.settings.accel != Accel::automatic || node_record(mark).accel != Accel::kvm) return;
+  throw Error(fmt::format("{} was made with KVM, which no longer works on {}", guest_of(mark).name,
                           printable_url(host.settings.uri)),
-              "Nothing was changed. `k8slab doctor` says how to get KVM back. To have the nodes restarted under "
+              "`k8slab doctor` says how to get KVM back. To have the nodes restarted under "
               "emulation, set `libvirt: {accel: tcg}`.");
-}
-
-bool has_root_disk(const ObservedHost& host, const std::string& domain, bool is_defined) {
-  return host.is_pool_stopped ? is_defined : host.volumes.contains(root_volume(domain));
 }
 
 /// A base volume can be uploaded again, but no bake gives the same bytes twice.
@@ -58,11 +42,11 @@ Disks disks_left_by(const Node& node, const ObservedHost& host) {
   return disks;
 }
 
-std::set<std::string> domains_to_rebuild(const Cluster& cluster, const Strings& rebuild) {
+std::set<std::string> domains_to_rebuild(const Cluster& cluster, const std::string& owner, const Strings& rebuild) {
   std::set<std::string> domains;
   for (const auto& name : rebuild) {
-    const auto node = std::ranges::find_if(
-        cluster.nodes, [&](const Node& it) { return is_name_of(name, it, it.domain, cluster.name); });
+    const auto node =
+        std::ranges::find_if(cluster.nodes, [&](const Node& it) { return is_name_of(name, it, it.domain, owner); });
     if (node == cluster.nodes.end()) {
       Strings names;
       for (const auto& it : cluster.nodes) names.push_back(it.name);
@@ -76,7 +60,7 @@ std::set<std::string> domains_to_rebuild(const Cluster& cluster, const Strings& 
 class Comparer {
  public:
   Comparer(Cluster& cluster, const Observed& observed, const Strings& rebuild)
-      : cluster_(cluster), observed_(observed), rebuild_(domains_to_rebuild(cluster, rebuild)) {}
+      : cluster_(cluster), observed_(observed), rebuild_(domains_to_rebuild(cluster, observed.cluster, rebuild)) {}
 
   Comparison compare() {
     for (const auto& host : observed_.hosts) {
@@ -88,7 +72,7 @@ class Comparer {
     check_quorum();
     for (std::size_t index = 0; index < cluster_.nodes.size(); ++index) {
       compare_disks(cluster_.nodes[index], result_.nodes[index]);
-      if (result_.nodes[index].domain != nullptr) compare_facts(result_.nodes[index]);
+      if (result_.nodes[index].domain != nullptr) compare_settings(result_.nodes[index]);
     }
     refuse_blind_upgrades();
     if (refusals_.empty()) return std::move(result_);
@@ -119,9 +103,10 @@ class Comparer {
   void compare_networks(const ObservedHost& host) {
     for (const auto& network : cluster_.networks) {
       const auto* info = find_network(host, network);
-      if (info == nullptr || network.mode == NetworkMode::existing || !belongs_to(info->mark, cluster_.name)) continue;
+      if (info == nullptr || network.mode == NetworkMode::existing || !belongs_to(info->mark, observed_.cluster))
+        continue;
       refuse_differences(
-          *info->mark, network_mark(cluster_, network, "", "").facts,
+          *info->mark, network_settings(network),
           "network " + network.libvirt_name + (observed_.hosts.size() > 1 ? " on " + host.settings.name : ""),
           "a network is fixed once it is made");
     }
@@ -133,8 +118,8 @@ class Comparer {
       if (std::ranges::count(cluster_.nodes, domain.name, &Node::domain) > 0) continue;
       const Guest guest = guest_of(*domain.mark);
       result_.leavers.push_back({guest, &domain,
-                                 has_root_disk(host, domain.name, true) && lost_baked_volume(host, domain.name).empty(),
-                                 guest.is_control_plane() && domain.mark->fact(outside_etcd_fact).empty()});
+                                 host.has_root_disk(domain.name) && lost_baked_volume(host, domain.name).empty(),
+                                 guest.is_control_plane() && !domain.mark->is_outside_etcd});
     }
   }
 
@@ -148,7 +133,7 @@ class Comparer {
       if (host.settings.name != node.host)
         refusals_.insert(fmt::format("{}: it is on the host {}, and cannot move", node.name, host.settings.name));
     }
-    entry.has_disk = has_root_disk(*entry.host, node.domain, entry.domain != nullptr);
+    entry.has_disk = entry.host->has_root_disk(node.domain, entry.domain != nullptr);
     const std::string lost = lost_baked_volume(*entry.host, node.domain);
     entry.reason = !entry.has_disk                  ? "its disk is missing"
                    : rebuild_.contains(node.domain) ? "as asked"
@@ -156,8 +141,7 @@ class Comparer {
                                                     : "";
     entry.is_fresh = !entry.reason.empty();
     entry.is_outside_etcd =
-        node.is_control_plane() &&
-        (entry.domain != nullptr ? !entry.domain->mark->fact(outside_etcd_fact).empty() : !entry.has_disk);
+        node.is_control_plane() && (entry.domain != nullptr ? entry.domain->mark->is_outside_etcd : !entry.has_disk);
     return entry;
   }
 
@@ -203,7 +187,7 @@ class Comparer {
 
   void compare_disks(Node& node, NodeComparison& entry) {
     const Disks& before = entry.disks_before =
-        entry.domain != nullptr ? disks_in(*entry.domain->mark) : disks_left_by(node, *entry.host);
+        entry.domain != nullptr ? node_record(*entry.domain->mark).disks : disks_left_by(node, *entry.host);
     if (entry.domain == nullptr && (before.empty() || std::cmp_less(before.back().slot, node.disks.size()))) return;
     const auto matched = match_disks(before, node.disks);
     if (!matched) {
@@ -215,7 +199,7 @@ class Comparer {
     }
     node.disks = *matched;
     if (!entry.is_fresh && entry.domain != nullptr)
-      refuse_shrinking(node, "vda", parse_size(entry.domain->mark->fact("disk")).value_or(0), node.disk);
+      refuse_shrinking(node, "vda", node_record(*entry.domain->mark).disk, node.disk);
     for (std::size_t place = 0; place < node.disks.size(); ++place) {
       const auto old = std::ranges::find(before, node.disks[place].slot, &ExtraDisk::slot);
       if (old == before.end()) continue;
@@ -232,30 +216,47 @@ class Comparer {
     }
   }
 
-  void compare_facts(NodeComparison& entry) {
+  /// A clone is in its snapshot's pool, which an import may have chosen. Its file may name that or the original's.
+  std::string pool_for(const NodeComparison& entry, const NodeRecord& record) const {
+    if (!entry.domain->mark->clone) return entry.host->pool;
+    const std::string& named = cluster_.hosts.front().pool;
+    return named == default_host("").pool || named == entry.host->pool ? record.pool : named;
+  }
+
+  /// A clone runs as its snapshot did, unless its file insists on the other way.
+  Accel accel_for(const NodeComparison& entry, const NodeRecord& record) const {
+    if (!entry.domain->mark->clone) return entry.host->platform.accel();
+    const Accel named = cluster_.hosts.front().accel;
+    return named == Accel::automatic ? record.accel : named;
+  }
+
+  void compare_settings(NodeComparison& entry) {
     const Node& node = *entry.node;
     const Mark& mark = *entry.domain->mark;
-    refuse_differences(mark, cluster_facts(cluster_, entry.host->pool), "cluster",
+    const NodeRecord record = node_record(mark);
+    refuse_differences(mark, cluster_settings(cluster_, pool_for(entry, record)), "cluster",
                        "this is fixed when the cluster is made, as is the single endpoint of one made without a VIP");
-    refuse_differences(mark, identity_facts(node), node.name,
+    refuse_differences(mark, identity_settings(node), node.name,
                        "a node keeps its role and interfaces; add one with another name instead");
     if (entry.is_fresh) return;
-    StringMap fixed = first_boot_facts(cluster_, node);
+    StringMap fixed = first_boot_settings(cluster_, node);
+    bool can_upgrade_image = false;
     // Before that, a node may never have opened its API, as it does not with an invalid configuration.
     if (is_formed()) {
-      entry.machine_config = differences(mark, machine_config_facts(cluster_, node));
-      if (const auto talos = running_in(mark).talos; talos && !cluster_.image.installer.empty()) {
+      entry.machine_config = differences(mark, machine_config_settings(cluster_, node));
+      if (const auto talos = record.releases.talos; talos && !cluster_.image.installer.empty()) {
         entry.image_upgrade_from = upgrade_between(*talos, cluster_.talos_version, "talos.version", "Talos");
-        fixed.erase("image");
+        can_upgrade_image = true;
       }
     } else {
-      fixed.merge(machine_config_facts(cluster_, node));
+      fixed.merge(machine_config_settings(cluster_, node));
     }
+    if (!can_upgrade_image) fixed.merge(image_settings(cluster_, node));
     refuse_differences(
         mark, fixed, node.name,
         fmt::format("this applies at first boot only; `k8slab up --rebuild {}` makes the node anew", node.name));
-    entry.hardware = differences(mark, hardware_facts(cluster_, node, entry.host->platform));
-    if (const auto running = running_in(mark).kubernetes; running && node.in_kubernetes())
+    entry.hardware = differences(mark, hardware_settings(cluster_, node, accel_for(entry, record)));
+    if (const auto running = record.releases.kubernetes; running && node.in_kubernetes())
       entry.upgrade_from = upgrade_between(*running, cluster_.kubernetes.version, "kubernetes.version", "Kubernetes");
   }
 

@@ -40,17 +40,70 @@ nodes:
   }
 };
 
+/// The model behind the real executor, with a user who may say no and a host that may fail a check or a download.
+class ModelSite : public Site {
+ public:
+  ModelSite(World& world, std::function<Plan()> make, int failing_call)
+      : world_(world), make_(std::move(make)), calls_left_(failing_call) {}
+
+  void lock() override {}
+  const Plan& plan() override { return plan_ = make_(); }
+  void check() override { fail_in_turn("the pool is short"); }
+  void fetch() override { fail_in_turn("a download failed"); }
+  void begin_claiming() override { is_claiming_ = true; }
+  void end_claiming() override { is_claiming_ = false; }
+
+  void run(const PlanStep& step) override {
+    EXPECT_TRUE(is_claiming_ || !(step.is<step::DefineNode>() || step.is<step::DefineSaved>()));
+    EXPECT_TRUE(!is_claiming_ || !(step.is<step::MakeDisks>() || step.is<step::AwaitReady>()));
+    EXPECT_EQ(losses_in(plan_), agreed_);
+    world_.run(plan_, step);
+  }
+
+  void confirm(const Strings& losses) {
+    fail_in_turn("not confirmed");
+    agreed_ = losses;
+  }
+
+ private:
+  void fail_in_turn(const char* message) {
+    if (calls_left_-- == 0) throw Error(message);
+  }
+
+  World& world_;
+  std::function<Plan()> make_;
+  int calls_left_;
+  Plan plan_;
+  Strings agreed_;
+  bool is_claiming_ = false;
+};
+
 class Trial {
  public:
   explicit Trial(unsigned seed) : chance_(seed) { world_.up(wishes_.file()); }
 
-  /// Returns whether the edit was accepted.
-  bool edit_and_converge() {
+  /// Returns whether the goal was accepted.
+  bool play_a_round() {
+    const int kind = below(10);
+    if (kind == 0 || !world_.saved) {
+      world_.save(wishes_.file());
+      saved_wishes_ = wishes_;
+    }
+    if (kind == 1) return restore_without_a_file();
+    if (kind == 2) return edit_and_converge(OwnSnapshot{"clean"});
+    if (kind == 3) return stop_and_start();
+    if (kind == 4) return clone();
+    return edit_and_converge(AsItIs());
+  }
+
+ private:
+  bool edit_and_converge(const Start& start) {
     const Wishes earlier_wishes = wishes_;
     const World earlier_world = world_;
-    const auto earlier_contents = contents_by_identity(world_.plan(wishes_.file()).cluster);
+    const bool restores = std::holds_alternative<OwnSnapshot>(start);
+    const auto earlier_contents = contents_by_identity(*world_.plan(wishes_.file()).cluster);
     for (int edits = 1 + below(3); edits > 0; --edits) edit();
-    const bool is_meddled_with = below(3) == 0;
+    const bool is_meddled_with = !restores && below(3) == 0;
     if (is_meddled_with) meddle();
     Strings rebuild;
     if (below(5) == 0)
@@ -58,22 +111,89 @@ class Trial {
 
     const std::string file = wishes_.file();
     SCOPED_TRACE(file);
-    Plan plan;
     try {
-      plan = world_.plan(file, rebuild);
+      world_.plan(file, rebuild, start);
     } catch (const Error& error) {
       EXPECT_THAT(error.message, HasSubstr("cannot be made in place"));
       wishes_ = earlier_wishes;
       world_ = earlier_world;
       return false;
     }
-    // A plan that was accepted is never refused when it is carried on.
-    while (is_interrupted(plan)) plan = world_.plan(file);
-    expect_settled(plan.cluster, is_meddled_with ? std::map<std::string, int>() : earlier_contents);
+    // A goal that was accepted is never refused when it is carried on.
+    converge(world_, file, rebuild, start);
+    expect_settled(*world_.plan(file).cluster,
+                   is_meddled_with || restores ? std::map<std::string, int>() : earlier_contents);
     return true;
   }
 
- private:
+  bool restore_without_a_file() {
+    converge(world_, "", {}, OwnSnapshot{"clean"});
+    EXPECT_EQ(world_.inside.contents, world_.saved->inside.contents);
+    EXPECT_THAT(world_.late, testing::IsEmpty());
+    // A restore leaves `autostart` as it is, which for a node that has come back is off.
+    wishes_ = saved_wishes_;
+    for (const auto& change : changes_of(world_.plan(wishes_.file()))) EXPECT_EQ(change.detail, "autostart");
+    converge(world_, wishes_.file(), {}, AsItIs());
+    return true;
+  }
+
+  bool stop_and_start() {
+    const auto before = world_.inside;
+    for (auto& domain : world_.host().domains) {
+      const int kind = below(3);
+      if (kind == 0) domain.power = Power::off;
+      if (kind == 1) world_.pause(domain.name);
+    }
+    converge(world_, "", {}, AsItIs());
+    EXPECT_EQ(world_.inside, before);
+    expect_settled(*world_.plan(wishes_.file()).cluster, {});
+    return true;
+  }
+
+  /// In place of the clone before it, if there is one.
+  bool clone() {
+    Wishes wishes = saved_wishes_;
+    wishes.label = below(3);
+    wishes.has_addon = below(2) == 0;
+    const bool has_file = below(2) == 0;
+    clone_.saved = world_.saved;
+    converge(clone_, has_file ? wishes.file() : "", {}, CloneOf{"lab", "clean"});
+    if (!has_file) converge(clone_, wishes.file(), {}, AsItIs());
+    EXPECT_THAT(summary_of(clone_.plan(wishes.file())), testing::IsEmpty());
+    EXPECT_THAT(clone_.late, testing::IsEmpty());
+    EXPECT_EQ(clone_.inside.contents.size(), clone_.saved->inside.contents.size());
+    for (const auto& [disk, content] : clone_.saved->inside.contents)
+      EXPECT_EQ(clone_.inside.contents.at(renamed(disk, "lab", "try")), content);
+    return true;
+  }
+
+  /// Runs the command again and again, until no mishap is in its way.
+  void converge(World& world, const std::string& file, Strings rebuild, const Start& start) {
+    while (!testing::Test::HasFailure()) {
+      const int mishap = below(6);
+      world.interrupt_at(mishap < 2 ? below(60) : -1);
+      world.writes_left = mishap == 2 ? below(12) : -1;
+      ModelSite site(world, [&] { return world.plan(file, rebuild, start); }, mishap == 3 ? below(5) : -1);
+      const std::string before = world.state();
+      SilentReporter reporter;
+      Phases phases(reporter);
+      Reached reached{};
+      try {
+        return execute(site, [&](const Strings& losses) { site.confirm(losses); }, phases, reached);
+      } catch (const World::Interrupted&) {
+        EXPECT_NE(reached, Reached::nothing_changed);
+      } catch (const Error& error) {
+        EXPECT_TRUE(mishap == 2 || mishap == 3) << error.message;
+        EXPECT_EQ(contains(error.hint, "Nothing was changed"), reached == Reached::nothing_changed);
+      }
+      if (reached == Reached::nothing_changed) {
+        EXPECT_EQ(world.state(), before);
+      } else if (std::holds_alternative<AsItIs>(start)) {
+        rebuild.clear();
+      }
+    }
+  }
+
   int below(std::size_t limit) { return static_cast<int>(chance_() % limit); }
 
   void edit() {
@@ -98,22 +218,14 @@ class Trial {
 
   void meddle() {
     DomainInfo& domain = world_.host().domains.at(below(world_.host().domains.size()));
-    const int kind = below(5);
+    const int kind = below(6);
     if (kind == 0) domain.power = Power::off;
-    if (kind == 1) domain.mark->facts["faults"] = "unplug";
+    if (kind == 5) world_.pause(domain.name);
+    if (kind == 1) domain.mark->faults = {"unplug"};
     if (kind == 2) world_.lose_volume(root_volume(domain.name));
     if (kind == 3) world_.lose_volume(*std::next(domain.mark->volumes.begin(), below(domain.mark->volumes.size())));
     // etcd keeps a member whose domain is gone and that the file no longer has.
     if (kind == 4 && !guest_of(*domain.mark).is_control_plane()) world_.lose_domain(std::string(domain.name));
-  }
-
-  bool is_interrupted(const Plan& plan) {
-    try {
-      world_.run(plan, below(3) == 0 ? -1 : below(60));
-      return false;
-    } catch (const World::Interrupted&) {
-      return true;
-    }
   }
 
   /// Of the extra disks that have a name or a mount point.
@@ -122,7 +234,8 @@ class Trial {
     for (const auto& node : cluster.nodes) {
       for (const auto& disk : node.disks) {
         if (!(disk.name + disk.mount).empty())
-          contents[node.name + " " + disk.name + disk.mount] = world_.contents.at(extra_volume(node.domain, disk.slot));
+          contents[node.name + " " + disk.name + disk.mount] =
+              world_.inside.contents.at(extra_volume(node.domain, disk.slot));
       }
     }
     return contents;
@@ -130,9 +243,10 @@ class Trial {
 
   void expect_settled(const Cluster& cluster, const std::map<std::string, int>& earlier_contents) {
     EXPECT_THAT(summary_of(world_.plan(wishes_.file())), testing::IsEmpty());
-    EXPECT_EQ(world_.etcd.size(), wishes_.control_planes);
+    EXPECT_THAT(world_.late, testing::IsEmpty());
+    EXPECT_EQ(world_.inside.etcd.size(), wishes_.control_planes);
     EXPECT_EQ(world_.host().domains.size(), cluster.nodes.size());
-    EXPECT_EQ(world_.contents.size(), cluster.nodes.size() + (wishes_.workers * wishes_.disks.size()));
+    EXPECT_EQ(world_.inside.contents.size(), cluster.nodes.size() + (wishes_.workers * wishes_.disks.size()));
     for (const auto& [identity, content] : contents_by_identity(cluster)) {
       if (earlier_contents.contains(identity)) {
         EXPECT_EQ(content, earlier_contents.at(identity)) << identity;
@@ -142,18 +256,20 @@ class Trial {
 
   std::mt19937 chance_;
   Wishes wishes_;
+  Wishes saved_wishes_;
   World world_;
+  World clone_{"try"};
   int last_word_ = 0;
 };
 
-TEST(Plan, RandomEditsWithRandomInterruptionsConvergeAndLoseNothingUnannounced) {
+TEST(Plan, RandomGoalsWithRandomMishapsConvergeAndLoseNothingUnannounced) {
   const unsigned seeds = parse_unsigned(environment("SEEDS").value_or("")).value_or(60);
   constexpr int rounds = 10;
   unsigned accepted = 0;
   for (unsigned seed = 0; seed < seeds && !HasFailure(); ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     Trial trial(seed);
-    for (int round = 0; round < rounds && !HasFailure(); ++round) accepted += trial.edit_and_converge() ? 1 : 0;
+    for (int round = 0; round < rounds && !HasFailure(); ++round) accepted += trial.play_a_round() ? 1 : 0;
   }
   EXPECT_GT(accepted, seeds * rounds / 2);
 }

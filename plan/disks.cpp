@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <ranges>
 #include <utility>
 
@@ -51,51 +52,7 @@ void match_in_order(const Disks& before, Open wanted) {
   for (std::size_t index = 0; index < before.size(); ++index) wanted[index]->slot = before[index].slot;
 }
 
-/// Empty if no disk has this setting, as a fact's default must be.
-std::string list_of(const Disks& disks, std::string ExtraDisk::* setting) {
-  Strings values;
-  for (const auto& disk : disks) values.push_back(disk.*setting);
-  return std::ranges::all_of(values, &std::string::empty) ? "" : join(values, ",");
-}
-
 }  // namespace
-
-StringMap disk_facts(const Disks& disks) {
-  Strings shapes;
-  Strings slots;
-  bool is_in_order = true;
-  for (const auto& disk : disks) {
-    is_in_order = is_in_order && std::cmp_equal(disk.slot, slots.size());
-    shapes.push_back(trim(fmt::format("{}MiB {}", disk.size / MiB, disk.mount)));
-    slots.push_back(std::to_string(disk.slot));
-  }
-  return {{"disks", join(shapes, "; ")},
-          {"disks.slots", is_in_order ? "" : join(slots, ",")},
-          {"disks.bus", list_of(disks, &ExtraDisk::bus)},
-          {"disks.serial", list_of(disks, &ExtraDisk::chosen_serial)},
-          {"disks.filesystem", list_of(disks, &ExtraDisk::chosen_file_system)}};
-}
-
-std::string disk_names(const Disks& disks) {
-  return list_of(disks, &ExtraDisk::name);
-}
-
-Disks disks_in(const Mark& mark) {
-  Disks disks;
-  if (mark.fact("disks").empty()) return disks;
-  const Strings shapes = split(replace_all(mark.fact("disks"), "; ", "\n"), '\n');
-  for (std::size_t index = 0; index < shapes.size(); ++index) {
-    const auto listed = [&](const std::string& setting) {
-      const Strings values = split(mark.fact("disks." + setting), ',');
-      return index < values.size() ? values[index] : "";
-    };
-    const Strings words = split(shapes[index], ' ');
-    disks.push_back({parse_size(words.front()).value_or(0), words.size() > 1 ? words.back() : "", listed("names"),
-                     static_cast<int>(parse_unsigned(listed("slots")).value_or(index)), listed("bus"), listed("serial"),
-                     listed("filesystem")});
-  }
-  return disks;
-}
 
 std::optional<Disks> match_disks(const Disks& before, Disks wanted) {
   Disks unmatched = before;

@@ -3,473 +3,118 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ranges>
 
 #include "bootstrap/notes.h"
-#include "plan/changes.h"
-#include "plan/comparison.h"
-#include "plan/noted_settings.h"
-#include "virt/live_devices.h"
+#include "plan/file_plan.h"
+#include "plan/recovery.h"
+#include "plan/revival.h"
 #include "virt/volume_names.h"
 
 namespace k8slab {
 namespace {
 
-using Entry = NodeComparison;
-using Filter = std::function<bool(const Entry&)>;
-
-bool in_kubernetes(const Entry& entry) {
-  return entry.node->in_kubernetes();
+/// Nothing but a file can make a node's volumes again, and not even that for a clone.
+void expect_whole_machines(const Observed& started, const std::string& remedy) {
+  for (const auto& host : started.hosts) {
+    for (const auto& domain : host.domains) {
+      const Guest guest = guest_of(*domain.mark);
+      if (!host.has_root_disk(domain.name)) throw Error(guest.name + " has no disk", remedy);
+      // cloud-init reads it at every boot.
+      const std::string seed = seed_volume(domain.name);
+      if (domain.power == Power::off && !guest.blank && !host.is_pool_stopped && !host.volumes.contains(seed))
+        throw Damaged("the volume " + seed + " is missing or damaged", remedy);
+    }
+  }
 }
 
-bool needs_restart(const Entry& entry) {
-  return !entry.hardware.empty() && entry.power() != Power::off;
+void expect_startable(const Goal& goal, const Observed& present) {
+  if (present.is_a_clone()) {
+    const auto marks = present.marks();
+    const std::string anew =
+        fmt::format("`k8slab up --from {} --name {}` makes it anew.", marks.front().clone->source, goal.name);
+    if (is_unfinished_clone(marks)) throw Error("the clone " + goal.name + " was left half made", anew);
+    expect_whole_machines(present, anew);
+  } else if (!goal.file) {
+    if (!notes::say_formed(present.journal))
+      throw Error(goal.name + " was never brought all the way up", "`k8slab up` finishes it.");
+    expect_whole_machines(present,
+                          "`k8slab up` makes it again, and `k8slab up --from SNAPSHOT` brings a snapshot back.");
+  }
 }
 
-/// Turns the differences into steps, and puts them in order.
-class Planner {
- public:
-  Planner(Plan& plan, const Observed& observed, const Strings& rebuild)
-      : plan_(plan), cluster_(plan.cluster), observed_(observed), found_(compare(plan.cluster, observed, rebuild)) {}
+/// The cluster is to run as it starts.
+void plan_without_file(Plan& plan, const Goal& goal, const Observed& started) {
+  plan.definitions = healing_of(started, [](const DomainInfo&) { return true; });
+  plan.definitions.emplace_back(step::SetLifetime{goal.lifetime});
 
-  void plan() {
-    define_networks();
-    define_nodes();
-    admit_nodes();
-    make_volumes();
-    const auto changes = [&](const Entry& it) {
-      return it.needs_upgrade() || needs_restart(it) || !machine_config_changes(it).empty();
-    };
-    if (std::ranges::any_of(found_.nodes, changes)) change_existing_nodes();
-    bring_up_all_nodes();
-    remove_leavers();
-    tidy();
-    apply_addons();
-    run_playbooks(false);
-    finish();
-  }
-
- private:
-  void add(PlanStep step) { plan_.rollout.push_back(std::move(step)); }
-
-  Strings names(const Filter& keep) const {
-    Strings chosen;
-    for (const auto& entry : found_.nodes | std::views::filter(keep)) chosen.push_back(entry.node->name);
-    return chosen;
-  }
-
-  Json noted(const char* section) const {
-    return found_.is_from_scratch ? Json::object() : observed_.journal.value(section, Json::object());
-  }
-
-  /// A new node needs every manifest's images, and every playbook.
-  bool is_pending(const char* section, const Work& work) const {
-    return std::ranges::any_of(found_.nodes, &Entry::is_fresh) ||
-           noted(section).value(work.key, Json()) != work.signature;
-  }
-
-  bool has_changed(const std::string& setting) const {
-    return settings_before_.contains(setting) && settings_before_[setting] != settings_[setting];
-  }
-
-  void define_networks() {
-    plan_.definitions.emplace_back(step::SetLifetime{});
-    for (const auto& host : observed_.hosts) {
-      for (const auto& domain : host.domains) {
-        const Mark& mark = *domain.mark;
-        if (mark.fact("faults").empty() && !mark.filters.contains(cut_filter_name(domain.name, 0))) continue;
-        const auto stays = [&](const Entry& entry) { return entry.domain == &domain && !entry.is_fresh; };
-        plan_.definitions.emplace_back(step::Heal{
-            mark.fact("node"), std::ranges::any_of(found_.nodes, stays) ? faults_of(mark, domain.power) : Strings()});
-      }
-    }
-    for (const auto& host : observed_.hosts) {
-      for (const auto& network : cluster_.networks) {
-        const auto* info = find_network(host, network);
-        plan_.definitions.emplace_back(
-            step::DefineNetwork{host.settings.name, network.name, info == nullptr, info != nullptr && !info->active});
-      }
+  std::vector<const DomainInfo*> domains;
+  step::Boot boot;
+  for (const auto& host : started.hosts) {
+    for (const auto& domain : host.domains) {
+      domains.push_back(&domain);
+      boot.nodes.push_back(guest_of(*domain.mark).name);
+      if (plan.revival.empty() && domain.power != Power::running) boot.stopped.push_back(boot.nodes.back());
     }
   }
+  plan.rollout = {boot};
+  if (!notes::say_formed(started.journal)) return;
+  std::ranges::move(waking_of(domains, goal.start, true), std::back_inserter(plan.rollout));
+  plan.rollout.emplace_back(
+      step::AwaitReady{node_record(*domains.front()->mark).has_cni ? Extent::everything : Extent::api});
+  plan.rollout.emplace_back(step::OpenPorts{});
+}
 
-  /// The node's extra disks that the file no longer has.
-  std::vector<step::DeleteDisk> dropped_disks(const Entry& entry) {
-    std::vector<step::DeleteDisk> steps;
-    for (std::size_t place = 0; place < entry.disks_before.size(); ++place) {
-      const ExtraDisk& disk = entry.disks_before[place];
-      const std::string volume = extra_volume(entry.node->domain, disk.slot);
-      if (entry.domain == nullptr || std::ranges::count(entry.node->disks, disk.slot, &ExtraDisk::slot) > 0) continue;
-      Strings details{disk.name, format_size(disk.size), disk.mount};
-      std::erase(details, "");
-      steps.push_back({entry.node->host, volume,
-                       fmt::format("{}: /dev/{}", entry.node->name, device_name(entry.disks_before, place)),
-                       k8slab::join(details, ", ")});
-    }
-    return steps;
-  }
-
-  /// Those that no domain has: their node's domain was undefined by hand, or a run was cut short.
-  void delete_stray_disks(const ObservedHost& host) {
-    auto stray = host.volumes;
-    for (const auto& entry : found_.nodes) {
-      if (entry.host != &host) continue;
-      for (const auto& volume : NodeVolumes(cluster_, *entry.node).all()) stray.erase(volume);
-      for (const auto& dropped : dropped_disks(entry)) stray.erase(dropped.volume);
-    }
-    for (const auto& leaver : found_.leavers) {
-      for (const auto& volume : leaver.domain->mark->volumes) stray.erase(volume);
-    }
-    for (const auto& volume : stray | std::views::filter(is_disk))
-      plan_.definitions.emplace_back(
-          step::DeleteDisk{host.settings.name, volume, "volume " + volume, "no node of the file has it"});
-  }
-
-  void define_nodes() {
-    auto& steps = plan_.definitions;
-    for (const auto& host : observed_.hosts) delete_stray_disks(host);
-    for (const auto& entry : found_.nodes) {
-      const std::string& name = entry.node->name;
-      const bool is_new = entry.domain == nullptr;
-      if (entry.is_fresh) {
-        steps.emplace_back(step::DefineNode{name, is_new && !entry.has_disk ? "" : entry.reason, entry.has_disk,
-                                            entry.is_outside_etcd});
-        std::ranges::move(dropped_disks(entry), std::back_inserter(steps));
-      } else if (is_new) {
-        steps.emplace_back(step::Refit{name});
-      } else if (entry.hardware.empty() && disk_names(entry.disks_before) != disk_names(entry.node->disks)) {
-        steps.emplace_back(step::NameDisks{name});
-      }
-      if (cluster_.autostart != (!is_new && entry.domain->autostart))
-        steps.emplace_back(step::SetAutostart{name, is_new});
+std::map<std::string, Bytes> memory_to_take(const Plan& plan, const Observed& present, const Observed& started) {
+  // By host and domain.
+  std::map<std::string, std::map<std::string, Bytes>> sizes;
+  for (const auto& host : started.hosts) {
+    for (const auto& domain : host.domains) {
+      if (!plan.cluster || !plan.revival.empty())
+        sizes[host.settings.name][domain.name] = node_record(*domain.mark).memory;
     }
   }
-
-  void admit_nodes() {
-    step::AdmitNodes step;
-    for (const auto& leaver : found_.leavers) step.leaving.push_back(leaver.guest);
-    for (const auto& network : cluster_.networks) {
-      if (has_changed("allow rules of " + network.name)) step.changed.push_back(network.name);
+  if (plan.cluster) {
+    for (const auto& node : plan.cluster->nodes) sizes[node.host][node.domain] = node.memory;
+  }
+  std::map<std::string, Bytes> needed;
+  for (const auto& host : present.hosts) {
+    const auto& wanted = sizes[host.settings.name];
+    Bytes total = 0;
+    for (const auto& [domain, size] : wanted) total += size;
+    for (const auto& domain : host.domains) {
+      // A node that leaves for the file's sake runs on until the new ones are Ready.
+      const bool gives_way = !plan.revival.empty() || wanted.contains(domain.name);
+      if (gives_way && domain.power != Power::off) total -= std::min(total, node_record(*domain.mark).memory);
     }
-    for (const auto& host : observed_.hosts) {
-      if (std::ranges::count(found_.nodes, &host, &Entry::host) == 0) continue;
-      step.host = host.settings.name;
-      plan_.definitions.emplace_back(step);
-      step.changed.clear();
-    }
+    if (total > 0) needed[host.settings.name] = total;
   }
-
-  /// Running nodes keep the file that they have open, and have no more use for it.
-  void upload_payload() {
-    const bool is_needed =
-        std::ranges::any_of(found_.nodes, [](const Entry& it) { return it.is_fresh || it.upgrade_from; });
-    step::UploadPayload step;
-    for (const auto& entry : found_.nodes) {
-      const std::string volume = NodeVolumes(cluster_, *entry.node).payload;
-      // A node that was made with Talos 1.12 gets no such disk until it is defined anew.
-      const bool keeps_definition = !entry.is_fresh && entry.domain != nullptr && entry.hardware.empty();
-      if (cluster_.traits().has_machine_config && keeps_definition && !entry.domain->mark->volumes.contains(volume))
-        continue;
-      const bool is_missing = !entry.host->is_pool_stopped && !entry.host->volumes.contains(volume);
-      if (volume.empty() || !(is_needed || is_missing)) continue;
-      step.volume = volume;
-      step.is_missing = step.is_missing || (is_missing && !entry.is_fresh && entry.domain != nullptr);
-      if (std::ranges::count(step.hosts, entry.node->host) == 0) step.hosts.push_back(entry.node->host);
-    }
-    if (!step.hosts.empty()) plan_.volumes.emplace_back(step);
-  }
-
-  void replace_lost_volumes(const Entry& entry, std::set<std::string>& uploaded) {
-    const ObservedHost& host = *entry.host;
-    const NodeVolumes volumes(cluster_, *entry.node);
-    if (const auto lost = host.lost_backing.find(volumes.root);
-        lost != host.lost_backing.end() && uploaded.insert(host.settings.name + " " + lost->second).second)
-      plan_.volumes.emplace_back(step::UploadBase{host.settings.name, lost->second});
-    // A refit makes the seed and the extra disks.
-    Strings needed{volumes.console};
-    if (entry.domain != nullptr && entry.hardware.empty()) {
-      needed.push_back(volumes.seed);
-      std::ranges::copy(volumes.extra, std::back_inserter(needed));
-    }
-    for (const auto& volume : needed) {
-      if (!volume.empty() && !host.is_pool_stopped && !host.volumes.contains(volume))
-        plan_.volumes.emplace_back(step::ReplaceVolume{entry.node->name, volume});
-    }
-  }
-
-  void make_volumes() {
-    upload_payload();
-    std::set<std::string> uploaded;
-    for (const auto& entry : found_.nodes) {
-      if (entry.is_fresh) continue;
-      replace_lost_volumes(entry, uploaded);
-      if (entry.hardware.empty() || entry.power() != Power::off) continue;
-      std::ranges::move(dropped_disks(entry), std::back_inserter(plan_.volumes));
-      plan_.volumes.emplace_back(step::Refit{entry.node->name, entry.hardware});
-    }
-    if (const Strings fresh = names(&Entry::is_fresh); !fresh.empty())
-      plan_.volumes.emplace_back(step::MakeDisks{fresh});
-  }
-
-  void note_voters(const Filter& among) {
-    const Strings joining = names([&](const Entry& entry) { return among(entry) && entry.is_outside_etcd; });
-    if (!joining.empty()) add(step::NoteVoters{joining});
-  }
-
-  void boot(const Filter& among) {
-    const bool is_formed = !found_.is_from_scratch && notes::say_formed(observed_.journal);
-    step::Boot step;
-    // etcd needs them for its quorum until they have left.
-    for (const auto& leaver : found_.leavers) {
-      if (leaver.may_vote && leaver.has_disk) step.nodes.push_back(leaver.guest.name);
-    }
-    for (const auto& entry : found_.nodes | std::views::filter(among)) {
-      const std::string& name = entry.node->name;
-      if (!booted_.insert(name).second) continue;
-      step.nodes.push_back(name);
-      if (!entry.is_fresh && entry.domain != nullptr && entry.power() != Power::running) step.stopped.push_back(name);
-      if (!entry.node->blank && (!is_formed || entry.is_fresh || entry.power() == Power::off))
-        step.awaiting_lease.push_back(name);
-    }
-    if (cluster_.traits().runs_control_plane_itself) note_voters(among);
-    add(step);
-    add(step::Prepare{names([&](const Entry& entry) { return among(entry) && !entry.node->blank; })});
-  }
-
-  void join(const Filter& among, const Strings& changed) {
-    const Strings members = names([&](const Entry& entry) { return among(entry) && in_kubernetes(entry); });
-    if (members.empty()) return;
-    if (!cluster_.traits().runs_control_plane_itself) note_voters(among);
-    add(step::Join{members});
-    add(step::Register{members, changed});
-    add(step::ConnectPods{members});
-  }
-
-  bool may_drain(const Entry& entry) const {
-    return in_kubernetes(entry) && std::ranges::any_of(found_.nodes, [&](const Entry& other) {
-             return &other != &entry && !other.is_fresh && other.node->role == entry.node->role;
-           });
-  }
-
-  void restart(const Entry& entry) {
-    const Node& node = *entry.node;
-    if (may_drain(entry)) add(step::Drain{node.name});
-    add(step::ShutDown{node.name});
-    std::ranges::move(dropped_disks(entry), std::back_inserter(plan_.rollout));
-    add(step::Refit{node.name, entry.hardware, true});
-    add(step::Boot{{node.name}});
-    if (!node.blank) add(step::Prepare{{node.name}});
-    if (node.in_kubernetes()) add(step::AwaitReturn{node.name});
-  }
-
-  Strings machine_config_changes(const Entry& entry) const {
-    if (!cluster_.traits().has_machine_config || entry.is_fresh || !in_kubernetes(entry)) return {};
-    Strings changes = entry.machine_config;
-    // The node would put back those that its configuration names.
-    if (has_changed("labels of " + entry.node->name) || has_changed("taints of " + entry.node->name))
-      changes.emplace_back("labels or taints in its configuration");
-    if (changes.empty() && node_settings_differ().value_or(false)) changes.emplace_back("node settings");
-    return changes;
-  }
-
-  void reconfigure(const Entry& entry) {
-    step::Reconfigure step{entry.node->name, machine_config_changes(entry), may_drain(entry), needs_restart(entry)};
-    if (step.differences.empty()) return;
-    if (observed_.reboots.contains(step.node)) step.reboots = observed_.reboots.at(step.node);
-    add(step);
-    if (step.is_before_restart) restart(entry);
-  }
-
-  void upgrade_images() {
-    for (const auto& entry : found_.nodes) {
-      if (!entry.image_upgrade_from) continue;
-      add(step::UpgradeImage{entry.node->name, *entry.image_upgrade_from});
-      add(step::AwaitReturn{entry.node->name});
-    }
-  }
-
-  /// New nodes must not join an older control plane, so these come first.
-  void change_existing_nodes() {
-    const Filter exists = [](const Entry& entry) { return !entry.is_fresh; };
-    boot(exists);
-    // An upgrade needs a healthy cluster, while a new configuration may be what heals it.
-    const bool upgrades = std::ranges::any_of(found_.nodes, &Entry::needs_upgrade);
-    if (upgrades) join(exists, {});
-    upgrade_images();
-    const Strings control_planes = names([&](const Entry& it) { return exists(it) && it.node->is_control_plane(); });
-    for (const auto& entry : found_.nodes | std::views::filter(exists)) {
-      const std::string& name = entry.node->name;
-      // A machine configuration names the release, so it comes between the two.
-      if (entry.upgrade_from) add(step::SendRelease{name});
-      reconfigure(entry);
-      if (entry.upgrade_from)
-        add(step::Upgrade{name, *entry.upgrade_from, {name == control_planes.front(), name == control_planes.back()}});
-    }
-    if (!upgrades) join(exists, {});
-    for (const auto& entry : found_.nodes | std::views::filter(needs_restart)) {
-      if (machine_config_changes(entry).empty()) restart(entry);
-    }
-  }
-
-  Strings changed_labels_and_taints() const {
-    Strings changed;
-    for (const auto& node : cluster_.nodes) {
-      for (const char* kind : {"labels of ", "taints of "}) {
-        if (has_changed(kind + node.name)) changed.push_back(kind + node.name);
-      }
-    }
-    return changed;
-  }
-
-  /// Unknown until an `up` has noted them.
-  std::optional<bool> node_settings_differ() const {
-    const Json before = noted(notes::cluster).value("node settings", Json());
-    return before.is_null() ? std::nullopt : std::optional(before != node_settings_signature(cluster_));
-  }
-
-  void configure_nodes() {
-    if (cluster_.traits().has_machine_config) return;
-    // Mirrors come with the seed, and an earlier release noted nothing of them.
-    const bool has_more_than_mirrors = !cluster_.trust.logins.empty() || !cluster_.trust.authorities.empty() ||
-                                       !cluster_.proxy.url.empty() || !cluster_.registry.empty();
-    const bool differs = node_settings_differ().value_or(has_more_than_mirrors);
-    const Strings nodes = names([&](const Entry& entry) {
-      return !entry.node->blank && (differs || (entry.is_fresh && has_more_than_mirrors));
-    });
-    if (!nodes.empty()) add(step::Configure{nodes, differs && !found_.is_from_scratch});
-  }
-
-  /// Before any boot, so that a port that is taken costs no wait.
-  void open_ports() {
-    const Json before = observed_.journal.value(notes::cluster, Json::object()).value("ports", Json::array());
-    if (before.empty() && cluster_.ports.empty()) return;
-    plan_.rollout.insert(plan_.rollout.begin(),
-                         step::OpenPorts{before != Json(cluster_.ports), observed_.are_ports_closed});
-  }
-
-  void bring_up_all_nodes() {
-    const Filter every = [](const Entry&) { return true; };
-    boot(every);
-    configure_nodes();
-    // A playbook may have rebooted the nodes.
-    if (run_playbooks(true)) add(step::Prepare{names(in_kubernetes)});
-    join(every, changed_labels_and_taints());
-    for (const auto& manifest : observed_.manifests) {
-      if (manifest.is_cni && is_pending(notes::applied, manifest)) add(step::ApplyManifest{manifest});
-    }
-    add(step::AwaitReady{names(in_kubernetes), names([](const Entry& entry) {
-                           return !entry.is_fresh && entry.power() != Power::running && !needs_restart(entry);
-                         })});
-  }
-
-  void remove_leavers() {
-    if (found_.leavers.empty()) return;
-    // Workers first, so that the control plane is whole while pods move.
-    for (const auto& leaver : found_.leavers | std::views::reverse) {
-      if (leaver.guest.in_kubernetes() && leaver.domain->power == Power::running) add(step::Drain{leaver.guest.name});
-      if (leaver.may_vote) {
-        add(step::LeaveEtcd{leaver.guest});
-        add(step::NoteVoters{{leaver.guest.name}, false});
-      }
-      add(step::RemoveNode{leaver.guest});
-    }
-    add(step::ConnectPods{names(in_kubernetes)});
-    add(step::AwaitReady{names(in_kubernetes)});
-  }
-
-  void tidy() {
-    step::Tidy step;
-    for (const auto& host : observed_.hosts) {
-      for (const auto& info : host.networks) {
-        if (belongs_to(info.mark, cluster_.name) && !info.mark->is_imported() &&
-            std::ranges::count(cluster_.networks, info.name, &Network::libvirt_name) == 0)
-          step.networks.insert(info.name);
-      }
-    }
-    add(step);
-  }
-
-  /// Helm takes over no object of another's, while an object can move from one manifest to the next without a break.
-  bool must_make_way(const std::string& key) const {
-    return Release::from_key(key) || std::ranges::any_of(cluster_.addons, [&](const Addon& addon) {
-             return addon.release() && Addon{addon.name, Manifests()}.key() == key;
-           });
-  }
-
-  void apply_addons() {
-    Strings leaving;
-    const Json installed = noted(notes::objects);
-    for (const auto& [key, paths] : installed.items()) {
-      if (std::ranges::count(observed_.manifests, key, &Work::key) == 0) leaving.push_back(key);
-    }
-    // The last first, since a chart may need the operator of an earlier one to let go of its objects.
-    for (const auto& key : leaving | std::views::reverse) {
-      if (must_make_way(key)) add(step::RemoveManifest{key});
-    }
-    for (const auto& manifest : observed_.manifests) {
-      if (!manifest.is_cni && is_pending(notes::applied, manifest)) add(step::ApplyManifest{manifest});
-    }
-    for (const auto& key : leaving) {
-      if (!must_make_way(key)) add(step::RemoveManifest{key});
-    }
-  }
-
-  bool run_playbooks(bool before_bootstrap) {
-    const auto count = plan_.rollout.size();
-    for (const auto& work : observed_.playbooks) {
-      if (work.playbook.before_bootstrap == before_bootstrap && is_pending(notes::played, work))
-        add(step::RunPlaybook{work});
-    }
-    return plan_.rollout.size() > count;
-  }
-
-  /// Puts the journal's steps around the others, now that it is known what those do.
-  void finish() {
-    const auto changes = changes_of(plan_);
-    const bool is_settled = !settings_before_.is_null() && std::ranges::all_of(changes, [&](const Change& change) {
-      return settings_.contains(change.subject);
-    });
-    if (is_settled) {
-      // The API alone can confirm this, which spares a login on every node.
-      plan_.rollout = {step::Register{names(in_kubernetes), changed_labels_and_taints()},
-                       step::AwaitReady{names(in_kubernetes)}};
-    }
-    open_ports();
-    add(step::Finish{settings_before_.is_null() && changes.empty()});
-
-    step::ForgetWork forget{
-        .everything = found_.is_from_scratch,
-        .settings = !is_settled,
-        .node_settings = !plan_.all<step::Configure>().empty() || !plan_.all<step::Reconfigure>().empty()};
-    for (const auto& it : plan_.all<step::ApplyManifest>()) forget.manifests.push_back(it.work.key);
-    for (const auto& it : plan_.all<step::RunPlaybook>()) forget.playbooks.push_back(it.work.key);
-    plan_.definitions.insert(plan_.definitions.begin(), {step::SaveKeys{}, forget});
-  }
-
-  Plan& plan_;
-  const Cluster& cluster_;
-  const Observed& observed_;
-  const Comparison found_;
-  const Json settings_ = live_settings(cluster_);
-  /// Null if the last `up` did not run to its end.
-  const Json settings_before_ = noted(notes::cluster).value("settings", Json());
-  std::set<std::string> booted_;
-};
+  return needed;
+}
 
 }  // namespace
 
 Nodes Plan::fresh_nodes() const {
   Nodes nodes;
-  for (const auto& it : all<step::DefineNode>()) nodes.push_back(cluster.node(it.node));
+  for (const auto& it : all<step::DefineNode>()) nodes.push_back(cluster->node(it.node));
   return nodes;
 }
 
 bool Plan::is_from_scratch() const {
-  return all<step::ForgetWork>().front().everything;
+  return std::ranges::any_of(all<step::ForgetWork>(), &step::ForgetWork::everything);
 }
 
-Plan make_plan(Cluster cluster, const Observed& observed, const Strings& rebuild) {
-  Plan plan{std::move(cluster)};
-  Planner(plan, observed, rebuild).plan();
+Plan make_plan(const Goal& goal, const Observed& observed) {
+  if (std::holds_alternative<AsItIs>(goal.start)) expect_startable(goal, observed);
+  Plan plan;
+  const Observed started = plan_start(plan, goal, observed);
+  plan.is_a_clone = started.is_a_clone();
+  if (goal.file) {
+    plan_file(plan, goal, started);
+  } else {
+    plan_without_file(plan, goal, started);
+  }
+  if (plan.is_a_clone && notes::say_formed(started.journal)) plan.rollout.emplace_back(step::AnnounceRegistry{});
+  plan.memory = memory_to_take(plan, observed, started);
   return plan;
 }
 

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "plan/clone_plan.h"
 #include "plan/world_test.h"
 
 namespace k8slab {
@@ -137,7 +136,8 @@ TEST(Plan, MakesEachChangeThatCanBeMadeInPlace) {
        {{"top", talos + "\ntalos: {version: 1.13.9}"}},
        {"upgrade lab-cp-0", "upgrade lab-worker-0", "change lab-cp-0", "change lab-worker-0"}},
       {.expected = {"rebuild lab-worker-0!"}, .rebuild = {"Worker-0"}},
-      {{}, {}, {"heal lab-worker-0"}, [](World& it) { it.domain("lab-worker-0")->mark->facts["faults"] = "unplug"; }},
+      {{}, {}, {"heal lab-worker-0"}, [](World& it) { it.domain("lab-worker-0")->mark->faults = {"unplug"}; }},
+      {{}, {}, {"heal lab-worker-0"}, [](World& it) { it.domain("lab-worker-0")->mark->is_clock_behind = true; }},
       {{}, {}, {"start lab-worker-0"}, [](World& it) { it.domain("lab-worker-0")->power = Power::off; }},
       {{{"cp", "interfaces: [main]"}, {"worker", "interfaces: [main]"}, {"network", "}, {cidr: 10.17.4.0/24, name: b"}},
        {},
@@ -284,9 +284,9 @@ TEST(Plan, GrowthToThreeControlPlanesCarriesOnWhereverItIsInterrupted) {
       world.run(world.plan(grown), moment);
       return;
     } catch (const World::Interrupted&) {
-      EXPECT_THAT(losses_in(changes_of(world.plan(grown))), IsEmpty());
+      EXPECT_THAT(losses_in(world.plan(grown)), IsEmpty());
       world.up(grown);
-      EXPECT_THAT(world.etcd, ElementsAre("lab-cp-0", "lab-cp-1", "lab-cp-2"));
+      EXPECT_THAT(world.inside.etcd, ElementsAre("lab-cp-0", "lab-cp-1", "lab-cp-2"));
     }
   }
 }
@@ -320,7 +320,7 @@ TEST(Plan, NodesThatExistAreUpgradedBeforeANewOneJoinsAndOneIsDrainedOnlyIfAnoth
     if constexpr (std::is_same_v<Kind, step::Upgrade>)
       order.push_back((it.turn.is_first ? "lead " : "upgrade ") + it.node);
     if constexpr (std::is_same_v<Kind, step::Drain>) order.push_back("drain " + it.node);
-    if constexpr (std::is_same_v<Kind, step::AwaitReturn>) order.push_back("await " + it.node);
+    if constexpr (std::is_same_v<Kind, step::Undrain>) order.push_back("await " + it.node);
   });
   EXPECT_THAT(order, ElementsAre("join 3", "lead lab-cp-0", "upgrade lab-worker-0", "upgrade lab-worker-1",
                                  "await lab-cp-0", "drain lab-worker-0", "await lab-worker-0", "drain lab-worker-1",
@@ -346,23 +346,92 @@ TEST(Plan, SettledClusterNeedsNoLogin) {
   EXPECT_THAT(world_before({}).plan(file_with({{"worker", "labels: {a: b}"}})).all<step::Prepare>(), IsEmpty());
 }
 
-/// Of a clone of the cluster as it is without the edits.
+TEST(Plan, TalosNodeIsRestartedOnlyIfItAsks) {
+  World world = world_before({{{"top", talos}}});
+  const Plan plan = world.plan(file_with({{"top", talos}, {"worker", "talos: {patches: [{debug: true}]}"}}));
+  Strings conditional;
+  for (const auto& step : plan.rollout) {
+    if (step.is<step::ShutDown>()) conditional.push_back(step.if_asked_by);
+  }
+  EXPECT_THAT(conditional, ElementsAre("lab-worker-0"));
+}
+
+TEST(Plan, AddOnsAreWaitedForOnlyOnceTheyHaveBeenApplied) {
+  const auto waits = [](const StringMap& edits) {
+    std::vector<Extent> extents;
+    for (const auto& it : world_before({}).plan(file_with(edits)).all<step::AwaitReady>()) extents.push_back(it.extent);
+    return extents;
+  };
+  EXPECT_THAT(waits({}), ElementsAre(Extent::everything));
+  EXPECT_THAT(waits({{"top", "addons: [local-path]"}}), ElementsAre(Extent::system, Extent::everything));
+}
+
+const OwnSnapshot own{"clean"};
+const CloneOf clone_of_lab{"lab", "clean"};
+
+World saved_world(const StringMap& edits = {}) {
+  World world = world_before({edits});
+  world.save(file_with(edits));
+  return world;
+}
+
+/// An empty hypervisor that has the snapshot.
+World world_of_a_clone(const StringMap& edits = {}) {
+  World world("try");
+  world.saved = saved_world(edits).saved;
+  return world;
+}
+
 Plan clone_plan(const StringMap& edits, const Strings& rebuild = {}) {
-  World world = world_before({});
-  // That is how the model reads the add-ons.
-  if (edits.contains("top")) world.plan(file_with({{"top", edits.at("top")}}));
-  return make_clone_plan(cluster_from(file_with(edits)), world.observed, rebuild);
+  return world_of_a_clone().plan(file_with(edits), rebuild, clone_of_lab);
+}
+
+TEST(RestorePlan, ComparesTheFileWithTheSnapshotAndAsksAboutNodesThatItLacks) {
+  World world = saved_world();
+  const std::string grown = file_with({{"worker", "count: 2, cpus: 4"}});
+  world.up(grown);
+  EXPECT_THAT(summary_of(world.plan("", {}, own)), ElementsAre("remove lab-worker-1!", "restore snapshot clean"));
+  EXPECT_THAT(summary_of(world.plan(grown, {}, own)), ElementsAre("remove lab-worker-1!", "restore snapshot clean",
+                                                                  "add lab-worker-1", "restart lab-worker-0"));
+}
+
+TEST(RestorePlan, NeedsMemoryOnlyForWhatDoesNotRun) {
+  World world = saved_world({{"cp", "memory: 3GiB"}, {"worker", "memory: 1GiB"}});
+  EXPECT_THAT(world.plan("", {}, own).memory, IsEmpty());
+  world.domain("lab-cp-0")->power = Power::off;
+  EXPECT_EQ(world.plan("", {}, own).memory.at("default"), 3 * GiB);
+  EXPECT_EQ(world.plan("").memory.at("default"), 3 * GiB);
+}
+
+TEST(RestorePlan, KnowsBeforehandThatMemoryFromAnotherCpuCannotBeResumed) {
+  World world = saved_world();
+  for (auto& [domain, machine] : world.saved->index.machines) machine.cpu_signature = "another";
+  EXPECT_THAT(summary_of(world.plan("", {}, own)),
+              ElementsAre("restore snapshot clean", "restart lab-cp-0", "restart lab-worker-0"));
+  world.host().offer.platform.kvm = false;
+  EXPECT_THAT(error_of([&] { world.plan("", {}, own); }), HasSubstr("needs KVM"));
 }
 
 TEST(ClonePlan, ChangesWhatLiesInsideTheGuestsAndTouchesNoVolume) {
-  EXPECT_THAT(changes_of(clone_plan({})), IsEmpty());
+  EXPECT_THAT(summary_of(clone_plan({})), ElementsAre("clone snapshot lab/clean"));
+  EXPECT_THAT(clone_plan({}).all<step::Prepare>(), IsEmpty());
   const Plan plan = clone_plan({{"top", "addons: [local-path]"}, {"worker", "labels: {a: b}"}});
-  Strings subjects;
-  for (const auto& change : changes_of(plan)) subjects.push_back(change.subject);
-  EXPECT_THAT(subjects, ElementsAre("labels of lab-worker-0", "add-on local-path"));
+  EXPECT_THAT(summary_of(plan),
+              ElementsAre("clone snapshot lab/clean", "change labels of lab-worker-0", "apply add-on local-path"));
   EXPECT_THAT(plan.volumes, IsEmpty());
   EXPECT_THAT(plan.all<step::Tidy>(), IsEmpty());
-  EXPECT_THAT(plan.all<step::SaveKeys>(), IsEmpty());
+}
+
+TEST(ClonePlan, AsksOnlyAboutWhatNoSnapshotKeeps) {
+  World world = world_of_a_clone({{"top", "addons: [local-path]"}});
+  const std::string without = file_with({});
+  EXPECT_THAT(losses_in(world.plan(without, {}, clone_of_lab)), IsEmpty());
+  world.run(world.plan("", {}, clone_of_lab));
+  EXPECT_THAT(losses_in(world.plan("", {}, clone_of_lab)), IsEmpty());
+  EXPECT_THAT(losses_in(world.plan(without)), ElementsAre("remove add-on local-path: every object that it made"));
+  world.observed.own_snapshots = {"later"};
+  EXPECT_THAT(losses_in(world.plan("", {}, CloneOf{"other", "clean"})),
+              ElementsAre("remove try: it is a clone of lab/clean", "remove the snapshot try/later"));
 }
 
 TEST(ClonePlan, RefusesEachChangeOfAMachineOrANetworkByName) {

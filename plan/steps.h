@@ -2,16 +2,103 @@
 
 #include <variant>
 
-#include "plan/observed.h"
+#include "nodes/ready.h"
+#include "plan/goal.h"
 
 namespace k8slab {
 
-/// All that `up` can do. A step names nodes, hosts and networks as the cluster file does, and is safe to repeat.
+/// All that a plan can do. A step names nodes, hosts and networks as the cluster file does, and is safe to repeat.
 namespace step {
+
+// Steps that need no cluster file.
+
+/// Removes the clone that has the new one's name, with its snapshots.
+struct RemoveClone {
+  std::string name;
+  /// What it came from, unless that is what the new one comes from.
+  std::string other_source;
+  Strings snapshots;
+};
+
+/// Starts the cluster's pools and networks.
+struct StartNetworks {
+  Strings stopped;
+};
+
+/// Gives the present state up: powers the nodes off, deletes their disks, and removes those that the snapshot lacks.
+/// All go before any comes back, so that a run that is cut short leaves no mix of two times.
+struct Discard {
+  Strings outsiders;
+  /// Those of them that still have a disk.
+  Strings lost;
+};
+
+/// Gives libvirt the plan's blueprint, and the cluster's folder the snapshot's notes and, for a new clone, its keys.
+struct DefineSaved {
+  /// As the user has named it.
+  std::string snapshot;
+  bool is_new_clone = false;
+  /// The step before has taken disks away, which the user has asked for by naming the snapshot.
+  bool replaces_disks = false;
+};
+
+/// Gives the blueprint's machines new disks on the snapshot's layers.
+struct GiveDisks {};
+
+/// Gives them their memory, which leaves them paused.
+struct GiveMemory {
+  /// By node, why it must boot instead.
+  StringMap obstacles;
+};
+
+struct Heal {
+  std::string node;
+  /// Those in force; empty where only their traces are left.
+  Strings faults;
+};
+
+struct SetLifetime {
+  Lifetime lifetime;
+};
+
+/// Has a process in the background keep the ports open, or ends it.
+struct OpenPorts {
+  /// The file's; without one, those in the journal.
+  std::optional<std::vector<Port>> ports;
+  bool has_changed = false;
+  bool is_closed = false;
+};
+
+/// Boots or resumes those that do not run.
+struct Boot {
+  Strings nodes;
+  /// Those that the user had stopped or paused.
+  Strings stopped;
+};
+
+/// Reseeds nodes that have stood still, and sets their clocks.
+struct Wake {
+  /// Those from a snapshot must answer, and those of a new clone also take their addresses.
+  enum class After { pause, restore, cloning };
+
+  Strings nodes;
+  After after = After::pause;
+  /// Those that run, and still have an earlier pause to make up for.
+  Strings overdue;
+};
+
+struct AwaitReady {
+  Extent extent = Extent::everything;
+  /// Empty for all.
+  Strings nodes;
+};
+
+/// Tells tools such as Tilt where a clone's registry is on this machine.
+struct AnnounceRegistry {};
 
 // Steps on this machine and in libvirt.
 
-/// Writes the cluster's folder.
+/// Writes the cluster's folder, and the lock file if that was asked for.
 struct SaveKeys {};
 
 /// Strikes from the journal what is about to be done again, so that a run that is cut short leaves it to the next.
@@ -22,15 +109,6 @@ struct ForgetWork {
   Strings manifests;
   Strings playbooks;
 };
-
-struct Heal {
-  std::string node;
-  /// Those in force; empty where only their traces are left.
-  Strings faults;
-};
-
-/// Writes `ttl` into the marks.
-struct SetLifetime {};
 
 /// Makes the network, or lists the cluster's new volumes in its mark; and starts it.
 struct DefineNetwork {
@@ -119,17 +197,9 @@ struct Tidy {
 
 // Steps on running guests.
 
-/// Has a process in the background keep the file's `ports` open, or ends it.
-struct OpenPorts {
-  bool has_changed = false;
-  bool is_closed = false;
-};
-
-struct Boot {
+/// Waits for each node's DHCP lease.
+struct AwaitLeases {
   Strings nodes;
-  /// Those that the user had stopped or paused.
-  Strings stopped;
-  Strings awaiting_lease;
 };
 
 /// Waits until they answer, and have what they need to join.
@@ -149,7 +219,7 @@ struct Join {
   Strings nodes;
 };
 
-/// Gives the nodes their labels and taints.
+/// Gives the nodes their labels and taints, and lets pods onto those that an interrupted run has left drained.
 struct Register {
   Strings nodes;
   /// As `live_settings` names them.
@@ -177,16 +247,19 @@ struct UpgradeImage {
   Version from;
 };
 
-/// Gives one node its machine configuration anew, and restarts it if it then asks for that.
+/// Gives one node its machine configuration anew. Steps of its restart follow, for the case that it asks for one.
 struct Reconfigure {
   std::string node;
   Strings differences;
-  /// Other nodes can take its pods.
-  bool may_drain = false;
-  /// The next steps restart it for new hardware, so this one need not.
+  /// The next steps restart it for new hardware, whatever it asks.
   bool is_before_restart = false;
   /// What the node foretold, if it could be asked.
   std::optional<bool> reboots;
+};
+
+/// Records that the node runs with its new machine configuration.
+struct NoteConfigured {
+  std::string node;
 };
 
 struct Drain {
@@ -197,16 +270,9 @@ struct ShutDown {
   std::string node;
 };
 
-/// Waits for one node that has restarted, and lets pods onto it again.
-struct AwaitReturn {
+/// Lets pods onto a node that has restarted.
+struct Undrain {
   std::string node;
-};
-
-/// Waits for the nodes and the system's pods.
-struct AwaitReady {
-  Strings nodes;
-  /// Those whose status may be from before they were started.
-  Strings restarted;
 };
 
 struct LeaveEtcd {
@@ -239,17 +305,39 @@ struct Finish {
 
 }  // namespace step
 
+using CommonStep = std::variant<step::RemoveClone, step::StartNetworks, step::Discard, step::DefineSaved,
+                                step::GiveDisks, step::GiveMemory, step::Heal, step::SetLifetime, step::OpenPorts,
+                                step::Boot, step::Wake, step::AwaitReady, step::AnnounceRegistry>;
 using HostStep =
-    std::variant<step::SaveKeys, step::ForgetWork, step::Heal, step::SetLifetime, step::DefineNetwork, step::DefineNode,
-                 step::SetAutostart, step::NameDisks, step::AdmitNodes, step::DeleteDisk, step::UploadPayload,
-                 step::UploadBase, step::ReplaceVolume, step::MakeDisks, step::Refit, step::NoteVoters, step::Tidy>;
-
+    std::variant<step::SaveKeys, step::ForgetWork, step::DefineNetwork, step::DefineNode, step::SetAutostart,
+                 step::NameDisks, step::AdmitNodes, step::DeleteDisk, step::UploadPayload, step::UploadBase,
+                 step::ReplaceVolume, step::MakeDisks, step::Refit, step::NoteVoters, step::Tidy>;
 using GuestStep =
-    std::variant<step::OpenPorts, step::Boot, step::Prepare, step::Configure, step::Join, step::Register,
-                 step::ConnectPods, step::SendRelease, step::Upgrade, step::UpgradeImage, step::Reconfigure,
-                 step::Drain, step::ShutDown, step::AwaitReturn, step::AwaitReady, step::LeaveEtcd, step::RemoveNode,
-                 step::ApplyManifest, step::RemoveManifest, step::RunPlaybook, step::Finish>;
+    std::variant<step::AwaitLeases, step::Prepare, step::Configure, step::Join, step::Register, step::ConnectPods,
+                 step::SendRelease, step::Upgrade, step::UpgradeImage, step::Reconfigure, step::NoteConfigured,
+                 step::Drain, step::ShutDown, step::Undrain, step::LeaveEtcd, step::RemoveNode, step::ApplyManifest,
+                 step::RemoveManifest, step::RunPlaybook, step::Finish>;
 
-using PlanStep = std::variant<HostStep, GuestStep>;
+struct PlanStep {
+  PlanStep(auto it, std::string node = {}) : kind(std::move(it)), if_asked_by(std::move(node)) {}
+
+  std::variant<CommonStep, HostStep, GuestStep> kind;
+  /// If set, the step is taken only if this node has asked for a restart when it was reconfigured.
+  std::string if_asked_by;
+
+  /// Calls the visitor with the step as its own type.
+  auto visit(const auto& visitor) const {
+    return std::visit([&](const auto& inner) { return std::visit(visitor, inner); }, kind);
+  }
+  template <typename Wanted>
+  bool is() const {
+    return visit([]<typename Kind>(const Kind&) { return std::is_same_v<Kind, Wanted>; });
+  }
+};
+using Steps = std::vector<PlanStep>;
+
+/// For visitors that treat several kinds alike, and must still be asked about each new one.
+template <typename Kind, typename... Kinds>
+concept OneOf = (std::is_same_v<Kind, Kinds> || ...);
 
 }  // namespace k8slab

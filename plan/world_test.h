@@ -6,9 +6,11 @@
 #include "bootstrap/notes.h"
 #include "plan/changes.h"
 #include "plan/disks.h"
-#include "plan/marks.h"
+#include "plan/executor.h"
 #include "plan/noted_settings.h"
+#include "records/settings.h"
 #include "tests/support/support.h"
+#include "virt/domain_xml.h"
 #include "virt/volume_names.h"
 
 namespace k8slab {
@@ -19,15 +21,38 @@ class World {
  public:
   struct Interrupted {};
 
-  Observed observed{.hosts = {{.settings = {"default", "qemu:///system", "default"}, .pool = "default"}}};
-  /// What is on each disk: a number that no other disk has had.
-  std::map<std::string, int> contents;
-  std::set<std::string> etcd;
-  /// By the name of each node in Kubernetes, the founding of the cluster that it joined.
-  std::map<std::string, int> members;
-  int founding = 0;
+  /// What is inside the guests.
+  struct Inside {
+    /// What is on each disk: a number that no other disk has had.
+    std::map<std::string, int> contents;
+    std::set<std::string> etcd;
+    /// By the name of each node in Kubernetes, the founding of the cluster that it joined.
+    std::map<std::string, int> members;
+    int founding = 0;
+
+    bool operator==(const Inside&) const = default;
+  };
+
+  struct Saved {
+    Snapshot index;
+    Inside inside;
+  };
+
+  explicit World(std::string name = "lab") { observed.cluster = std::move(name); }
+
+  Observed observed{.hosts = {{.settings = {"default", "qemu:///system", "default"},
+                               .pool = "default",
+                               .offer = {.machine_types = {"q35"}},
+                               .pool_folder = "/pool"}}};
+  Inside inside;
   /// By node: what has been changed inside it since its first boot.
   std::map<std::string, std::set<std::string>> changed_guests;
+  /// The nodes whose clocks are wrong, whatever their marks say.
+  std::set<std::string> late;
+  /// The one that a restore or a clone starts from.
+  std::optional<Saved> saved;
+  /// The write after this many finds the pool full.
+  int writes_left = -1;
 
   ObservedHost& host() { return observed.hosts.front(); }
 
@@ -36,42 +61,93 @@ class World {
     return found == host().domains.end() ? nullptr : &*found;
   }
 
-  /// Each add-on's and playbook's name stands for its content.
-  Plan plan(const std::string& file, const Strings& rebuild = {}) {
-    const Cluster cluster = cluster_from(file);
-    host().settings = cluster.hosts.front();
-    observed.manifests.clear();
-    observed.playbooks.clear();
-    for (const auto& addon : cluster.addons) observed.manifests.push_back({{addon.key(), addon.name}, addon});
-    for (const auto& playbook : cluster.playbooks)
-      observed.playbooks.push_back({{playbook.file, playbook.file}, playbook});
-    return make_plan(cluster, observed, rebuild);
+  DomainInfo& node(const std::string& name) {
+    return *std::ranges::find_if(host().domains, [&](const DomainInfo& it) { return guest_of(*it.mark).name == name; });
   }
 
-  /// Throws `Interrupted` in place of the effect that has this number.
-  void run(const Plan& plan, int interrupt_at = -1) {
+  /// An empty file is none. Each add-on's and playbook's name stands for its content.
+  Plan plan(const std::string& file, const Strings& rebuild = {}, const Start& start = AsItIs()) {
+    Goal goal{.name = observed.cluster, .id = "id", .start = start};
+    observed.snapshot.reset();
+    if (!std::holds_alternative<AsItIs>(start)) {
+      observed.snapshot = {saved.value().index};
+      for (const auto& name : saved->index.domains()) observed.snapshot->hosts[name] = host().settings.name;
+    }
+    if (file.empty()) return make_plan(goal, observed);
+
+    Wanted& wanted = goal.file.emplace(Wanted{.cluster = cluster_from(file), .rebuild = rebuild});
+    Cluster& cluster = wanted.cluster;
+    host().settings = cluster.hosts.front();
+    for (auto& it : cluster.nodes) it.domain = renamed(it.domain, cluster.name, goal.name);
+    for (auto& it : cluster.networks) it.libvirt_name = renamed(it.libvirt_name, cluster.name, goal.name);
+    for (const auto& addon : cluster.addons) wanted.manifests.push_back({{addon.key(), addon.name}, addon});
+    for (const auto& playbook : cluster.playbooks)
+      wanted.playbooks.push_back({{playbook.file, playbook.file}, playbook});
+    return make_plan(goal, observed);
+  }
+
+  /// The effect that has this number throws `Interrupted` in its place.
+  void interrupt_at(int effect) { effects_left_ = effect; }
+
+  void run(const Plan& plan, const PlanStep& step) {
     plan_ = &plan;
-    effects_left_ = interrupt_at;
-    plan.visit([&](const auto& step) {
-      effect();
-      apply(step);
-    });
+    if (!step.if_asked_by.empty() && !observed.reboots[step.if_asked_by]) return;
+    effect();
+    step.visit([&](const auto& it) { apply(it); });
+  }
+
+  void run(const Plan& plan, int interrupted_effect = -1) {
+    interrupt_at(interrupted_effect);
+    for (const Steps* stage : {&plan.replacement, &plan.revival, &plan.definitions, &plan.volumes, &plan.rollout}) {
+      for (const auto& step : *stage) run(plan, step);
+    }
   }
 
   void up(const std::string& file) { run(plan(file)); }
 
+  /// The cluster matches this file.
+  void save(const std::string& file) {
+    const Cluster cluster = *plan(file).cluster;
+    Snapshot index{.name = "clean", .cluster = cluster.name};
+    for (const auto& name : notes::all) index.journal[name] = section(name.c_str());
+    index.heritage = {.cluster = describe(cluster), .arch = host().platform.arch};
+    for (const auto& network : host().networks) index.heritage->networks[network.name] = facts_of(*network.mark);
+    for (const auto& it : cluster.nodes) {
+      const NodeVolumes volumes(cluster, it);
+      const std::string xml = domain_xml(cluster, it, host().platform, "/pool", *domain(it.domain)->mark);
+      Strings copied = volumes.extra;
+      copied.insert(copied.end(), {volumes.root, volumes.seed});
+      index.machines[it.domain] = {.definition = xml, .disks = copied, .running = xml};
+    }
+    saved = {index, inside};
+  }
+
+  void pause(const std::string& name) {
+    node(name).power = Power::paused;
+    late.insert(name);
+  }
+
+  /// All that a user could tell apart.
+  std::string state() const {
+    Json all{observed.journal, inside.contents, inside.etcd, observed.hosts.front().volumes};
+    for (const auto& it : observed.hosts.front().domains) all.push_back({it.power, it.autostart, facts_of(*it.mark)});
+    for (const auto& it : observed.hosts.front().networks) all.push_back({it.active, facts_of(*it.mark)});
+    return all.dump();
+  }
+
   void lose_volume(const std::string& volume) {
     host().volumes.erase(volume);
-    contents.erase(volume);
-    if (volume == root_volume(split(volume, '.').front())) members.erase(split(volume, '.').front());
+    inside.contents.erase(volume);
+    if (volume == root_volume(split(volume, '.').front())) inside.members.erase(split(volume, '.').front());
   }
 
   void lose_domain(const std::string& name) {
+    late.erase(name);
     std::erase_if(host().domains, [&](const DomainInfo& it) { return it.name == name; });
   }
 
  private:
-  const Cluster& cluster() const { return plan_->cluster; }
+  const Cluster& cluster() const { return *plan_->cluster; }
   Json& section(const char* name) { return observed.journal.emplace(name, Json::object()).first.value(); }
 
   void effect() {
@@ -80,7 +156,9 @@ class World {
 
   void make(const std::string& volume) {
     effect();
-    if (!volume.empty() && host().volumes.insert(volume).second && is_disk(volume)) contents[volume] = ++last_content_;
+    if (writes_left-- == 0) throw Error("the pool is full");
+    if (!volume.empty() && host().volumes.insert(volume).second && is_disk(volume))
+      inside.contents[volume] = ++last_content_;
   }
 
   void destroy(const std::string& volume) {
@@ -88,25 +166,105 @@ class World {
     const std::string node = split(volume, '.').front();
     const auto announces_it = [&](const Change& change) {
       const bool is_root = volume == root_volume(node);
-      return change.destroys_data &&
+      return (change.destroys_data || plan_->spares_questions_of_the_file) &&
              ((change.subject == node && (is_root || change.action == "remove")) ||
               change.subject == "volume " + volume || (!is_root && change.subject.starts_with(node + ":")));
     };
-    EXPECT_TRUE(!contents.contains(volume) || std::ranges::any_of(changes_of(*plan_), announces_it)) << volume;
+    EXPECT_TRUE(!inside.contents.contains(volume) || std::ranges::any_of(changes_of(*plan_), announces_it)) << volume;
     lose_volume(volume);
   }
 
   Mark& define(const Node& node) {
     effect();
     if (domain(node.domain) == nullptr) host().domains.push_back({node.domain});
-    return *(domain(node.domain)->mark = node_mark(cluster(), node, host().platform, "default", "id"));
+    return *(domain(node.domain)->mark = node_mark(cluster(), node, host().platform.accel(), "default", "id"));
   }
 
   void expect_running(const Strings& nodes) {
-    for (const auto& name : nodes) EXPECT_EQ(domain(name)->power, Power::running) << name;
+    for (const auto& name : nodes) EXPECT_EQ(node(name).power, Power::running) << name;
   }
 
-  void apply(const auto& /*step_that_leaves_no_trace_here*/) {}
+  /// Takes away a disk that the user has given up by naming a snapshot.
+  void give_up(const std::string& volume) {
+    const auto steps = plan_->all<step::DefineSaved>();
+    EXPECT_TRUE(!inside.contents.contains(volume) || std::ranges::any_of(steps, &step::DefineSaved::replaces_disks));
+    effect();
+    lose_volume(volume);
+  }
+
+  void apply(const OneOf<step::SaveKeys, step::SetLifetime, step::AdmitNodes, step::AwaitLeases, step::Register,
+                         step::ConnectPods, step::SendRelease, step::Drain, step::Undrain, step::AnnounceRegistry> auto&
+             /*step_that_leaves_no_trace_here*/) {}
+
+  void apply(const step::RemoveClone& /*step*/) {
+    for (const auto& volume : std::set(host().volumes)) give_up(volume);
+    effect();
+    host().domains.clear();
+    effect();
+    host().networks.clear();
+    observed.journal = Json::object();
+  }
+
+  void apply(const step::StartNetworks& /*step*/) {
+    for (auto& network : host().networks) network.active = true;
+  }
+
+  void apply(const step::Discard& step) {
+    for (auto& it : host().domains) it.power = Power::off;
+    for (const auto& it : std::vector(host().domains)) {
+      const bool is_outsider = std::ranges::count(step.outsiders, guest_of(*it.mark).name) > 0;
+      for (const auto& volume : it.mark->volumes) {
+        if (is_outsider && is_volume_of(volume, it.name)) destroy(volume);
+        if (is_disk(volume)) give_up(volume);
+      }
+      if (is_outsider) lose_domain(it.name);
+    }
+  }
+
+  void apply(const step::DefineSaved& /*step*/) {
+    observed.journal = saved->index.journal;
+    inside.etcd = saved->inside.etcd;
+    inside.founding = saved->inside.founding;
+    for (const auto& network : plan_->blueprint.networks) {
+      effect();
+      host().networks.push_back({.name = network.mark.network, .active = true, .mark = network.mark});
+    }
+    for (const auto& machine : plan_->blueprint.machines) {
+      effect();
+      if (domain(machine.mark.domain) == nullptr) host().domains.push_back({machine.mark.domain});
+      domain(machine.mark.domain)->mark = machine.mark;
+    }
+  }
+
+  void apply(const step::GiveDisks& /*step*/) {
+    for (const auto& machine : plan_->blueprint.machines) {
+      for (const auto& disk : saved->index.machines.at(machine.saved_domain).disks) {
+        const std::string volume = renamed(disk, machine.saved_domain, machine.mark.domain);
+        EXPECT_FALSE(inside.contents.contains(volume)) << volume;
+        make(volume);
+        if (is_disk(disk)) inside.contents[volume] = saved->inside.contents.at(disk);
+      }
+      make(console_volume(machine.mark.domain));
+      inside.members[machine.saved_domain] = saved->inside.members.at(machine.saved_domain);
+    }
+  }
+
+  void apply(const step::GiveMemory& /*step*/) {
+    for (const auto& machine : plan_->blueprint.machines) {
+      effect();
+      if (machine.obstacle.empty()) pause(guest_of(machine.mark).name);
+    }
+  }
+
+  void apply(const step::Wake& step) {
+    expect_running(step.nodes);
+    for (const auto& name : step.nodes) {
+      effect();
+      late.erase(name);
+      node(name).mark->is_clock_behind = false;
+    }
+    if (step.after == step::Wake::After::cloning) host().networks.front().mark->clone->is_unfinished = false;
+  }
 
   void apply(const step::ForgetWork& step) {
     if (step.everything) observed.journal = Json::object();
@@ -116,15 +274,18 @@ class World {
     for (const auto& key : step.playbooks) section(notes::played).erase(key);
   }
 
-  void apply(const step::Heal& step) { domain(step.node)->mark->facts.erase("faults"); }
-  void apply(const step::SetAutostart& step) { domain(step.node)->autostart = cluster().autostart; }
+  void apply(const step::Heal& step) { node(step.node).mark->faults.clear(); }
+  void apply(const step::SetAutostart& step) { node(step.node).autostart = cluster().autostart; }
   void apply(const step::UploadPayload& step) { make(step.volume); }
   void apply(const step::UploadBase& /*step*/) { host().lost_backing.clear(); }
   void apply(const step::ReplaceVolume& step) { make(step.volume); }
-  void apply(const step::ShutDown& step) { domain(step.node)->power = Power::off; }
+  void apply(const step::ShutDown& step) { node(step.node).power = Power::off; }
   void apply(const step::Prepare& step) { expect_running(step.nodes); }
-  void apply(const step::AwaitReady& step) { expect_running(step.nodes); }
-  void apply(const step::LeaveEtcd& step) { etcd.erase(step.guest.name); }
+  void apply(const step::AwaitReady& step) {
+    expect_running(step.nodes);
+    for (const auto& it : host().domains) EXPECT_TRUE(!step.nodes.empty() || it.power == Power::running) << it.name;
+  }
+  void apply(const step::LeaveEtcd& step) { inside.etcd.erase(step.guest.name); }
   void apply(const step::RunPlaybook& step) { section(notes::played)[step.work.key] = step.work.signature; }
   void apply(const step::Configure& step) { expect_running(step.nodes); }
 
@@ -133,8 +294,8 @@ class World {
         .update({{"settings", live_settings(cluster())}, {"node settings", node_settings_signature(cluster())}});
   }
 
-  void apply(const step::OpenPorts& /*step*/) {
-    section(notes::cluster)["ports"] = cluster().ports;
+  void apply(const step::OpenPorts& step) {
+    if (step.ports) section(notes::cluster)["ports"] = *step.ports;
     observed.are_ports_closed = false;
   }
 
@@ -154,11 +315,11 @@ class World {
     if (auto* present = domain(step.node)) present->power = Power::off;
     destroy(root_volume(step.node));
     host().lost_backing.erase(root_volume(step.node));
-    define(cluster().node(step.node)).facts[outside_etcd_fact] = step.is_outside_etcd ? "true" : "";
+    define(cluster().node(step.node)).is_outside_etcd = step.is_outside_etcd;
   }
 
   void apply(const step::NameDisks& step) {
-    domain(step.node)->mark->facts["disks.names"] = disk_names(cluster().node(step.node).disks);
+    node(step.node).mark->note(disk_name_settings(cluster().node(step.node).disks));
   }
 
   void apply(const step::DeleteDisk& step) {
@@ -172,7 +333,7 @@ class World {
   void apply(const step::MakeDisks& step) {
     for (const auto& name : step.nodes) {
       const NodeVolumes volumes(cluster(), cluster().node(name));
-      EXPECT_FALSE(contents.contains(volumes.root)) << name;
+      EXPECT_FALSE(inside.contents.contains(volumes.root)) << name;
       for (const auto& volume : volumes.extra) make(volume);
       for (const auto& volume : {volumes.console, volumes.seed, volumes.root}) make(volume);
     }
@@ -185,59 +346,65 @@ class World {
     for (const auto& volume : NodeVolumes(cluster(), node).extra) make(volume);
     make(NodeVolumes(cluster(), node).seed);
     Mark& mark = define(node);
-    if (before) keep_guests_facts(cluster(), node, *before, mark);
+    if (before) keep_what_the_guest_has(cluster(), node, *before, mark);
   }
 
   void apply(const step::NoteVoters& step) {
-    for (const auto& name : step.nodes) domain(name)->mark->facts[outside_etcd_fact] = step.may_vote ? "" : "true";
+    for (const auto& name : step.nodes) node(name).mark->is_outside_etcd = !step.may_vote;
   }
 
   void apply(const step::Boot& step) {
     for (const auto& name : step.nodes) {
-      EXPECT_TRUE(contents.contains(root_volume(name))) << name;
-      domain(name)->power = Power::running;
+      DomainInfo& it = node(name);
+      EXPECT_TRUE(inside.contents.contains(root_volume(it.name))) << name;
+      if (it.power != Power::running) it.mark->is_clock_behind = it.power == Power::paused;
+      if (it.power == Power::off) late.erase(name);
+      it.power = Power::running;
     }
   }
 
   void apply(const step::Join& step) {
     expect_running(step.nodes);
-    if (std::ranges::none_of(etcd, [&](const auto& name) { return members.contains(name); })) {
-      ++founding;
-      etcd.clear();
+    if (std::ranges::none_of(inside.etcd, [&](const auto& name) { return inside.members.contains(name); })) {
+      ++inside.founding;
+      inside.etcd.clear();
     }
     for (const auto& name : step.nodes) {
       effect();
-      EXPECT_EQ(members.try_emplace(name, founding).first->second, founding) << name << " is of an earlier cluster";
+      EXPECT_EQ(inside.members.try_emplace(name, inside.founding).first->second, inside.founding)
+          << name << " is of an earlier cluster";
       if (!cluster().node(name).is_control_plane()) continue;
-      EXPECT_EQ(domain(name)->mark->fact(outside_etcd_fact), "") << name;
-      etcd.insert(name);
+      EXPECT_FALSE(node(name).mark->is_outside_etcd) << name;
+      inside.etcd.insert(name);
     }
     section(notes::cluster)["formed"] = true;
   }
 
   void apply(const step::Upgrade& step) {
     changed_guests[step.node].insert("release");
-    domain(step.node)->mark->facts["kubernetes.version"] = cluster().kubernetes.version.str();
+    node(step.node).mark->note(release_settings(cluster()));
   }
 
   void apply(const step::UpgradeImage& step) {
     changed_guests[step.node].insert("image");
     expect_running({step.node});
-    domain(step.node)->mark->facts["image"] = cluster().image_name;
+    node(step.node).mark->note(image_settings(cluster(), cluster().node(step.node)));
   }
 
   void apply(const step::Reconfigure& step) {
     changed_guests[step.node].insert("configuration");
     expect_running({step.node});
-    for (const auto& [name, value] : machine_config_facts(cluster(), cluster().node(step.node)))
-      domain(step.node)->mark->facts[name] = value;
+  }
+
+  void apply(const step::NoteConfigured& step) {
+    node(step.node).mark->note(machine_config_settings(cluster(), cluster().node(step.node)));
   }
 
   void apply(const step::RemoveNode& step) {
     const std::string& name = step.guest.name;
-    EXPECT_FALSE(etcd.contains(name)) << name;
-    domain(name)->power = Power::off;
-    for (const auto& volume : domain(name)->mark->volumes) {
+    EXPECT_FALSE(inside.etcd.contains(name)) << name;
+    node(name).power = Power::off;
+    for (const auto& volume : node(name).mark->volumes) {
       if (is_volume_of(volume, name)) destroy(volume);
     }
     effect();

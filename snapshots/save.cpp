@@ -1,14 +1,17 @@
 #include "snapshots/save.h"
 
+#include <fmt/format.h>
+
 #include "bootstrap/notes.h"
 #include "core/digest.h"
 #include "core/tasks.h"
+#include "nodes/clocks.h"
 #include "nodes/faults.h"
-#include "snapshots/agent.h"
-#include "snapshots/clocks.h"
+#include "nodes/link/link.h"
 #include "snapshots/store.h"
 #include "snapshots/volume_checks.h"
 #include "state/layers.h"
+#include "state/lifetime.h"
 #include "state/room.h"
 #include "virt/disk_copy.h"
 #include "virt/filters.h"
@@ -28,6 +31,19 @@ void for_each_domain(const ExistingCluster& cluster, void (*action)(const Connec
                     [&](const Instance& instance) { action(instance.connection(), instance.domain); });
 }
 
+/// So that a node's disks are of use without its memory.
+void flush_disks(const ExistingCluster& cluster, Reporter& reporter) {
+  for_each_parallel(cluster.instances, [&](const Instance& instance) {
+    try {
+      if (!instance.guest.blank) link_to({cluster, instance, cluster.deadlines({}), reporter})->flush();
+    } catch (const Error& error) {
+      reporter.warn(fmt::format(
+          "{} has not flushed its disks, so if its memory cannot be resumed, it lacks its latest writes: {}",
+          instance.guest.name, error.message));
+    }
+  });
+}
+
 /// With its seed, a node comes back even after it has been removed from the cluster.
 Strings volumes_to_copy(const Instance& instance) {
   Strings volumes = instance.disks();
@@ -37,7 +53,7 @@ Strings volumes_to_copy(const Instance& instance) {
 
 void check_can_be_saved(const Instance& instance) {
   const std::string& name = instance.guest.name;
-  if (!instance.mark.fact(folders_fact).empty()) {
+  if (instance.record().has_mounts) {
     throw Error(name + " has `mounts`, whose state QEMU cannot save",
                 "Take them out of the file and run `k8slab up`. `k8slab cp` copies a folder instead.");
   }
@@ -156,7 +172,7 @@ std::optional<Snapshot::Heritage> heritage_of(const ExistingCluster& cluster) {
     return std::nullopt;
   }
   for (const auto& network : hypervisor.networks) {
-    if (belongs_to(network.mark, cluster.folder.cluster())) heritage.networks[network.name] = network.mark->facts;
+    if (belongs_to(network.mark, cluster.folder.cluster())) heritage.networks[network.name] = facts_of(*network.mark);
   }
   return heritage;
 }
@@ -172,7 +188,8 @@ Snapshot save_machines(const ExistingCluster& cluster, const SnapshotStore& stor
     for (const auto& filter : filters)
       snapshot.filter_definitions[filter] = filter_definition(instance.connection(), filter);
     snapshot.machines[instance.domain] = {domain_definition(instance.connection(), instance.domain, true),
-                                          volumes_to_copy(instance), filters};
+                                          volumes_to_copy(instance), filters, "",
+                                          instance.connection().cpu_signature()};
   }
   const auto save = [&](const Instance& instance) {
     snapshot.machines.at(instance.domain).running = save_machine(instance, store, name, reporter);
@@ -196,11 +213,14 @@ void save_snapshot(const Target& target, const std::string& name, Reporter& repo
   for_each_domain(cluster, start_domain);
   if (store.names().contains(name)) store.remove(name);
   for (const auto& other : store.unfinished()) store.remove(other);
+  set_lifetime(cluster.hypervisors, cluster.name(),
+               renewed(lifetime_of(cluster.hypervisors, cluster.name()), cluster.name()));
   Phases(reporter).run("save", [&] {
     flush_disks(cluster, reporter);
     auto room = lock_room(cluster.hypervisors, reporter);
     prepare_pools(cluster, name, reporter);
     try {
+      for (const auto& instance : cluster.instances) note_clock_behind(instance);
       for_each_domain(cluster, pause_domain);
       Snapshot snapshot = save_machines(cluster, store, name, reporter);
       for_each_domain(cluster, start_domain);
@@ -216,12 +236,12 @@ void save_snapshot(const Target& target, const std::string& name, Reporter& repo
         for_each_domain(again, start_domain);
         SnapshotStore(again).remove(name);
         // Briefly, since Ctrl-C cannot end this wait.
-        correct_clocks_after_save(again, 3s, reporter);
+        wake_those_that_answer(again, again.instances, 3s, reporter);
       });
       throw;
     }
     room.reset();
-    correct_clocks_after_save(cluster, 30s, reporter);
+    wake_those_that_answer(cluster, cluster.instances, 30s, reporter);
   });
 }
 

@@ -4,6 +4,7 @@
 
 #include "cluster/field.h"
 #include "core/stored.h"
+#include "core/yaml.h"
 
 namespace k8slab {
 namespace {
@@ -16,7 +17,7 @@ void read_index(const Json& stored, Snapshot& snapshot) {
   snapshot.filter_definitions = stored.value("filterDefinitions", StringMap());
   for (const auto& [domain, machine] : stored.at("machines").items()) {
     snapshot.machines[domain] = {machine.at("definition"), machine.at("disks"), machine.at("filters"),
-                                 machine.value("running", "")};
+                                 machine.value("running", ""), machine.value("cpu", text_at(stored, "/heritage/cpu"))};
   }
   snapshot.has_proven_seals = stored.value("provenSeals", false);
   const Json seals = stored.value("seals", Json::object());
@@ -48,7 +49,8 @@ std::string index_text(const Snapshot& snapshot) {
     stored["machines"][domain] = {{"definition", machine.definition},
                                   {"disks", machine.disks},
                                   {"filters", machine.filters},
-                                  {"running", machine.running}};
+                                  {"running", machine.running},
+                                  {"cpu", machine.cpu_signature}};
   }
   for (const auto& [name, seal] : snapshot.seals)
     stored["seals"][name] = {{"bytes", seal.length}, {"sha256", seal.sha256}};
@@ -71,8 +73,7 @@ Snapshot parse_index(const std::string& name, const std::string& cluster, const 
 }
 
 std::string advice_to_delete(const Snapshot& snapshot) {
-  return fmt::format("Nothing was changed. Remove it with `k8slab snapshot delete {} {}`.", snapshot.name,
-                     snapshot.cluster);
+  return fmt::format("Remove it with `k8slab snapshot delete {} {}`.", snapshot.name, snapshot.cluster);
 }
 
 std::string snapshot_name(const std::string& given) {

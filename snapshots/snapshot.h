@@ -17,6 +17,8 @@ struct Snapshot {
     std::set<std::string> filters;
     /// The XML that its memory fits. Empty in format 1.
     std::string running;
+    /// That of its hypervisor; empty if the index does not tell.
+    std::string cpu_signature;
   };
 
   /// What a volume must be like. The digest of an image beneath the copies is that of its start. Memory has none.

@@ -175,7 +175,7 @@ void SnapshotStore::remove(const std::string& name) const {
 }
 
 void SnapshotStore::remove_holder_if_empty() const {
-  if (is_imported() && names().empty()) remove_network(hypervisors_.front().connection, mark_.fact("network"));
+  if (is_imported() && names().empty()) remove_network(hypervisors_.front().connection, mark_.network);
 }
 
 Strings SnapshotStore::unfinished() const {

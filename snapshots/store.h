@@ -50,7 +50,7 @@ class SnapshotStore {
   std::vector<const Pool*> pools() const;
   std::map<std::string, bool> list() const;
 
-  bool is_imported() const { return mark_.is_imported(); }
+  bool is_imported() const { return mark_.is_imported; }
 
   Hypervisors& hypervisors_;
   ClusterFolder folder_;

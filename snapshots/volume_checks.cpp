@@ -79,8 +79,7 @@ void check_saved_volumes(const SnapshotStore& store, const Snapshot& snapshot, c
                          const Strings& domains) {
   const std::string& name = snapshot.name;
   for (const auto& volume : volumes_needed(store, snapshot, pool, domains)) {
-    const std::string advice =
-        is_base_volume(volume) ? "Nothing was changed. `k8slab up` uploads it again." : advice_to_delete(snapshot);
+    const std::string advice = is_base_volume(volume) ? "`k8slab up` uploads it again." : advice_to_delete(snapshot);
     if (!pool.has_whole(volume))
       throw Damaged(fmt::format("the snapshot {} has lost its volume {}", name, volume), advice);
     if (!is_as_saved(snapshot, pool, volume))

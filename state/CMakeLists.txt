@@ -1,1 +1,1 @@
-k8slab_module(state USES bootstrap virt)
+k8slab_module(state USES records)

@@ -11,14 +11,25 @@
 
 namespace k8slab {
 
-ExistingCluster::ExistingCluster(const Target& target) : folder(target.name), hypervisors(connect_to(target.hosts)) {
+ExistingCluster::ExistingCluster(const std::string& name, Hypervisors connected)
+    : folder(name), hypervisors(std::move(connected)) {
   find_instances();
 }
 
+ExistingCluster::ExistingCluster(const Target& target) : ExistingCluster(target.name, connect_to(target.hosts)) {
+  expect_nodes();
+}
+
 ExistingCluster::ExistingCluster(const Target& target, Reporter& reporter)
-    : folder(target.name), hypervisors(connect_to(target.hosts)), lock_(std::in_place, folder, hypervisors, reporter) {
-  find_instances();
+    : ExistingCluster(target.name, connect_to(target.hosts)) {
+  lock(reporter);
+  expect_nodes();
   folder.expect_no_other(instances.front().mark.id, "Nothing was changed. Use the K8SLAB_HOME that it was made with.");
+}
+
+void ExistingCluster::lock(Reporter& reporter) {
+  lock_.emplace(folder, hypervisors, reporter);
+  find_instances();
 }
 
 void ExistingCluster::look() {
@@ -27,10 +38,13 @@ void ExistingCluster::look() {
 }
 
 void ExistingCluster::find_instances() {
-  instances = instances_of(hypervisors, folder.cluster());
-  refuse_imported(marks_of(hypervisors, folder.cluster()));
-  if (instances.empty()) throw no_such_cluster(hypervisors, folder.cluster());
-  find_pools(hypervisors, folder.cluster());
+  instances = instances_of(hypervisors, name());
+  find_pools(hypervisors, name());
+}
+
+void ExistingCluster::expect_nodes() const {
+  refuse_imported(marks_of(hypervisors, name()));
+  if (instances.empty()) throw no_such_cluster(hypervisors, name());
 }
 
 const Instance& ExistingCluster::instance(const std::string& name) const {
@@ -53,7 +67,7 @@ void ExistingCluster::expect_keys() const {
 }
 
 Ip ExistingCluster::api_address() const {
-  return Ip::parse(fact("api")).value_or(Ip());
+  return instances.front().mark.api.value_or(Ip());
 }
 
 bool ExistingCluster::is_tunnelled() const {
@@ -64,25 +78,14 @@ KubeClient ExistingCluster::api(Duration patience) const {
   expect_keys();
   const Secrets secrets = folder.secrets();
   // A clone's certificate has the address of the original.
-  return {api_endpoint(Ip::parse(fact(inner_api_fact)).value_or(api_address())).https_url(),
+  return {api_endpoint(clone().value_or(Descent()).inner_api.value_or(api_address())).https_url(),
           instances.front().hypervisor->router.reach(api_address(), api_port), stored_admin(secrets), patience};
 }
 
 Deadlines ExistingCluster::deadlines(std::optional<Duration> chosen) const {
-  const bool is_any_emulated = std::ranges::any_of(
-      instances, [](const Instance& instance) { return instance.mark.fact("libvirt.accel") == to_string(Accel::tcg); });
+  const bool is_any_emulated =
+      std::ranges::any_of(instances, [](const Instance& instance) { return instance.record().accel == Accel::tcg; });
   return {deadline_factor(is_any_emulated ? Accel::tcg : Accel::kvm), chosen};
-}
-
-SshSession ExistingCluster::log_in(const Instance& instance, Duration timeout) const {
-  expect_keys();
-  return {instance.reach(22), stored_login(folder.secrets(), fact("ssh.user"), instance.guest), timeout};
-}
-
-TalosClient ExistingCluster::talos(const Instance& instance, Duration timeout) const {
-  expect_keys();
-  Secrets copy = folder.secrets();
-  return {instance.guest.address(), instance.reach(talos_port), TalosCredentials(copy).os_admin, timeout};
 }
 
 std::map<std::string, bool> readiness_of(const ExistingCluster& cluster) {
@@ -106,12 +109,19 @@ Error no_such_cluster(const Hypervisors& hypervisors, const std::string& name) {
 }
 
 void refuse_imported(const std::vector<Mark>& marks) {
-  if (marks.empty() || !marks.front().is_imported()) return;
+  if (marks.empty() || !marks.front().is_imported) return;
   const std::string& name = marks.front().cluster;
   throw Error(name + " has only imported snapshots here, and no machines",
               fmt::format("`k8slab up --from {0}/SNAPSHOT --name NAME` makes a clone of one, and `k8slab down {0}` "
                           "removes them.",
                           name));
+}
+
+std::string advice_to_start(const ExistingCluster& cluster, const Instance& instance) {
+  if (instance.has_lost_its_disk())
+    return "It has no disk. `k8slab up` makes one, and `k8slab up --from SNAPSHOT` brings a snapshot back.";
+  if (!cluster.is_formed()) return "The cluster is unfinished, and `k8slab up` carries on with it.";
+  return "Start it with `k8slab start " + cluster.name() + "`.";
 }
 
 std::set<std::string> clusters_on(const Hypervisor& hypervisor) {

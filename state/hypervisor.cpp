@@ -94,7 +94,7 @@ std::vector<Cidr> subnets_on(const Hypervisor& hypervisor) {
 }
 
 HypervisorLock lock_addresses(const Hypervisors& hypervisors) {
-  return {connections_of(hypervisors), "the free addresses"};
+  return {connections_of(hypervisors), free_addresses_lock};
 }
 
 Connections connections_of(const Hypervisors& hypervisors) {

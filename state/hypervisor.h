@@ -47,6 +47,7 @@ std::vector<Route> routes_of(const Hypervisor& hypervisor);
 std::vector<Cidr> subnets_on(const Hypervisor& hypervisor);
 
 /// Hold it from choosing subnets and addresses until a cluster's networks and domains are defined.
+inline constexpr const char* free_addresses_lock = "the free addresses";
 HypervisorLock lock_addresses(const Hypervisors& hypervisors);
 Connections connections_of(const Hypervisors& hypervisors);
 

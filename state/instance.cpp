@@ -12,6 +12,10 @@ Strings Instance::disks() const {
   return disks;
 }
 
+bool Instance::has_lost_its_disk() const {
+  return pool().is_active() && !pool().has_whole(root_volume(domain));
+}
+
 Instances instances_of(Hypervisors& hypervisors, const std::string& cluster) {
   Instances instances;
   for (auto& hypervisor : hypervisors) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "records/records.h"
 #include "state/hypervisor.h"
 
 namespace k8slab {
@@ -12,12 +13,15 @@ struct Instance {
   Power power;
   Mark mark;
 
+  NodeRecord record() const { return node_record(mark); }
   const Connection& connection() const { return hypervisor->connection; }
   const Pool& pool() const { return *hypervisor->pool; }
   /// Where this machine finds one of the guest's ports.
   Endpoint reach(int port) const { return hypervisor->router.reach(guest.address(), port); }
   /// The volumes on which it keeps data.
   Strings disks() const;
+  /// It has no root disk, or none yet. A pool that is stopped does not tell.
+  bool has_lost_its_disk() const;
 };
 
 using Instances = std::vector<Instance>;

@@ -1,48 +1,49 @@
 #include "state/lifetime.h"
 
+#include <algorithm>
+
+#include "core/host_lock.h"
+
 namespace k8slab {
 
-Lifetime Lifetime::of(const Hypervisors& hypervisors, const std::string& cluster) {
+Lifetime lifetime_of(const Hypervisors& hypervisors, const std::string& cluster) {
   const auto marks = marks_of(hypervisors, cluster);
-  const auto agreed = [&](const char* name) {
-    std::set<std::string> values;
-    for (const auto& mark : marks) values.insert(mark.fact(name));
-    return values.empty() || values.contains("") ? "" : *values.rbegin();
+  if (marks.empty()) return {};
+  const auto length = [](const Mark& mark) {
+    const Lifetime& it = mark.lifetime;
+    return std::tuple(it.is_kept, it.runner.empty(), it.expires.empty(), it.expires);
   };
-  return {agreed("expires"), agreed("runner")};
+  return std::ranges::max(marks, {}, length).lifetime;
 }
 
-Lifetime Lifetime::renewed(std::optional<Duration> ttl, const Hypervisors& hypervisors, const std::string& cluster) {
-  const bool is_in_a_run = !HostLock(runner_lock(cluster), std::try_to_lock).is_held();
-  return starting_now(ttl, is_in_a_run ? of(hypervisors, cluster).runner : "");
+Lifetime lifetime_from_now(std::optional<Duration> ttl, std::string runner) {
+  return {ttl ? format_time(std::time(nullptr) + ttl->count() / 1000) : "", ttl, std::move(runner)};
 }
 
-Lifetime Lifetime::starting_now(std::optional<Duration> ttl, std::string runner) {
-  return {ttl ? format_time(std::time(nullptr) + ttl->count() / 1000) : "", std::move(runner)};
+Lifetime renewed(Lifetime lifetime, const std::string& cluster) {
+  if (HostLock(runner_lock(cluster), std::try_to_lock).is_held()) lifetime.runner.clear();
+  // Without its ttl, a mark may still say when the cluster expires.
+  return lifetime.ttl ? lifetime_from_now(lifetime.ttl, lifetime.runner) : lifetime;
 }
 
-Mark Lifetime::written_into(Mark mark) const {
-  for (const auto& [name, value] : StringMap{{"expires", expires}, {"runner", runner}}) {
-    mark.facts[name] = value;
-    if (value.empty()) mark.facts.erase(name);
-  }
-  return mark;
-}
-
-void Lifetime::apply(const Hypervisors& hypervisors, const std::string& cluster) const {
-  const auto differs = [&](const auto& mark) { return belongs_to(mark, cluster) && written_into(*mark) != *mark; };
+void set_lifetime(const Hypervisors& hypervisors, const std::string& cluster, const Lifetime& lifetime) {
+  const auto differs = [&](const auto& mark) { return belongs_to(mark, cluster) && mark->lifetime != lifetime; };
   for (const auto& hypervisor : hypervisors) {
     for (const auto& info : hypervisor.networks) {
-      if (differs(info.mark)) set_network_mark(hypervisor.connection, info.name, written_into(*info.mark));
+      if (!differs(info.mark)) continue;
+      Mark mark = *info.mark;
+      mark.lifetime = lifetime;
+      set_network_mark(hypervisor.connection, info.name, mark);
     }
     for (const auto& info : hypervisor.domains) {
-      if (differs(info.mark)) set_domain_mark(hypervisor.connection, info.name, written_into(*info.mark));
+      if (differs(info.mark))
+        edit_domain_mark(hypervisor.connection, info.name, [&](Mark& mark) { mark.lifetime = lifetime; });
     }
   }
 }
 
-bool Lifetime::has_expired() const {
-  return !expires.empty() && expires <= format_time(std::time(nullptr));
+bool has_expired(const Lifetime& lifetime) {
+  return !lifetime.expires.empty() && lifetime.expires <= format_time(std::time(nullptr));
 }
 
 std::string runner_lock(const std::string& cluster) {

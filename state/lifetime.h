@@ -4,26 +4,18 @@
 
 namespace k8slab {
 
-/// When `gc` may remove a cluster, as its marks say.
-struct Lifetime {
-  /// As `format_time` writes it; empty for never.
-  std::string expires;
-  /// The `host_lock_scope` of the `k8slab run` that is to take it down; empty if there is none.
-  std::string runner;
+/// Where a command was cut short and the cluster's marks differ, the one that keeps it longest.
+Lifetime lifetime_of(const Hypervisors& hypervisors, const std::string& cluster);
 
-  /// Where a command was cut short and the marks differ, the one that keeps the cluster longest.
-  static Lifetime of(const Hypervisors& hypervisors, const std::string& cluster);
+Lifetime lifetime_from_now(std::optional<Duration> ttl, std::string runner);
 
-  /// From now on. The command of a `k8slab run` may itself call `up`, so a cluster that one has keeps its runner.
-  static Lifetime renewed(std::optional<Duration> ttl, const Hypervisors& hypervisors, const std::string& cluster);
-  static Lifetime starting_now(std::optional<Duration> ttl, std::string runner);
+/// From now on. The command of a `k8slab run` may itself call `up`, so a cluster that one has keeps its runner.
+Lifetime renewed(Lifetime lifetime, const std::string& cluster);
 
-  Mark written_into(Mark mark) const;
-  /// Rewrites those of the cluster's marks that say otherwise.
-  void apply(const Hypervisors& hypervisors, const std::string& cluster) const;
+/// Rewrites those of the cluster's marks that say otherwise.
+void set_lifetime(const Hypervisors& hypervisors, const std::string& cluster, const Lifetime& lifetime);
 
-  bool has_expired() const;
-};
+bool has_expired(const Lifetime& lifetime);
 
 /// The `HostLock` that `k8slab run` holds while it has this cluster.
 std::string runner_lock(const std::string& cluster);

@@ -1,1 +1,1 @@
-k8slab_module(up USES addons clones plan)
+k8slab_module(up USES addons logs plan removal)

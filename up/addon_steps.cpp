@@ -4,12 +4,14 @@
 #include <algorithm>
 #include <regex>
 
+#include "access/ports.h"
+#include "access/ssh_access.h"
 #include "addons/own_registry.h"
 #include "bootstrap/notes.h"
 #include "core/tasks.h"
+#include "images/oci_archive.h"
 #include "kube/diagnosis.h"
-#include "nodes/ports.h"
-#include "nodes/ssh_access.h"
+#include "nodes/link/link.h"
 #include "playbooks/ansible.h"
 #include "up/ownership.h"
 #include "up/rollout.h"
@@ -50,7 +52,7 @@ void install_chart(const Context& context, const Helm& helm, const ManifestWork&
   const Strings beside = paths_beside(context.api, release, prepared.objects);
   for (const auto& path : beside) owned.claim_if_new(path);
   try {
-    helm.install(context.api, release, prepared.chart.value(), work.signature, context.deadline(5min));
+    helm.install(context.api, release, prepared.chart.value(), prepared.signature, context.deadline(5min));
   } catch (Error& error) {
     add_failed_hook(context.api, error);
     throw;
@@ -78,19 +80,32 @@ void Rollout::expect_pushed(const Strings& images) const {
   for (const auto& image : images) {
     const Endpoint registry = context.reach(cluster.first_control_plane(), registry_port);
     if (has_been_pushed(image, registry, bootstrapper.admin(), context.deadline(2min))) continue;
-    const std::string here = registry_on_this_machine(provisioner.folder) + image.substr(cluster.registry.size());
+    const std::string here = registry_on_this_machine(site.folder) + image.substr(cluster.registry.size());
     throw Error(
         "the cluster's registry does not have " + image,
         fmt::format("The registry is up. Push the image, as with `docker push {}`, and `k8slab up` carries on.", here));
   }
 }
 
+void Rollout::preload(const Strings& images) const {
+  const auto archives = cached_oci_archives(*means.fetcher, images);
+  for_each_parallel(cluster.kubernetes_nodes(), [&](const Node& node) {
+    const Instance machine = instance(node.name);
+    const auto link = link_to({site, machine, deadline, reporter});
+    const StringMap present = link->images();
+    for (const auto& entry : archives) {
+      if (present.contains(entry.first)) continue;
+      context.step(node, "load " + entry.first, [&] { link->import_images(entry.second, [](Bytes, Bytes) {}); });
+    }
+  });
+}
+
 void Rollout::operator()(const step::ApplyManifest& step) const {
   const ManifestWork& work = step.work;
-  const Supplies& supplies = provisioner.supplies;
+  const Supplies& supplies = means.supplies;
   const PreparedAddon& prepared = supplies.manifests.at(work.key);
   context.phases.run(work.is_cni ? "network" : "add-ons", [&] {
-    if (!prepared.images.empty()) bootstrapper.preload(context, cluster.kubernetes_nodes(), fetcher, prepared.images);
+    if (!prepared.images.empty()) preload(prepared.images);
     run_step(context.reporter, work.addon.name, prepared.chart ? "install" : "apply", [&] {
       if (!work.is_cni) expect_pushed(prepared.pushed_images);
       Ownership owned(context.api, context.journal, work.key);
@@ -102,7 +117,7 @@ void Rollout::operator()(const step::ApplyManifest& step) const {
                                     [&](const std::string& path) { owned.claim_if_new(path); }));
     });
   });
-  context.journal.set(notes::applied, work.key, work.signature);
+  context.journal.set(notes::applied, work.key, prepared.signature);
 }
 
 void Rollout::operator()(const step::RemoveManifest& step) const {
@@ -111,7 +126,7 @@ void Rollout::operator()(const step::RemoveManifest& step) const {
   Ownership owned(context.api, context.journal, step.key);
   run_step(context.reporter, step.key, "remove", [&] {
     if (const auto release = Release::from_key(step.key))
-      return uninstall_chart(context, provisioner.supplies.helm.value(), *release, owned);
+      return uninstall_chart(context, means.supplies.helm.value(), *release, owned);
     owned.delete_all();
   });
   owned.forget();
@@ -121,9 +136,9 @@ void Rollout::operator()(const step::RunPlaybook& step) const {
   const PlaybookWork& work = step.work;
   context.reporter.note("running " + work.key);
   context.phases.run("playbooks", [&] {
-    for (auto& hypervisor : provisioner.hypervisors) hypervisor.look();
-    const Json inventory = inventory_of(provisioner.folder, provisioner.instances());
-    if (const int code = run_playbook(work.playbook, inventory, provisioner.folder.kubeconfig(), {}, STDERR_FILENO);
+    site.look();
+    const Json inventory = inventory_of(site.folder, site.instances);
+    if (const int code = run_playbook(work.playbook, inventory, site.folder.kubeconfig(), {}, STDERR_FILENO);
         code != 0) {
       throw Error(fmt::format("{}: ansible-playbook exited with code {}", work.key, code),
                   "Its output is above. `k8slab up` runs it again.");

@@ -1,17 +1,16 @@
 #pragma once
 
 #include "plan/plan.h"
-#include "state/cluster_folder.h"
-#include "state/hypervisor.h"
 
 namespace k8slab {
 
 // That a cluster and the keys in its folder belong together.
 
-/// The id in the cluster's marks; nothing if libvirt has no such cluster. Throws if the folder is not that cluster's,
-/// or if it names a host that still has nodes and that the file leaves out.
-std::optional<std::string> existing_id(const Cluster& cluster, const Hypervisors& hypervisors,
-                                       const ClusterFolder& folder);
+/// Throws if the folder is that of a cluster of this name on a hypervisor that is not among the site's.
+void expect_nothing_elsewhere(const ExistingCluster& site);
+
+/// The id in the cluster's marks; nothing if libvirt has no such cluster. Throws if the folder is not that cluster's.
+std::optional<std::string> existing_id(const ExistingCluster& site);
 
 /// Throws if `now` has keys that `stored` lacked, other than those of the plan's new nodes. The guests would not know
 /// them.

@@ -6,7 +6,6 @@
 
 #include "cluster/allocation.h"
 #include "core/error.h"
-#include "plan/marks.h"
 #include "virt/network_xml.h"
 
 namespace k8slab {
@@ -35,7 +34,7 @@ std::vector<Cidr> subnets_in_use(const Hypervisors& hypervisors, const Cluster& 
   return used;
 }
 
-void note_addresses(const Hypervisor& hypervisor, const Cluster& cluster, const NetworkInfo& info,
+void note_addresses(const Hypervisor& hypervisor, const Instances& own, const Cluster& cluster, const NetworkInfo& info,
                     NetworkFacts& facts) {
   const auto wanted = reservations_of(cluster);
   for (const auto& entry : info.entries) {
@@ -46,19 +45,25 @@ void note_addresses(const Hypervisor& hypervisor, const Cluster& cluster, const 
     facts.taken.insert(lease.address);
     if (std::ranges::count(wanted, lease.mac, &Reservation::mac) > 0) facts.held.emplace(lease.mac, lease.address);
   }
-  for (const auto& reservation : hypervisor.reservations_of(cluster.name)) {
-    if (reservation.network == info.name) facts.held[reservation.mac] = reservation.address;
+  const auto vip_on_it = [&](const Mark& mark) {
+    const auto vip = node_record(mark).vip;
+    return vip && facts.cidr.contains(*vip) ? vip : std::nullopt;
+  };
+  for (const auto& instance : own) {
+    for (const auto& reservation : instance.mark.reservations) {
+      if (reservation.network == info.name) facts.held[reservation.mac] = reservation.address;
+    }
+    if (const auto vip = vip_on_it(instance.mark)) facts.held_vip = vip;
   }
   for (const auto& domain : hypervisor.domains) {
-    if (!domain.mark || domain.mark->is_of_a_clone()) continue;
-    const auto vip = Ip::parse(domain.mark->fact("kubernetes.vip"));
-    if (!vip || !facts.cidr.contains(*vip)) continue;
-    if (domain.mark->cluster == cluster.name) facts.held_vip = vip;
-    if (domain.mark->cluster != cluster.name) facts.taken.insert(*vip);
+    if (!domain.mark || domain.mark->clone || domain.mark->cluster == cluster.name) continue;
+    if (const auto vip = vip_on_it(*domain.mark)) facts.taken.insert(*vip);
   }
 }
 
-HostFacts gather_facts(const Hypervisors& hypervisors, const Cluster& cluster) {
+}  // namespace
+
+HostFacts gather_facts(const Hypervisors& hypervisors, const Instances& own, const Cluster& cluster) {
   HostFacts all;
   auto used = subnets_in_use(hypervisors, cluster);
   for (const auto& network : cluster.networks) {
@@ -71,7 +76,7 @@ HostFacts gather_facts(const Hypervisors& hypervisors, const Cluster& cluster) {
       if (info == nullptr || !info->dhcp_subnet || !(existing || belongs_to(info->mark, cluster.name))) continue;
       if (!std::exchange(is_there, true) && (existing || network.subnet_is_open))
         facts = {*info->dhcp_subnet, info->gateway};
-      note_addresses(hypervisor, cluster, *info, facts);
+      note_addresses(hypervisor, own, cluster, *info, facts);
     }
     if (!is_there && network.subnet_is_open) {
       facts.cidr = used.emplace_back(free_subnet(network.libvirt_name, used));
@@ -82,23 +87,19 @@ HostFacts gather_facts(const Hypervisors& hypervisors, const Cluster& cluster) {
   return all;
 }
 
-void place(Hypervisors& hypervisors, Cluster& cluster) {
-  const auto instances = instances_of(hypervisors, cluster.name);
+void place(Hypervisors& hypervisors, const Instances& own, Cluster& cluster) {
   std::map<std::string, std::int64_t> free_memory;
   for (const auto& hypervisor : hypervisors)
     free_memory[hypervisor.host.name] = static_cast<std::int64_t>(hypervisor.connection.available_memory());
   for (auto& node : cluster.nodes) {
-    const auto instance =
-        std::ranges::find_if(instances, [&](const Instance& other) { return other.domain == node.domain; });
-    if (instance != instances.end() && node.host.empty()) node.host = instance->hypervisor->host.name;
-    if (!node.host.empty() && (instance == instances.end() || instance->power == Power::off)) {
+    const auto instance = std::ranges::find_if(own, [&](const Instance& other) { return other.domain == node.domain; });
+    if (instance != own.end() && node.host.empty()) node.host = instance->hypervisor->host.name;
+    if (!node.host.empty() && (instance == own.end() || instance->power == Power::off)) {
       free_memory[node.host] -= static_cast<std::int64_t>(node.memory);
     }
   }
   spread(cluster.nodes, free_memory);
 }
-
-}  // namespace
 
 void spread(std::vector<Node>& nodes, std::map<std::string, std::int64_t> free_memory) {
   for (auto& node : nodes) {
@@ -112,17 +113,6 @@ void spread(std::vector<Node>& nodes, std::map<std::string, std::int64_t> free_m
     node.host = name;
     memory -= static_cast<std::int64_t>(node.memory);
   }
-}
-
-Cluster resolve_on(Hypervisors& hypervisors, ClusterFile file) {
-  const Cluster provisional = resolve(file);
-  for (const auto& instance : instances_of(hypervisors, provisional.name)) {
-    if (const Running running = running_in(instance.mark); running.kubernetes > file.running.kubernetes)
-      file.running = running;
-  }
-  Cluster cluster = resolve(file, gather_facts(hypervisors, provisional));
-  place(hypervisors, cluster);
-  return cluster;
 }
 
 }  // namespace k8slab

@@ -4,13 +4,14 @@
 
 #include <algorithm>
 
+#include "access/port_keeper.h"
 #include "cluster/allocation.h"
 #include "core/error.h"
 #include "images/mirrors.h"
-#include "state/port_keeper.h"
 #include "up/device_checks.h"
 #include "up/firewall.h"
 #include "virt/filters.h"
+#include "virt/memory_claim.h"
 #include "virt/network_xml.h"
 #include "virt/volume_names.h"
 
@@ -27,37 +28,63 @@ bool is_defined(const Hypervisor& hypervisor, const Cluster& cluster, const Node
   return domain != nullptr && belongs_to(domain->mark, cluster.name);
 }
 
-void check_names(const Cluster& cluster, const Hypervisor& hypervisor, Findings& findings) {
-  const auto foreign = [&](const char* kind, const std::string& name, const std::optional<Mark>& mark) {
+/// What a plan is to have on one hypervisor, by kind and name.
+using Names = std::set<std::pair<std::string, std::string>>;
+
+Names names_in(const Plan& plan, const std::string& host) {
+  Names names;
+  const auto add = [&](const Mark& mark) {
+    if (!mark.domain.empty()) names.emplace("domain", mark.domain);
+    if (!mark.network.empty()) names.emplace("network", mark.network);
+    // A restore makes no volume or filter that the cluster has not had.
+    if (!plan.all<step::Discard>().empty()) return;
+    for (const auto& volume : mark.volumes) names.emplace("volume", volume);
+    for (const auto& filter : mark.filters) names.emplace("filter", filter);
+  };
+  for (const auto& network : plan.blueprint.networks) add(network.mark);
+  for (const auto& machine : plan.blueprint.machines) {
+    if (machine.host == host) add(machine.mark);
+  }
+  if (!plan.cluster || plan.is_a_clone) return names;
+  for (const auto& network : plan.cluster->networks) {
+    if (network.mode != NetworkMode::existing) names.emplace("network", network.libvirt_name);
+    if (network.allow && plan.is_from_scratch()) names.emplace("filter", filter_name(*plan.cluster, network));
+  }
+  for (const auto& node : plan.cluster->nodes) {
+    if (node.host != host) continue;
+    names.emplace("domain", node.domain);
+    // A snapshot's node may have had its volumes struck from the marks since.
+    if (std::ranges::count(plan.blueprint.machines, node.domain, &Blueprint::Machine::saved_domain) > 0) continue;
+    for (const auto& volume : NodeVolumes(*plan.cluster, node).all()) names.emplace("volume", volume);
+  }
+  return names;
+}
+
+void check_names(const Plan& plan, const std::string& cluster, const Hypervisor& hypervisor, Findings& findings) {
+  const auto own_volumes = hypervisor.volumes_of(cluster);
+  const bool is_new = hypervisor.marks_of(cluster).empty();
+  for (const auto& [kind, name] : names_in(plan, hypervisor.host.name)) {
+    const auto* domain = kind == "domain" ? hypervisor.domain(name) : nullptr;
+    const auto* network = kind == "network" ? hypervisor.network(name) : nullptr;
+    const auto mark = domain != nullptr ? domain->mark : network != nullptr ? network->mark : std::nullopt;
+    const bool is_anothers = ((domain != nullptr || network != nullptr) && !belongs_to(mark, cluster)) ||
+                             (kind == "volume" && !own_volumes.contains(name) && hypervisor.pool->has(name)) ||
+                             (kind == "filter" && is_new && has_filter(hypervisor.connection, name));
+    if (!is_anothers) continue;
     findings.problems.insert(fmt::format("the {} {} exists and {}; remove it, or choose another name with --name", kind,
                                          name,
                                          mark ? "belongs to the cluster " + mark->cluster : "is not this cluster's"));
-  };
-  for (const auto& network : cluster.networks) {
-    const auto* info = hypervisor.network(network.libvirt_name);
-    if (network.mode != NetworkMode::existing && info != nullptr && !belongs_to(info->mark, cluster.name))
-      foreign("network", info->name, info->mark);
   }
-  const bool is_new = hypervisor.marks_of(cluster.name).empty();
-  for (const auto& network : cluster.networks) {
-    const std::string filter = filter_name(cluster, network);
-    if (is_new && network.allow && has_filter(hypervisor.connection, filter)) foreign("filter", filter, std::nullopt);
-  }
-  const auto own_volumes = hypervisor.volumes_of(cluster.name);
+}
+
+void check_macs(const Cluster& cluster, const Hypervisor& hypervisor, Findings& findings) {
   for (const auto& node : cluster.nodes) {
-    if (node.host != hypervisor.host.name) continue;
-    for (const auto& volume : NodeVolumes(cluster, node).all()) {
-      if (!own_volumes.contains(volume) && hypervisor.pool->has(volume)) foreign("volume", volume, std::nullopt);
-    }
+    if (node.host != hypervisor.host.name || is_defined(hypervisor, cluster, node)) continue;
     for (const auto& domain : hypervisor.domains) {
-      if (domain.name == node.domain && !belongs_to(domain.mark, cluster.name))
-        foreign("domain", domain.name, domain.mark);
       // A clone has the MACs of its original, on networks of its own.
-      if (domain.mark && domain.mark->is_of_a_clone()) continue;
+      if (domain.name == node.domain || (domain.mark && domain.mark->clone)) continue;
       for (const auto& interface : node.interfaces) {
-        if (is_defined(hypervisor, cluster, node) || domain.name == node.domain ||
-            std::ranges::count(domain.macs, interface.mac) == 0)
-          continue;
+        if (std::ranges::count(domain.macs, interface.mac) == 0) continue;
         findings.problems.insert(fmt::format("the MAC {} of {} belongs to the domain {}; give the node another",
                                              interface.mac.str(), node.name, domain.name));
       }
@@ -139,15 +166,10 @@ void check_reservations(const Cluster& cluster, const Hypervisors& hypervisors, 
   }
 }
 
-void check_memory(const Cluster& cluster, const Hypervisor& hypervisor, Findings& findings) {
-  Bytes needed = 0;
-  for (const auto& node : cluster.nodes) {
-    if (node.host != hypervisor.host.name) continue;
-    const auto* domain = hypervisor.domain(node.domain);
-    const bool runs = is_defined(hypervisor, cluster, node) && domain->power != Power::off;
-    needed += node.memory - std::min(node.memory, runs ? parse_size(domain->mark->fact("memory")).value_or(0) : 0);
-  }
-  if (const Bytes available = hypervisor.connection.available_memory(); needed > available) {
+void check_memory(const Plan& plan, const Hypervisor& hypervisor, Findings& findings) {
+  if (!plan.memory.contains(hypervisor.host.name)) return;
+  const Bytes needed = plan.memory.at(hypervisor.host.name);
+  if (const Bytes available = unclaimed_memory(hypervisor.connection, needed); needed > available) {
     findings.problems.insert(fmt::format(
         "the nodes need {} of memory, and {} has {} available; use fewer or smaller nodes, or stop other guests",
         format_size(needed), hypervisor.host.uri, format_size(available)));
@@ -187,14 +209,10 @@ void warn_about_egress(const Cluster& cluster, Findings& findings) {
       to_string(network.mode), join(needed, ", ")));
 }
 
-}  // namespace
-
-Strings check_hosts(const Hypervisors& hypervisors, const Plan& plan) {
-  const Cluster& cluster = plan.cluster;
-  Findings findings;
+void check_for_the_file(const Plan& plan, const Hypervisors& hypervisors, Findings& findings) {
+  const Cluster& cluster = *plan.cluster;
   for (const auto& hypervisor : hypervisors) {
-    check_names(cluster, hypervisor, findings);
-    check_memory(cluster, hypervisor, findings);
+    check_macs(cluster, hypervisor, findings);
     findings.problems.merge(missing_devices(cluster, hypervisor));
     for (const auto& network : cluster.networks) {
       const auto* info = hypervisor.network(network.libvirt_name);
@@ -208,13 +226,22 @@ Strings check_hosts(const Hypervisors& hypervisors, const Plan& plan) {
     check_inner_subnets("kubernetes.serviceSubnet", cluster.kubernetes.service_subnets, hypervisor, findings);
   }
   check_ports(cluster, findings);
-  if (!findings.problems.empty()) {
-    throw Error("the host is not ready for this cluster:\n  " +
-                    join({findings.problems.begin(), findings.problems.end()}, "\n  "),
-                "Nothing was changed.");
-  }
   if (plan.is_from_scratch()) warn_about_egress(cluster, findings);
-  return findings.warnings;
+}
+
+}  // namespace
+
+Strings check_hosts(const ExistingCluster& site, const Plan& plan) {
+  Findings findings;
+  for (const auto& hypervisor : site.hypervisors) {
+    check_names(plan, site.name(), hypervisor, findings);
+    check_memory(plan, hypervisor, findings);
+  }
+  // A clone's addresses are its snapshot's, and it takes a free port in place of one that is taken.
+  if (plan.cluster && !plan.is_a_clone) check_for_the_file(plan, site.hypervisors, findings);
+  if (findings.problems.empty()) return findings.warnings;
+  throw Error("the host is not ready for this cluster:\n  " +
+              join({findings.problems.begin(), findings.problems.end()}, "\n  "));
 }
 
 void check_disks(const Hypervisors& hypervisors, const Plan& plan, const DiskImage& image, Bytes payload_size) {
@@ -223,7 +250,7 @@ void check_disks(const Hypervisors& hypervisors, const Plan& plan, const DiskIma
     throw Error(
         fmt::format("the volume {} is missing or damaged, and the file's image is no longer the one that it held",
                     upload.volume),
-        "Nothing was changed. Put the volume back, or make the nodes anew with `k8slab up --rebuild NODE`.");
+        "Put the volume back, or make the nodes anew with `k8slab up --rebuild NODE`.");
   }
   for (const auto& hypervisor : hypervisors) {
     Bytes needed = 0;

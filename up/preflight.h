@@ -11,7 +11,7 @@ inline constexpr Bytes written_by_a_node = 2 * GiB;
 
 /// Throws, with every reason, if the hypervisors cannot take the plan. Returns what the user should know. Changes
 /// nothing.
-Strings check_hosts(const Hypervisors& hypervisors, const Plan& plan);
+Strings check_hosts(const ExistingCluster& site, const Plan& plan);
 
 /// The checks that need the image. `payload_size` is 0 where there is none.
 void check_disks(const Hypervisors& hypervisors, const Plan& plan, const DiskImage& image, Bytes payload_size);

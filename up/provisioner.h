@@ -1,35 +1,20 @@
 #pragma once
 
-#include "state/cluster_folder.h"
-#include "state/instance.h"
-#include "state/lifetime.h"
 #include "up/bakery.h"
-#include "up/supplies.h"
+#include "up/file_means.h"
+#include "up/workplace.h"
 
 namespace k8slab {
 
 /// Runs the steps on this machine and in libvirt. Each object is listed in a mark before it is made, so that `down`
 /// always finds it.
-struct Provisioner {
-  const Cluster& cluster;
-  const std::string& id;
-  Hypervisors& hypervisors;
-  const ClusterFolder& folder;
-  const Secrets& secrets;
-  const Bootstrapper& bootstrapper;
-  const Supplies& supplies;
-  const Cache& cache;
-  Lifetime lifetime;
-  Deadlines deadline;
-  Reporter& reporter;
-
-  void run(const HostStep& step) const;
+struct Provisioner : Workplace {
+  FileMeans& means;
+  const Cluster& cluster = *plan.cluster;
 
   // In definition_steps.cpp.
   void operator()(const step::SaveKeys& step) const;
   void operator()(const step::ForgetWork& step) const;
-  void operator()(const step::Heal& step) const;
-  void operator()(const step::SetLifetime& step) const;
   void operator()(const step::DefineNetwork& step) const;
   void operator()(const step::DefineNode& step) const;
   void operator()(const step::SetAutostart& step) const;
@@ -46,13 +31,9 @@ struct Provisioner {
   void operator()(const step::MakeDisks& step) const;
   void operator()(const step::Refit& step) const;
 
-  /// By the folder's name, since for a clone `cluster` has that of its original.
-  Instances instances() const { return instances_of(hypervisors, folder.cluster()); }
-  /// As it is now.
-  Instance instance(const std::string& guest) const;
-
  private:
-  Hypervisor& hypervisor_of(const Node& node) const { return hypervisor_named(hypervisors, node.host); }
+  Hypervisor& hypervisor_of(const Node& node) const { return hypervisor_named(site.hypervisors, node.host); }
+  Mark network_mark_of(const Network& network, const Hypervisor& hypervisor) const;
   /// `adjust` gets the new mark, and the present one if there is any.
   void define_node(const Node& node, const std::function<void(Mark&, const std::optional<Mark>&)>& adjust) const;
   void upload(const Pool& pool, const std::string& volume, const Path& file) const;

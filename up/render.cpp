@@ -1,6 +1,6 @@
 #include "up/render.h"
 
-#include "plan/marks.h"
+#include "records/settings.h"
 #include "virt/domain_xml.h"
 #include "virt/filters.h"
 #include "virt/network_xml.h"
@@ -23,8 +23,8 @@ Documents render(const Cluster& cluster, Secrets& secrets, const Platform& platf
   for (const auto& node : cluster.nodes) {
     Documents own = node.blank ? Documents() : bootstrapper->seed(node);
     own.merge(bootstrapper->explain(node));
-    own["domain.xml"] =
-        domain_xml(cluster, node, platform, default_pool_folder(pool), node_mark(cluster, node, platform, pool, id));
+    own["domain.xml"] = domain_xml(cluster, node, platform, default_pool_folder(pool),
+                                   node_mark(cluster, node, platform.accel(), pool, id));
     for (auto& [name, content] : own) documents[node.name + "/" + name] = std::move(content);
   }
   return documents;

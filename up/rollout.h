@@ -1,22 +1,21 @@
 #pragma once
 
-#include "up/provisioner.h"
+#include "up/file_means.h"
+#include "up/workplace.h"
 
 namespace k8slab {
 
 /// Runs the steps on running guests.
-struct Rollout {
+struct Rollout : Workplace {
+  FileMeans& means;
   const Context& context;
-  const Cluster& cluster;
-  const Provisioner& provisioner;
-  Bootstrapper& bootstrapper;
-  Fetcher& fetcher;
-
-  void run(const PlanStep& step) const;
+  /// The nodes that have said that their new machine configuration needs a restart.
+  std::set<std::string>& asking_for_restart;
+  const Cluster& cluster = *plan.cluster;
+  Bootstrapper& bootstrapper = *means.bootstrapper;
 
   // In guest_steps.cpp.
-  void operator()(const step::OpenPorts& step) const;
-  void operator()(const step::Boot& step) const;
+  void operator()(const step::AwaitLeases& step) const;
   void operator()(const step::Prepare& step) const;
   void operator()(const step::Configure& step) const;
   void operator()(const step::Join& step) const;
@@ -26,10 +25,10 @@ struct Rollout {
   void operator()(const step::Upgrade& step) const;
   void operator()(const step::UpgradeImage& step) const;
   void operator()(const step::Reconfigure& step) const;
+  void operator()(const step::NoteConfigured& step) const;
   void operator()(const step::Drain& step) const;
   void operator()(const step::ShutDown& step) const;
-  void operator()(const step::AwaitReturn& step) const;
-  void operator()(const step::AwaitReady& step) const;
+  void operator()(const step::Undrain& step) const;
   void operator()(const step::LeaveEtcd& step) const;
   void operator()(const step::RemoveNode& step) const;
   void operator()(const step::Finish& step) const;
@@ -41,11 +40,11 @@ struct Rollout {
 
  private:
   Nodes nodes(const Strings& names) const;
-  bool has_cni() const { return cluster.kubernetes.cni.name != "none"; }
   /// Of a step that both a restart and a removal have.
   const char* phase_for(const std::string& guest) const;
-  void record(const Node& node, const StringMap& facts) const;
+  void record(const Node& node, const StringMap& settings) const;
   void wait_for_lease(const Node& node) const;
+  void preload(const Strings& images) const;
   /// A pod would wait for an image until the deadline.
   void expect_pushed(const Strings& images) const;
 };

@@ -3,19 +3,23 @@
 #include "cluster/cluster_file.h"
 #include "core/progress.h"
 #include "plan/changes.h"
-#include "snapshots/restore.h"
+#include "plan/executor.h"
 
 namespace k8slab {
 
-struct UpOptions {
-  std::optional<Duration> timeout;
+/// A goal as the user gives it.
+struct Request {
+  /// A clone is to be where its snapshot is. With a file, any other cluster is where that says.
+  Target target;
+  Start start;
+  std::optional<ClusterFile> file;
   Strings rebuild;
-  bool write_lock = false;
-  /// If set, the cluster first returns to this snapshot.
-  std::string snapshot;
+  bool writes_lock = false;
+  bool accepts_cloud_init_errors = false;
+  /// `k8slab run` takes the cluster down afterwards.
+  bool is_for_a_job = false;
+  std::optional<Duration> timeout;
   Confirm confirm;
-  /// See `Lifetime`.
-  std::string runner;
 };
 
 struct UpResult {
@@ -27,10 +31,11 @@ struct UpResult {
   bool tunnelled = false;
 };
 
-/// Makes the cluster match the file, and returns when it is Ready.
-UpResult up(const ClusterFile& file, const UpOptions& options, Reporter& reporter);
+/// Returns when the cluster is Ready. `reached` tells how far it came, also after a failure.
+UpResult up(const Request& request, Reporter& reporter, Reached& reached);
+UpResult up(const Request& request, Reporter& reporter);
 
 /// What `up` would do. Changes nothing.
-UpResult plan_up(const ClusterFile& file, const UpOptions& options, Reporter& reporter);
+UpResult plan_up(const Request& request, Reporter& reporter);
 
 }  // namespace k8slab

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "core/tasks.h"
-#include "plan/marks.h"
+#include "records/settings.h"
 #include "state/shared_volumes.h"
 #include "up/provisioner.h"
 #include "virt/volume_names.h"
@@ -23,13 +23,13 @@ bool is_copy_of(const Pool& pool, const std::string& volume, const Path& file) {
 
 void Provisioner::upload(const Pool& pool, const std::string& volume, const Path& file) const {
   run_transfer(reporter, volume, "upload", [&](const auto& progress) {
-    cache.verify(file);
+    means.fetcher->cache().verify(file);
     pool.upload(volume, file, progress);
   });
 }
 
 Pool::Backing Provisioner::obtain_base(const Pool& pool) const {
-  const DiskImage& image = *supplies.image;
+  const DiskImage& image = *means.supplies.image;
   Pool::Backing base{base_volume(image.sha256, image.format), image.format, image.virtual_size};
   if (!is_copy_of(pool, base.volume, image.path)) upload(pool, base.volume, image.path);
   return base;
@@ -42,7 +42,7 @@ void Provisioner::list_volumes(const Node& node) const {
 }
 
 void Provisioner::write_seed(const Node& node) const {
-  if (!node.blank) hypervisor_of(node).pool->write(seed_volume(node.domain), seed_iso(bootstrapper.seed(node)));
+  if (!node.blank) hypervisor_of(node).pool->write(seed_volume(node.domain), seed_iso(means.bootstrapper->seed(node)));
 }
 
 void Provisioner::make_extra_disks(const Node& node) const {
@@ -59,7 +59,7 @@ void Provisioner::make_extra_disks(const Node& node) const {
 }
 
 void Provisioner::operator()(const step::DeleteDisk& step) const {
-  const Hypervisor& hypervisor = hypervisor_named(hypervisors, step.host);
+  const Hypervisor& hypervisor = hypervisor_named(site.hypervisors, step.host);
   hypervisor.pool->remove(step.volume);
   edit_domain_mark(hypervisor.connection, split(step.volume, '.').front(),
                    [&](Mark& mark) { mark.volumes.erase(step.volume); });
@@ -67,14 +67,14 @@ void Provisioner::operator()(const step::DeleteDisk& step) const {
 
 void Provisioner::operator()(const step::UploadPayload& step) const {
   for_each_parallel(step.hosts, [&](const std::string& host) {
-    upload(*hypervisor_named(hypervisors, host).pool, step.volume, *supplies.payload);
+    upload(*hypervisor_named(site.hypervisors, host).pool, step.volume, *means.supplies.payload);
   });
 }
 
 void Provisioner::operator()(const step::UploadBase& step) const {
-  const Hypervisor& hypervisor = hypervisor_named(hypervisors, step.host);
+  const Hypervisor& hypervisor = hypervisor_named(site.hypervisors, step.host);
   const HypervisorLock lock = lock_shared_volumes(hypervisor, *hypervisor.pool, reporter);
-  upload(*hypervisor.pool, step.volume, supplies.image->path);
+  upload(*hypervisor.pool, step.volume, means.supplies.image->path);
 }
 
 void Provisioner::operator()(const step::ReplaceVolume& step) const {
@@ -105,8 +105,9 @@ void Provisioner::make_disks(const Hypervisor& hypervisor, const Nodes& nodes) c
 
   const HypervisorLock lock = lock_shared_volumes(hypervisor, pool, reporter);
   const Pool::Backing base = obtain_base(pool);
-  const Bakery bakery{cluster, bootstrapper, deadline, reporter};
-  make_all(base, supplies.payload ? bakery.obtain(hypervisor, nodes, base, *supplies.payload) : std::nullopt);
+  const Bakery bakery{cluster, *means.bootstrapper, deadline, reporter};
+  make_all(base,
+           means.supplies.payload ? bakery.obtain(hypervisor, nodes, base, *means.supplies.payload) : std::nullopt);
 }
 
 void Provisioner::operator()(const step::MakeDisks& step) const {
@@ -114,9 +115,9 @@ void Provisioner::operator()(const step::MakeDisks& step) const {
   for (const auto& name : step.nodes) by_host[cluster.node(name).host].push_back(cluster.node(name));
   // The first control plane's host goes first, for the same reason that its disk does.
   const auto first = by_host.extract(cluster.node(step.nodes.front()).host);
-  make_disks(hypervisor_named(hypervisors, first.key()), first.mapped());
-  for_each_parallel(by_host,
-                    [&](const auto& entry) { make_disks(hypervisor_named(hypervisors, entry.first), entry.second); });
+  make_disks(hypervisor_named(site.hypervisors, first.key()), first.mapped());
+  for_each_parallel(
+      by_host, [&](const auto& entry) { make_disks(hypervisor_named(site.hypervisors, entry.first), entry.second); });
 }
 
 void Provisioner::operator()(const step::Refit& step) const {
@@ -128,8 +129,8 @@ void Provisioner::operator()(const step::Refit& step) const {
   // The definition comes last, since it is what tells the next run that this is done.
   define_node(node, [&](Mark& mark, const std::optional<Mark>& present) {
     // Where the domain is gone, nothing tells whether its disk has the agent.
-    mark.facts[agent_fact] = present ? present->fact(agent_fact) : "";
-    if (present) keep_guests_facts(cluster, node, *present, mark);
+    mark.agent = Agent::none;
+    if (present) keep_what_the_guest_has(cluster, node, *present, mark);
   });
 }
 

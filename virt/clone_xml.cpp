@@ -14,7 +14,7 @@ void add_access(pugi::xml_node parent, const AccessInterface& access) {
 
 [[noreturn]] void refuse_foreign_device(const std::string& device) {
   throw Error(fmt::format("the saved cluster has {}, which k8slab did not give it", device),
-              "Nothing was changed. Detach that, and save the snapshot again.");
+              "Detach that, and save the snapshot again.");
 }
 
 /// Returns whether the access interface is among them, as in a snapshot of a clone.
@@ -100,6 +100,13 @@ std::string cloned_definition(const std::string& xml, const Replacements& replac
   const auto domain = document.document_element();
   if (!replace_identity(domain, replacements)) add_access(domain.child("devices"), replacements.access);
   fit_to_offer(domain, offer);
+  return to_text(document);
+}
+
+std::string fitted_definition(const std::string& xml, const Offer& offer) {
+  const auto document = parse_xml(xml);
+  if (offer.machine_types.contains(machine_type_of(document.document_element()).value())) return xml;
+  fit_to_offer(document.document_element(), offer);
   return to_text(document);
 }
 

@@ -41,6 +41,9 @@ struct Offer {
 /// From a stored definition. It has the access interface, and a CPU and a machine type that the hypervisor has.
 std::string cloned_definition(const std::string& xml, const Replacements& replacements, const Offer& offer);
 
+/// The same domain, on a machine type that the hypervisor has.
+std::string fitted_definition(const std::string& xml, const Offer& offer);
+
 /// Why the hypervisor cannot resume a domain that was saved on a CPU with this signature; empty if it should.
 std::string obstacle_to_resuming(const std::string& xml, const std::string& cpu_signature, const Offer& offer);
 

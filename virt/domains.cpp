@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/tasks.h"
 #include "virt/disk_copy.h"
 #include "virt/internal.h"
@@ -45,7 +47,7 @@ DomainInfo describe(const DomainHandle& domain) {
   const auto document = read_xml(domain);
   info.mark = read_mark(document.document_element());
   // A clone made with virt-clone or by hand inherits the mark, but is the user's.
-  if (info.mark && info.mark->fact("domain") != info.name) info.mark.reset();
+  if (info.mark && info.mark->domain != info.name) info.mark.reset();
   for (const auto& mac : document.select_nodes("/domain/devices/interface/mac/@address")) {
     if (const auto parsed = Mac::parse(mac.attribute().value())) info.macs.push_back(*parsed);
   }
@@ -69,11 +71,14 @@ std::string to_string(Power power) {
 }
 
 Strings faults_of(const Mark& mark, Power power) {
-  Strings faults = split(mark.fact("faults"), ',');
-  // The user may have started or resumed it with virsh.
-  std::erase_if(faults, [&](const std::string& fault) {
-    return fault.empty() || (fault == "kill") != (power == Power::off) || (fault == "pause" && power != Power::paused);
-  });
+  // The user may have started, resumed or stopped it with virsh.
+  const auto is_in_force = [&](const std::string& fault) {
+    if (fault == "kill") return power == Power::off;
+    if (fault == "pause") return power == Power::paused;
+    return power != Power::off;
+  };
+  Strings faults;
+  std::ranges::copy_if(mark.faults, std::back_inserter(faults), is_in_force);
   return faults;
 }
 
@@ -124,7 +129,6 @@ void edit_domain_mark(const Connection& connection, const std::string& name, con
   if (!info || !info->mark) return;
   Mark mark = *info->mark;
   edit(mark);
-  std::erase_if(mark.facts, [](const auto& fact) { return fact.second.empty(); });
   if (mark != *info->mark) set_domain_mark(connection, name, mark);
 }
 
@@ -135,9 +139,10 @@ void set_domain_autostart(const Connection& connection, const std::string& name,
 void start_domain(const Connection& connection, const std::string& name) {
   const auto domain = existing_domain(connection, name);
   const Power power = power_of(domain);
+  if (power == Power::running) return;
   if (power == Power::paused) cancel_copies(connection, name);
-  if (power == Power::running || (power == Power::paused ? virDomainResume : virDomainCreate)(domain.get()) == 0)
-    return;
+  const int status = power == Power::paused ? virDomainResume(domain.get()) : virDomainCreate(domain.get());
+  if (status == 0) return;
   const Error error = start_error(name);
   // libvirt finishes a start that a killed run asked for, and calls the domain paused until then.
   if (power_of(domain) != Power::running) throw Error(error);

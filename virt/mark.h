@@ -17,6 +17,37 @@ struct Reservation {
   bool operator==(const Reservation&) const = default;
 };
 
+/// When `gc` may remove a cluster.
+struct Lifetime {
+  /// As `format_time` writes it; empty for never.
+  std::string expires;
+  /// What `expires` is counted from anew whenever the cluster is used.
+  std::optional<Duration> ttl;
+  /// The `host_lock_scope` of the `k8slab run` that is to take it down; empty if there is none.
+  std::string runner;
+  /// A failed `k8slab run` has left it to be looked at, however little of it there is.
+  bool is_kept = false;
+
+  bool operator==(const Lifetime&) const = default;
+};
+
+/// What all of a clone's domains and networks say of it.
+struct Descent {
+  /// The snapshot that it was made from, as "lab/clean".
+  std::string source;
+  /// The cluster that its guests believe they are, however many clones lie between.
+  std::string origin;
+  /// On its nodes: the address of the API as they know it.
+  std::optional<Ip> inner_api;
+  /// On its access network, until its nodes have their clocks and their network.
+  bool is_unfinished = false;
+
+  bool operator==(const Descent&) const = default;
+};
+
+/// What a node's agent can be asked. The first kind only sets the clock and the address, and flushes the disks.
+enum class Agent { none, fixed_requests, scripts };
+
 /// k8slab's mark on a domain or a network. It also lists what cannot carry a mark of its own.
 struct Mark {
   std::string cluster;
@@ -26,40 +57,42 @@ struct Mark {
   std::set<std::string> volumes;
   std::set<std::string> filters;
   std::vector<Reservation> reservations;
-  /// What the cluster file said when the object was made or last changed.
-  StringMap facts;
+  /// The name of what carries it. The other is empty.
+  std::string domain;
+  std::string network;
+  Lifetime lifetime;
+  std::optional<Descent> clone;
+  /// The network stands for a cluster of which only snapshots were imported.
+  bool is_imported = false;
+
+  /// Where the hypervisor reaches the node, and the cluster's API.
+  std::optional<Ip> address;
+  std::optional<Ip> api;
+  Agent agent = Agent::none;
+  /// A control plane that has not begun to join etcd, or has left it, and so does not count towards the quorum.
+  bool is_outside_etcd = false;
+  /// The node has stood still since its clock was last set.
+  bool is_clock_behind = false;
+  Strings faults;
+
+  /// What the cluster file said when the object was made or last changed. `records/` reads and writes these.
+  StringMap settings;
   /// Its format is one that this release cannot read.
   bool is_too_new = false;
 
-  std::string fact(const std::string& name) const { return facts.contains(name) ? facts.at(name) : ""; }
-  bool is_of_a_clone() const;
-  bool is_imported() const;
-  bool has_kvm() const { return fact("libvirt.accel") == to_string(Accel::kvm); }
-  Distro distro() const { return distro_named(fact("distro")); }
+  /// An empty value takes the setting out.
+  void note(const StringMap& changed_settings);
   bool operator==(const Mark&) const = default;
 };
 
-/// Set on a node that was given the agent at its first boot.
-inline constexpr const char* agent_fact = "agent";
-/// Set on a node of Talos 1.13 or later, once its configuration has what the image cache and clones need.
-inline constexpr const char* talos_clone_fact = "settings for the image cache and clones";
-/// The hypervisor's folders that the node mounts.
-inline constexpr const char* folders_fact = "mounts.folders";
-
-/// Set on all that a clone has: the snapshot that it was made from, as "lab/clean".
-inline constexpr const char* clone_of_fact = "clone.of";
-/// The address of the API as a clone's nodes know it.
-inline constexpr const char* inner_api_fact = "clone.api";
-/// Set on the network that stands for a cluster of which only snapshots were imported.
-inline constexpr const char* imported_fact = "imported";
+/// All but a mark's owner and its lists is stored as facts, which are pairs of texts.
+StringMap facts_of(const Mark& mark);
+Mark with_facts(Mark mark, StringMap facts);
 
 /// The mark in the XML of a domain or a network.
 std::optional<Mark> mark_in(const std::string& xml);
 
 /// Throws if the mark is the cluster's and too new, so that such a cluster is left alone and stops no other.
 bool belongs_to(const std::optional<Mark>& mark, const std::string& cluster);
-
-/// The guest that a domain's mark describes. It has only its first address.
-Guest guest_of(const Mark& mark);
 
 }  // namespace k8slab

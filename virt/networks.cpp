@@ -50,7 +50,7 @@ NetworkInfo describe(const NetworkHandle& network) {
                    .active = virNetworkIsActive(network.get()) == 1,
                    .bridge = live.document_element().child("bridge").attribute("name").value(),
                    .mark = read_mark(stored.document_element())};
-  if (info.mark && info.mark->fact("network") != info.name) info.mark.reset();
+  if (info.mark && info.mark->network != info.name) info.mark.reset();
   info.forwards = !live.select_node("/network[forward][ip]").node().empty();
   info.is_routed = !live.select_node("/network/forward[@mode='route' or @mode='open']").node().empty();
   int autostart = 0;

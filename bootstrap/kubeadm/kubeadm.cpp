@@ -8,6 +8,7 @@
 #include "bootstrap/kubeadm/pod_network.h"
 #include "bootstrap/kubeadm/role_setup.h"
 #include "bootstrap/membership.h"
+#include "bootstrap/ssh/cloud_init.h"
 #include "core/digest.h"
 #include "core/log.h"
 #include "core/tasks.h"
@@ -68,12 +69,11 @@ void Kubeadm::prepare(const Context& context, const Nodes& nodes) {
   });
   context.phases.run("prepare", [&] {
     for_each_parallel(nodes, [&](const Node& node) {
-      if (node.in_kubernetes()) {
+      await_cloud_init(context, shells_, node, [&] {
+        if (!node.in_kubernetes()) return;
         context.step(node, "prepare for Kubernetes",
                      [&] { shells_.run(node, prepare_command(cluster_), context.deadline(5min)); });
-      }
-      context.step(node, "wait for cloud-init",
-                   [&] { shells_.run(node, {node_script("await-cloud-init")}, context.deadline(15min)); });
+      });
     });
   });
 }
@@ -172,21 +172,6 @@ void Kubeadm::connect_pods(const Context& context, const Nodes& nodes) {
                    pod_routes(cluster_, node, subnets)},
                   context.deadline(1min));
     });
-  });
-}
-
-void Kubeadm::preload(const Context& context, const Nodes& nodes, Fetcher& fetcher, const Strings& images) {
-  const auto archives = cached_oci_archives(fetcher, images);
-  for_each_parallel(nodes, [&](const Node& node) {
-    const Strings present = split(
-        shells_.run(node, {"ctr", "--namespace", "k8s.io", "images", "list", "--quiet"}, context.deadline(1min)), '\n');
-    for (const auto& entry : archives) {
-      if (std::ranges::count(present, entry.first) > 0) continue;
-      context.step(node, "load " + entry.first, [&] {
-        shells_.run(node, {"sh", "-c", "ctr --namespace k8s.io images import - && sync"}, context.deadline(5min),
-                    entry.second);
-      });
-    }
   });
 }
 

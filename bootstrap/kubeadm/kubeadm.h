@@ -22,7 +22,6 @@ class Kubeadm : public Bootstrapper {
   void configure(const Context& context, const Nodes& nodes) override;
   void join(const Context& context, const Nodes& nodes) override;
   void connect_pods(const Context& context, const Nodes& nodes) override;
-  void preload(const Context& context, const Nodes& nodes, Fetcher& fetcher, const Strings& images) override;
   void leave_etcd(const Context& context, const Guest& leaving, const Node& staying) override;
   void send_release(const Context& context, const Node& node, Fetcher& fetcher) override;
   void upgrade(const Context& context, const Node& node, UpgradeTurn turn) override;

@@ -121,7 +121,6 @@ RoleSetup role_setup(const Cluster& cluster, const Node& node, const KubeadmCred
   RoleSetup setup;
   if (node.in_kubernetes()) setup = {member_files(cluster, node, credentials, tuning), {prepare_command(cluster)}};
   setup.append({first_boot_settings(cluster)});
-  setup.files.push_back(script("await-cloud-init", embedded::await_cloud_init_sh));
   if (node.wants_kubectl) {
     setup.files.push_back(script("install-payload", embedded::install_payload_sh));
     setup.commands.push_back({node_script("install-payload"), "/dev/disk/by-id/virtio-payload", "kubectl"});

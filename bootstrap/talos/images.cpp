@@ -36,11 +36,6 @@ void Talos::import_missing(const Context& context, const Node& node, ImageStore 
   }
 }
 
-void Talos::preload(const Context& context, const Nodes& nodes, Fetcher& fetcher, const Strings& images) {
-  const auto archives = cached_oci_archives(fetcher, images);
-  for_each_parallel(nodes, [&](const Node& node) { import_missing(context, node, ImageStore::pods, archives); });
-}
-
 /// A node that runs keeps the payload that it booted with.
 void Talos::send_release(const Context& context, const Node& node, Fetcher& fetcher) {
   if (!cluster_.takes_payload()) return;

@@ -25,7 +25,6 @@ class Talos : public Bootstrapper {
 
   // In images.cpp.
   std::optional<Path> payload(Fetcher& fetcher) const override;
-  void preload(const Context& context, const Nodes& nodes, Fetcher& fetcher, const Strings& images) override;
   void send_release(const Context& context, const Node& node, Fetcher& fetcher) override;
 
   // In changes.cpp.

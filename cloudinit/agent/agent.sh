@@ -1,6 +1,6 @@
 #!/bin/bash
 # Answers k8slab on a virtio port. It says "ready", is told the time and, in a clone, its new address, and says "done".
-# Before a snapshot, it is told "sync" instead.
+# It may be told "sync" instead, or "run" and a script with its line breaks escaped.
 set -uo pipefail
 port=/dev/virtio-ports/org.k8slab.agent
 clone_network=/usr/local/lib/k8slab/clone-network
@@ -12,9 +12,12 @@ if [ -s /etc/k8slab/clone-address ]; then $clone_network || $clone_network; fi
 until [ -e $port ]; do sleep 1; done
 exec 3<> $port || exit
 
-obey() { # sync | TIME [ADDRESS]
+obey() { # sync | run SCRIPT | TIME [ADDRESS]
   if [ "$1" = sync ]; then
     sync
+  elif [ "$1" = run ]; then
+    printf -v script %b "$2"
+    (eval "$script") < /dev/null
   else
     date --set "@$1" > /dev/null && { [ -z "$2" ] || $clone_network "$2"; }
   fi
@@ -26,6 +29,6 @@ while echo ready >&3; do
   # The time can run out after a byte has been read, so only the first has a limit, and it is kept in any case.
   read -r -t 0.5 -N 1 first <&3
   [ -n "$first" ] || continue
-  read -r rest address <&3 || continue
-  if obey "$first$rest" "$address" >&3 2>&3; then echo 'done' >&3; else echo failed >&3; fi
+  read -r rest argument <&3 || continue
+  if obey "$first$rest" "$argument" >&3 2>&3; then echo 'done' >&3; else echo failed >&3; fi
 done

@@ -57,3 +57,20 @@ def test_agent_loses_nothing_of_a_request_that_outlasts_its_wait(lab: Lab, cut: 
         finally:
             agent.kill()
             os.close(port)
+
+
+def test_agent_runs_a_script_whole_and_tells_of_its_failure(lab: Lab) -> None:
+    host, port = os.openpty()
+    tty.setraw(port)
+    script = (PROJECT / "cloudinit/agent/agent.sh").read_text()
+    script = script.replace("/dev/virtio-ports/org.k8slab.agent", os.ttyname(port))
+    with subprocess.Popen(["bash", "-c", script]) as agent, open(host, "r+b", buffering=0) as channel:
+        try:
+            answers = (line for line in channel if line != b"ready\n")
+            channel.write(rb"""run a='one  two'\necho "$a" '\\n'\nexit 3""" + b"\n")
+            assert [next(answers), next(answers)] == [b"one  two \\n\n", b"failed\n"]
+            channel.write(b"run true\n")
+            assert next(answers) == b"done\n"
+        finally:
+            agent.kill()
+            os.close(port)

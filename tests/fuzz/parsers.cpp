@@ -11,7 +11,7 @@
 #include "images/checksums.h"
 #include "images/registry.h"
 #include "images/saved_images.h"
-#include "operations/redaction.h"
+#include "logs/redaction.h"
 #include "virt/uri.h"
 
 namespace k8slab {

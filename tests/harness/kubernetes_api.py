@@ -5,7 +5,6 @@ import json
 import ssl
 import tempfile
 import threading
-import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import urlsplit
@@ -14,9 +13,13 @@ import yaml
 
 from harness.certificates import issue
 
+BOOT_ID = "00000000-0000-4000-8000-000000000001"
+READY = [{"type": "Ready", "status": "True"}]
+
 
 def node_object(name: str) -> dict[str, Any]:
-    return {"kind": "Node", "metadata": {"name": name}, "status": {"conditions": [{"type": "Ready", "status": "True"}]}}
+    status = {"conditions": READY, "nodeInfo": {"bootID": BOOT_ID}}
+    return {"kind": "Node", "metadata": {"name": name}, "status": status}
 
 
 def merge_patch(target: Any, patch: Any) -> Any:
@@ -72,12 +75,10 @@ class Handler(BaseHTTPRequestHandler):
             "readyz": "ok",
             "coredns": coredns,
             "default": {},
-            "pods": {"items": []},
+            "pods": {"items": [] if "nodeName" in self.path else [{"status": {"conditions": READY}}] * 2},
             "nodes": {"items": [it for it in list(self.server.objects.values()) if it["kind"] == "Node"]},
         }
         fixed["v1"] = {"resources": [{"kind": "ConfigMap", "name": "configmaps", "namespaced": True}]}
-        if "/leases/" in self.path:
-            fixed[self.last_segment()] = {"spec": {"renewTime": str(time.time())}}
         self.answer({**self.server.objects, **fixed}.get(self.last_segment()))
 
     def do_PATCH(self) -> None:

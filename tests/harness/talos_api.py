@@ -17,6 +17,7 @@ import yaml
 from google.protobuf import descriptor_pb2, message_factory
 
 from harness.certificates import issue
+from harness.kubernetes_api import BOOT_ID
 from harness.programs import PROJECT, attempt, run, talosctl
 
 REBOOT, AUTO, NO_REBOOT, STAGED = range(4)
@@ -60,6 +61,7 @@ class TalosApi:
             # Real ids use all 64 bits.
             cluster.members[0xFEDCBA9876543200 + int(address.split(".")[-1])] = self.name
 
+        self.boot_id = BOOT_ID
         types = message_types()
         handlers = {
             "Version": self.unary(self.version, "Empty", "VersionReply"),
@@ -188,7 +190,7 @@ class TalosApi:
             yield message_types()["machine.Data"](bytes=line.encode()).SerializeToString()
 
     def read(self, request: Any, _context: Any) -> Iterator[bytes]:
-        files = {"/proc/uptime": b"100.25 7.00\n"}
+        files = {"/proc/uptime": b"100.25 7.00\n", "/proc/sys/kernel/random/boot_id": f"{self.boot_id}\n".encode()}
         yield message_types()["machine.Data"](bytes=files[request.path]).SerializeToString()
 
     def list_images(self, request: Any, _context: Any) -> Iterator[bytes]:

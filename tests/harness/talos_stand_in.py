@@ -106,7 +106,7 @@ class StandIn:
         for api in self.apis.values():
             if api.name in self.nodes:
                 release = api.config["machine"]["kubelet"]["image"].split(":")[1]
-                self.nodes[api.name]["status"]["nodeInfo"] = {"kubeletVersion": release}
+                self.nodes[api.name]["status"]["nodeInfo"]["kubeletVersion"] = release
             for key in ("apiServer", "controllerManager", "scheduler") if api.is_control_plane else ():
                 image = api.config["cluster"][key]["image"]
                 name = f"{re.split('[/:]', image)[1]}-{api.name}"

@@ -65,6 +65,7 @@ def test_export_gives_a_clone_with_its_disks_and_keys(lab: ReleasedLab) -> None:
 def test_node_with_mounts_starts_with_them(lab: ReleasedLab) -> None:
     install_cluster(lab, "lab")
     (domain,) = install_cluster(lab, "shared")
-    assert actions(lab, "shared.yaml") == {"start"}
+    # It gets the server that keeps to the user's rights.
+    assert actions(lab, "shared.yaml") == {"start", "change"}
     lab.up_to_boot("shared.yaml")
     assert running_domains() == [domain] and virsh("dumpxml", domain).count(f"<source dir='{lab.folder}'/>") == 2

@@ -1,0 +1,1 @@
+k8slab_module(access USES playbooks state EMBED copy.sh)

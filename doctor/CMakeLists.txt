@@ -1,0 +1,1 @@
+k8slab_module(doctor USES up EMBED trial.yaml)

@@ -1,0 +1,276 @@
+#include "nodes/ready.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "bootstrap/notes.h"
+#include "core/yaml.h"
+#include "kube/diagnosis.h"
+#include "kube/readiness.h"
+#include "nodes/link/link.h"
+#include "nodes/watch.h"
+
+namespace k8slab {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// What keeps the cluster from being Ready: a node, a workload, or neither. It is thrown, to end a round of looking.
+struct NotYet : ConnectionError {
+  NotYet(const Instance& instance, const std::string& reason)
+      : ConnectionError(instance.guest.name + ": " + reason), node(&instance) {}
+  NotYet(const Json& workload, const std::string& reason)
+      : ConnectionError(text_at(workload, "/metadata/name") + ": " + reason),
+        metadata(field_at(workload, "/metadata")) {}
+
+  const Instance* node = nullptr;
+  Json metadata;
+};
+
+class ReadyWatch {
+ public:
+  ReadyWatch(const ExistingCluster& cluster, const ReadyWait& wait, Deadlines deadline, Reporter& reporter)
+      : cluster_(cluster), wait_(wait), deadline_(deadline), reporter_(reporter), api_(cluster.api(deadline(10s))) {
+    std::ranges::copy_if(cluster.instances, std::back_inserter(nodes_), [&](const Instance& it) {
+      return it.guest.in_kubernetes() && (wait.nodes.empty() || std::ranges::count(wait.nodes, it.guest.name) > 0);
+    });
+  }
+
+  void await() {
+    std::optional<NotYet> last;
+    const auto probe = [&]() -> Pending {
+      last.reset();
+      try {
+        look();
+        return {};
+      } catch (const NotYet& reason) {
+        return last.emplace(reason).message;
+      }
+    };
+    try {
+      wait_until("it", deadline_(10min), probe);
+    } catch (Error& error) {
+      if (error.evidence.empty()) error.evidence = evidence_for(last);
+      if (error.hint.empty()) error.hint = "`k8slab logs` collects what explains it, and --timeout gives it longer.";
+      throw;
+    }
+  }
+
+ private:
+  /// The cheap questions come first, since they are repeated while the nodes are at their busiest.
+  void look() {
+    look_at_machines();
+    if (!has_api_ && !text_of("/readyz")) throw ConnectionError("the API is not ready");
+    has_api_ = true;
+    if (wait_.extent == Extent::api) return;
+
+    const auto boots = reported_boots();
+    const Json workloads = wait_.extent >= Extent::system ? available_workloads() : Json::array();
+    Json pods = items("/api/v1/pods");
+    pods.erase(std::remove_if(pods.begin(), pods.end(), is_leaving), pods.end());
+    for (const auto& workload : workloads) {
+      if (const auto reason = too_few_ready(workload, pods)) throw NotYet(workload, *reason);
+    }
+    if (wait_.extent >= Extent::system) look_at_services(pods);
+    for_each_parallel(nodes_, [&](const Instance& node) { compare_boots(node, boots.at(node.guest.name)); }, 16);
+    for (const auto& node : nodes_) compare_pods(node, pods);
+    await_pods_that_come_back(pods);
+  }
+
+  static bool is_leaving(const Json& pod) { return !field_at(pod, "/metadata/deletionTimestamp").is_null(); }
+
+  /// One attempt. Nothing where there is no such object.
+  std::optional<std::string> text_of(const std::string& path) const {
+    try {
+      return api_.call("GET", path);
+    } catch (const ApiError& error) {
+      if (error.status == 404) return std::nullopt;
+      throw ConnectionError(error.message);
+    }
+  }
+
+  Json get(const std::string& path) const { return Json::parse(text_of(path).value_or("null")); }
+
+  Json items(const std::string& path) const {
+    const Json found = field_at(get(path), "/items");
+    return found.is_array() ? found : Json::array();
+  }
+
+  void look_at_machines() {
+    const bool reads_consoles = !consoles_read_ || since(*consoles_read_) > 5s;
+    if (reads_consoles) consoles_read_ = Clock::now();
+    for (const auto& node : nodes_) {
+      if (const Power power = power_of(node.connection(), node.domain); power != Power::running)
+        stand_still(node, "it is " + to_string(power), advice_to_start(cluster_, node));
+      if (reads_consoles) look_for_panic(node);
+    }
+  }
+
+  [[noreturn]] void stand_still(const Instance& node, const std::string& reason, const std::string& advice) {
+    if (!wait_.expects_help) throw Error(node.guest.name + ": " + reason, advice, console_of(node));
+    warn_once(fmt::format("{}: {}. {}", node.guest.name, reason, advice));
+    throw NotYet(node, reason);
+  }
+
+  void look_for_panic(const Instance& node) {
+    const auto panic = last_panic(node);
+    if (!panic) return;
+    const std::string advice = advice_after_panic(node.guest.name);
+    if (panic->is_stuck) stand_still(node, panic->description(), advice);
+    if (warn_once(node.guest.name + ": " + panic->description()) && ++panics_[node.domain] > 2)
+      throw Error(node.guest.name + ": its kernel keeps panicking", advice, console_of(node));
+  }
+
+  /// By node, the boot that its status is of. Each is Ready by that status.
+  StringMap reported_boots() const {
+    std::map<std::string, Json> objects;
+    for (auto& object : items("/api/v1/nodes")) objects[text_at(object, "/metadata/name")] = object;
+    StringMap boots;
+    for (const auto& node : nodes_) {
+      const auto object = objects.find(node.guest.name);
+      if (object == objects.end()) throw NotYet(node, "its kubelet has not registered");
+      if (const auto reason = unmet_condition(object->second, "Ready")) throw NotYet(node, *reason);
+      boots[node.guest.name] = text_at(object->second, "/status/nodeInfo/bootID");
+    }
+    return boots;
+  }
+
+  void compare_boots(const Instance& node, const std::string& reported) const {
+    std::string present;
+    try {
+      present = link_to({cluster_, node, deadline_, reporter_})->boot_id();
+    } catch (const Damaged&) {
+      throw;
+    } catch (const Error& error) {
+      throw NotYet(node, error.message);
+    }
+    if (present != reported) throw NotYet(node, "its status is still that of an earlier boot");
+  }
+
+  /// This takes the way of `kubectl exec`, through the API to the kubelet and its runtime.
+  void compare_pods(const Instance& node, const Json& pods) {
+    std::optional<Json> running;
+    for (const auto& pod : pods) {
+      if (text_at(pod, "/spec/nodeName") != node.guest.name || text_at(pod, "/status/phase") != "Running") continue;
+      if (!running) running = running_pods(node);
+      if (!running) return;
+      if (const auto reason = stale_status(pod, *running)) throw NotYet(node, *reason);
+    }
+  }
+
+  /// Nothing if the cluster is set up so that the API cannot ask, which no wait would mend.
+  std::optional<Json> running_pods(const Instance& node) {
+    try {
+      const std::string path = fmt::format("/api/v1/nodes/{}/proxy/runningpods/", node.guest.name);
+      return field_at(Json::parse(api_.call("GET", path)), "/items");
+    } catch (const Error& error) {
+      const auto* refusal = dynamic_cast<const ApiError*>(&error);
+      const bool is_turned_off = refusal != nullptr && refusal->status == 405;
+      // The API passes on no more than Go's words for it.
+      const bool lacks_certificate = contains(error.message, "tls: ") || contains(error.message, "x509: ");
+      if (!is_turned_off && !lacks_certificate) throw NotYet(node, "its kubelet does not answer: " + error.message);
+      if (wait_.extent == Extent::everything)
+        warn_once(fmt::format("{}: `kubectl exec` and `kubectl logs` cannot work: {}", node.guest.name, error.message));
+      return std::nullopt;
+    }
+  }
+
+  /// Pods that are no add-on's may have reasons of their own never to start, so they get only a while.
+  void await_pods_that_come_back(const Json& pods) {
+    for (const auto& node : nodes_) {
+      for (const auto& pod : pods) {
+        if (text_at(pod, "/spec/nodeName") != node.guest.name || !is_coming_back(pod)) continue;
+        const std::string reason = "the pod " + text_at(pod, "/metadata/name") + " has not been started again";
+        if (!only_pods_missing_since_) only_pods_missing_since_ = Clock::now();
+        if (since(*only_pods_missing_since_) < std::min<Duration>(30s * deadline_.factor, deadline_(10min) / 2))
+          throw NotYet(node, reason);
+        warn_once(node.guest.name + ": " + reason);
+      }
+    }
+  }
+
+  /// Those of the system and of the add-ons, as far as the cluster has them. Each is available by its own status.
+  Json available_workloads() const {
+    Json found = Json::array();
+    const auto add = [&](const Json& object) {
+      if (object.is_null()) return;
+      if (const auto reason = unready(object)) throw NotYet(object, *reason);
+      found.push_back(object);
+    };
+    add(get("/apis/apps/v1/namespaces/kube-system/daemonsets/kube-proxy"));
+    add(get("/apis/apps/v1/namespaces/kube-system/deployments/coredns"));
+    if (wait_.extent < Extent::everything) return found;
+
+    const Journal journal = cluster_.folder.journal();
+    const Json applied = journal.section(notes::applied);
+    bool has_charts = false;
+    for (const auto& [key, signature] : applied.items()) {
+      has_charts = has_charts || Release::from_key(key);
+      for (const std::string path : journal.get(notes::objects, key)) {
+        if (path.starts_with("/apis/apps/") || path.starts_with("/apis/apiregistration.k8s.io/")) add(get(path));
+      }
+    }
+    if (!has_charts) return found;
+    for (const std::string kind : {"Deployment", "DaemonSet", "StatefulSet"}) {
+      for (auto& object :
+           items("/apis/apps/v1/" + lower(kind) + "s?labelSelector=app.kubernetes.io/managed-by%3DHelm")) {
+        const Release release{text_at(object, "/metadata/annotations/meta.helm.sh~1release-namespace"),
+                              text_at(object, "/metadata/annotations/meta.helm.sh~1release-name")};
+        object["kind"] = kind;
+        if (applied.contains(release.key())) add(object);
+      }
+    }
+    return found;
+  }
+
+  void look_at_services(const Json& pods) const {
+    const Json slices = items(
+        "/apis/discovery.k8s.io/v1/namespaces/kube-system/endpointslices"
+        "?labelSelector=kubernetes.io/service-name%3Dkube-dns");
+    if (const auto reason = stale_endpoints(slices, pods)) throw ConnectionError("DNS: " + *reason);
+    // Until it exists, the API refuses the user's first pod.
+    if (get("/api/v1/namespaces/default/serviceaccounts/default").is_null())
+      throw ConnectionError("the default service account does not exist yet");
+  }
+
+  /// Returns whether it is new.
+  bool warn_once(const std::string& message) {
+    const bool is_new = told_.insert(message).second;
+    if (is_new) reporter_.warn(message);
+    return is_new;
+  }
+
+  static std::string console_of(const Instance& node) {
+    return state_and_console(node, [&] { return end_of_console(node); });
+  }
+
+  std::string evidence_for(const std::optional<NotYet>& reason) const {
+    if (!has_api_ && !reason) return console_of(cluster_.instances.front());
+    if (reason && reason->node != nullptr)
+      return trim((has_api_ ? diagnose(api_, "", "") : "") + "\n" + console_of(*reason->node));
+    const Json metadata = reason ? reason->metadata : Json();
+    return diagnose(api_, text_at(metadata, "/namespace"), text_at(metadata, "/name"));
+  }
+
+  const ExistingCluster& cluster_;
+  const ReadyWait& wait_;
+  Deadlines deadline_;
+  Reporter& reporter_;
+  KubeClient api_;
+  Instances nodes_;
+  bool has_api_ = false;
+  std::optional<Clock::time_point> consoles_read_;
+  std::optional<Clock::time_point> only_pods_missing_since_;
+  std::map<std::string, int> panics_;
+  std::set<std::string> told_;
+};
+
+}  // namespace
+
+void await_ready(const ExistingCluster& cluster, const ReadyWait& wait, Deadlines deadline, Reporter& reporter) {
+  run_step(reporter, wait.nodes.size() == 1 && wait.extent == Extent::nodes ? wait.nodes.front() : cluster.name(),
+           "wait until Ready", [&] { ReadyWatch(cluster, wait, deadline, reporter).await(); });
+}
+
+}  // namespace k8slab

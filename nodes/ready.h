@@ -1,0 +1,31 @@
+#pragma once
+
+#include "state/existing_cluster.h"
+
+namespace k8slab {
+
+/// How much of a cluster must be Ready. Each includes those before it.
+enum class Extent {
+  /// The API answers.
+  api,
+  /// Each node is Ready by a status from its present boot, and its kubelet answers the API. Each container that the API
+  /// calls running does run there, and those that a reboot ended have been started again.
+  nodes,
+  /// kube-proxy and DNS are available, and the API takes pods.
+  system,
+  /// So are the workloads of the add-ons.
+  everything,
+};
+
+struct ReadyWait {
+  Extent extent = Extent::everything;
+  /// Empty for all that are in Kubernetes.
+  Strings nodes;
+  /// Somebody else may yet start a node that is off, or reset one that is stuck.
+  bool expects_help = false;
+};
+
+/// The one meaning of Ready, for every command. It changes nothing, and warns of a node whose kernel has panicked.
+void await_ready(const ExistingCluster& cluster, const ReadyWait& wait, Deadlines deadline, Reporter& reporter);
+
+}  // namespace k8slab

@@ -1,0 +1,1 @@
+k8slab_module(removal USES clones)

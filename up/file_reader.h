@@ -1,0 +1,34 @@
+#pragma once
+
+#include "clones/origin.h"
+#include "cluster/cluster_file.h"
+#include "plan/goal.h"
+#include "state/instance.h"
+
+namespace k8slab {
+
+/// Reads the cluster file, and what it names, for the cluster as it will have started. It reads them again only if the
+/// hypervisors have changed in a way that bears on the result.
+class FileReader {
+ public:
+  explicit FileReader(ClusterFile file) : file_(std::move(file)) {}
+
+  /// Throws for each mistake in it. Its open subnets are provisional.
+  const Cluster& provisional();
+
+  /// Chooses its open subnets, and places each node. `own` are the nodes that the cluster has.
+  Wanted read_for(Hypervisors& hypervisors, const Instances& own);
+
+  /// A clone's guests believe that they are the original, so its file is read under the original's name.
+  Wanted read_for_clone(const Origin& origin, const std::string& clone, const Host& host);
+
+ private:
+  const Wanted& read(const HostFacts& facts);
+
+  ClusterFile file_;
+  std::optional<Cluster> provisional_;
+  std::optional<HostFacts> facts_;
+  Wanted wanted_;
+};
+
+}  // namespace k8slab
