@@ -1,6 +1,8 @@
 #include "plan/clone_plan.h"
 
 #include "plan/changes.h"
+#include <fmt/format.h>
+#include <algorithm>
 
 namespace k8slab {
 namespace {
@@ -43,6 +45,21 @@ void keep_what_a_clone_takes(Plan& plan) {
   if (reasons.empty()) return;
   throw Error("a clone keeps the machines and the networks of its snapshot, so these changes cannot be made:\n  " +
               join(reasons, "\n  "));
+}
+
+void expect_filter_to_admit(const Cluster& cluster, const std::vector<Port>& ports_before) {
+  const auto& rules = cluster.networks.front().allow;
+  if (!rules) return;
+  for (const auto& wanted : cluster.ports) {
+    const auto admits_it = [&](const AllowRule& rule) {
+      const bool is_in_range = rule.last_port == 0 || (rule.first_port <= wanted.port && wanted.port <= rule.last_port);
+      return rule.protocol != "udp" && rule.protocol != "icmp" && !rule.from && is_in_range;
+    };
+    const bool is_managed = wanted.port == api_port || wanted.port == cluster.traits().management_port;
+    if (is_managed || std::ranges::count(ports_before, wanted.port, &Port::port) > 0 || std::ranges::any_of(*rules, admits_it))
+      continue;
+    throw Error(fmt::format("a clone keeps the `allow` rules of its snapshot, which drop the new port {}", wanted.port));
+  }
 }
 
 }  // namespace k8slab

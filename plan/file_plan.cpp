@@ -392,6 +392,7 @@ class Planner {
   void open_ports() {
     const Json before = observed_.journal.value(notes::cluster, Json::object()).value("ports", Json::array());
     if (before.empty() && cluster_.ports.empty()) return;
+    if (plan_.is_a_clone) expect_filter_to_admit(cluster_, before);
     plan_.rollout.insert(plan_.rollout.begin(),
                          step::OpenPorts{cluster_.ports, before != Json(cluster_.ports), observed_.are_ports_closed});
   }

@@ -10,9 +10,9 @@
 #include "core/http.h"
 #include "records/records.h"
 #include "virt/filters.h"
+#include "virt/folder_server.h"
 #include "virt/network_xml.h"
 #include "virt/volume_names.h"
-#include "virt/folder_server.h"
 
 namespace k8slab {
 namespace {
@@ -147,7 +147,7 @@ StringMap hardware_settings(const Cluster& cluster, const Node& node, Accel acce
       {"vm.graphics",
        trim(vm.graphics + " " + (!vm.graphics.empty() && vm.graphics_listen ? vm.graphics_listen->str() : ""))},
       {"mounts.folders", join(folders, "; ")},
-{"the server of mounts", folders.empty() ? "" : folder_server().string()},
+      {"the server of mounts", folders.empty() ? "" : folder_server().string()},
       {"vm.boot", join(vm.boot, " ")},
       {"filters", join({filters.begin(), filters.end()}, " ")}};
   settings.merge(disk_settings(node.disks));
