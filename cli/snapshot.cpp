@@ -26,6 +26,7 @@ struct RestoreArguments : SnapshotArguments {
 
 struct ExportArguments : SnapshotArguments {
   std::string output;
+  bool with_passwords = false;
 };
 
 struct ImportArguments : CommonArguments {
@@ -79,7 +80,8 @@ int snapshot_export_command(const ExportArguments& arguments, Reporter& reporter
   const Target target = select_cluster(arguments);
   const Path file = arguments.output.empty() ? name + ".k8slab" : arguments.output;
   expect_export_to(file, arguments.json);
-  const Bytes size = export_snapshot(target, name, file, reporter);
+  const Passwords passwords = arguments.with_passwords ? Passwords::allow : Passwords::refuse;
+  const Bytes size = export_snapshot(target, name, file, passwords, reporter);
   const std::string text = fmt::format(
       "exported {}/{} to {}: {} in {}\nIt holds the cluster's keys, so keep it as you would those.", target.name, name,
       is_standard_stream(file) ? "standard output" : file.string(), format_size(size), format_duration(since(start)));
@@ -178,6 +180,7 @@ void add_snapshot_export(CommandLine& line) {
                snapshot_export_command, "clean -o clean.k8slab");
   take_snapshot(command, arguments);
   command.option("-o,--output", "FILE", arguments.output, "The file, or - for standard output; NAME.k8slab by default");
+  command.flag("--with-passwords", arguments.with_passwords, "Export it even if its nodes were given passwords");
 }
 
 void add_snapshot_import(CommandLine& line) {

@@ -7,6 +7,7 @@
 #include "core/digest.h"
 #include "exports/export_format.h"
 #include "exports/travel.h"
+#include "snapshots/passwords.h"
 #include "snapshots/volume_checks.h"
 #include "virt/saved_memory.h"
 #include "virt/volume_checks.h"
@@ -38,7 +39,8 @@ std::vector<ExportContents::Part> parts_of(const SnapshotStore& store, const Sna
 
 }  // namespace
 
-Bytes export_snapshot(const Target& target, const std::string& name, const Path& file, Reporter& reporter) {
+Bytes export_snapshot(const Target& target, const std::string& name, const Path& file, Passwords passwords,
+                      Reporter& reporter) {
   const ClusterFolder folder(target.name);
   Hypervisors hypervisors = connect_to(target.hosts);
   const ClusterLock lock(folder, hypervisors, reporter);
@@ -46,6 +48,12 @@ Bytes export_snapshot(const Target& target, const std::string& name, const Path&
   ExportContents contents{store.read(name)};
   const Snapshot& snapshot = contents.snapshot;
   cloneable_origin(snapshot);
+  if (passwords == Passwords::refuse && may_hold_passwords(snapshot.journal, snapshot.heritage->cluster)) {
+    throw Error(
+        "the snapshot " + name + " may hold passwords that its nodes were given for `logins`, `proxy` or `mirrors`",
+        "Whoever gets the file could read them. Add --with-passwords to export it all the same, or make the "
+        "cluster anew without them.");
+  }
   const Hypervisor& hypervisor = store.first_hypervisor();
   const Pool& pool = *hypervisor.pool;
   check_saved_volumes(store, snapshot, pool, snapshot.domains());

@@ -9,8 +9,11 @@ inline bool is_standard_stream(const Path& file) {
   return file == "-" || file == "/dev/stdin" || file == "/dev/stdout" || file == "/dev/fd/1";
 }
 
+enum class Passwords { refuse, allow };
+
 /// Writes the snapshot, with every image that backs it, to one file that only its owner can read. Returns its size.
-Bytes export_snapshot(const Target& target, const std::string& name, const Path& file, Reporter& reporter);
+Bytes export_snapshot(const Target& target, const std::string& name, const Path& file, Passwords passwords,
+                      Reporter& reporter);
 
 struct Imported {
   std::string cluster;

@@ -5,6 +5,7 @@
 #include "clones/folder.h"
 #include "core/log.h"
 #include "records/settings.h"
+#include "snapshots/passwords.h"
 #include "state/layers.h"
 #include "up/provisioner.h"
 #include "virt/domain_xml.h"
@@ -32,6 +33,7 @@ void Provisioner::operator()(const step::ForgetWork& step) const {
   if (step.everything) {
     for (const auto& section : notes::all) journal.clear(section);
   }
+  note_passwords(journal, cluster, step.everything);
   if (step.settings) journal.set(notes::cluster, "settings", nullptr);
   if (step.node_settings) journal.set(notes::cluster, "node settings", "");
   for (const auto& key : step.manifests) journal.set(notes::applied, key, nullptr);
