@@ -1,8 +1,10 @@
 #include "plan/clone_plan.h"
 
-#include "plan/changes.h"
 #include <fmt/format.h>
+
 #include <algorithm>
+
+#include "plan/changes.h"
 
 namespace k8slab {
 namespace {
@@ -56,9 +58,11 @@ void expect_filter_to_admit(const Cluster& cluster, const std::vector<Port>& por
       return rule.protocol != "udp" && rule.protocol != "icmp" && !rule.from && is_in_range;
     };
     const bool is_managed = wanted.port == api_port || wanted.port == cluster.traits().management_port;
-    if (is_managed || std::ranges::count(ports_before, wanted.port, &Port::port) > 0 || std::ranges::any_of(*rules, admits_it))
+    if (is_managed || std::ranges::count(ports_before, wanted.port, &Port::port) > 0 ||
+        std::ranges::any_of(*rules, admits_it))
       continue;
-    throw Error(fmt::format("a clone keeps the `allow` rules of its snapshot, which drop the new port {}", wanted.port));
+    throw Error(
+        fmt::format("a clone keeps the `allow` rules of its snapshot, which drop the new port {}", wanted.port));
   }
 }
 

@@ -8,8 +8,8 @@ namespace k8slab {
 /// reason, if one would change its machines or its networks.
 void keep_what_a_clone_takes(Plan& plan);
 
-/// A clone keeps the filter of its snapshot, which was made for the ports that were open then. Throws for a new one that
-/// it would drop.
+/// A clone keeps the filter of its snapshot, which was made for the ports that were open then. Throws for a new one
+/// that it would drop.
 void expect_filter_to_admit(const Cluster& cluster, const std::vector<Port>& ports_before);
 
 }  // namespace k8slab

@@ -426,7 +426,8 @@ TEST(ClonePlan, RefusesAPortThatItsFilterWouldDrop) {
   const std::string allow = "allow: [{proto: tcp, ports: 30080}]";
   const auto outcome = [&](const std::string& port) {
     World world = world_of_a_clone({{"network", allow}});
-    return error_of([&] { world.plan(file_with({{"network", allow}, {"top", "ports: ['" + port + "']"}}), {}, clone_of_lab); });
+    return error_of(
+        [&] { world.plan(file_with({{"network", allow}, {"top", "ports: ['" + port + "']"}}), {}, clone_of_lab); });
   };
   EXPECT_EQ(outcome("8080:30080"), "no error");
   EXPECT_THAT(outcome("8080:30081"), HasSubstr("drop the new port 30081"));

@@ -38,7 +38,6 @@ class SnapshotStore {
   void write(const Snapshot& snapshot) const;
   /// Of each, with its layers, which it may share.
   std::map<std::string, Bytes> sizes() const;
-  Bytes size_of(const std::string& name) const { return sizes()[name]; }
   /// Removes the index first, and then whatever else there is of it. A layer stays while a disk needs it.
   void remove(const std::string& name) const;
   /// The last imported snapshot takes with it the network that held the mark.
