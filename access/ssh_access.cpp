@@ -61,7 +61,7 @@ Json inventory_of(const ClusterFolder& folder, const Instances& instances) {
   return make_inventory(hosts, {{"ansible_user", record.ssh_user},
                                 {"k8slab_cluster", folder.cluster()},
                                 {"k8slab_kubeconfig", folder.kubeconfig()},
-                                {"k8slab_subnet", text_at(record.cluster, "/networks/0/cidr")}});
+                                {"k8slab_subnet", record.first_subnet()}});
 }
 
 }  // namespace k8slab

@@ -132,7 +132,7 @@ Path users_client_config(ClientConfig kind) {
 
 std::string read_client_config(const ClusterFolder& folder, ClientConfig kind) {
   const auto record = kind == ClientConfig::talos ? folder.readable_record() : std::nullopt;
-  if (record && distro_named(text_at(record->cluster, "/distro")) != Distro::talos) {
+  if (record && record->distro() != Distro::talos) {
     throw Error(folder.cluster() + " is not a Talos cluster, so it has no talosconfig",
                 "`k8slab ssh NODE` reaches its nodes.");
   }

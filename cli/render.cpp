@@ -59,8 +59,7 @@ int render_command(const RenderArguments& arguments, Reporter& reporter) {
   // A cluster that exists is shown with its own keys; any other gets keys that nothing else will use.
   const ClusterFolder folder(cluster.name);
   const auto record = folder.record();
-  Secrets secrets =
-      record && text_at(record->cluster, "/distro") == cluster.traits().name ? folder.secrets() : Secrets();
+  Secrets secrets = record && record->distro() == cluster.distro ? folder.secrets() : Secrets();
   const Path out = arguments.out;
   const Documents documents = render(cluster, secrets, platform, record ? record->id : "");
   write_rendered(out, documents);

@@ -42,9 +42,8 @@ Target by_name(const std::string& name, const CommonArguments& arguments) {
 std::optional<std::string> cluster_of_node(const std::string& node) {
   Strings owners;
   for (const auto& name : ClusterFolder::list()) {
-    const auto is_it = [&](const Json& entry) { return text_at(entry, "/domain") == node; };
     const auto record = node.starts_with(name + "-") ? ClusterFolder(name).readable_record() : std::nullopt;
-    if (record && std::ranges::any_of(field_at(record->cluster, "/nodes"), is_it)) owners.push_back(name);
+    if (record && record->has_domain(node)) owners.push_back(name);
   }
   return owners.size() == 1 ? std::optional(owners.front()) : std::nullopt;
 }

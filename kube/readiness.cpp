@@ -116,7 +116,8 @@ Pending stale_endpoints(const Json& slices, const Json& pods) {
     for (const auto& endpoint : endpoints) {
       if (field_at(endpoint, "/conditions/ready") == false) continue;
       const std::string address = text_at(endpoint, "/addresses/0");
-      if (!ready_addresses.contains(address)) return "its Service still leads to " + address;
+      const bool is_a_pod = text_at(endpoint, "/targetRef/kind") == "Pod";
+      if (is_a_pod && !ready_addresses.contains(address)) return "its Service still leads to " + address;
       has_ready = true;
     }
     if (!has_ready) return "its Service leads to none of its pods yet";

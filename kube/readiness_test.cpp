@@ -52,8 +52,9 @@ TEST(Readiness, WorkloadAndServiceAreJudgedByTheirPodsAndNotByTheirOwnStatus) {
   EXPECT_EQ(too_few_ready(workload, unready), "0 of 1 pods are available");
 
   const auto slices = [](const std::string& address, bool is_ready) {
-    return Json::array(
-        {{{"endpoints", Json::array({{{"addresses", Strings{address}}, {"conditions", {{"ready", is_ready}}}}})}}});
+    return Json::array({{{"endpoints", Json::array({{{"addresses", Strings{address}},
+                                                     {"targetRef", {{"kind", "Pod"}}},
+                                                     {"conditions", {{"ready", is_ready}}}}})}}});
   };
   EXPECT_FALSE(stale_endpoints(slices("10.0.0.2", true), ready));
   EXPECT_TRUE(stale_endpoints(slices("10.0.0.9", true), ready));

@@ -2,11 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "cluster/field.h"
 #include "core/digest.h"
 #include "core/folders.h"
 #include "core/log.h"
 #include "core/stored.h"
+#include "core/yaml.h"
 
 namespace k8slab {
 namespace {
@@ -24,6 +27,23 @@ std::string digest_of(const Secrets& secrets) {
 }
 
 }  // namespace
+
+Distro ClusterFolder::Record::distro() const {
+  return distro_named(text_at(cluster, "/distro"));
+}
+
+bool ClusterFolder::Record::is_a_clone() const {
+  return cluster.contains("cloneOf");
+}
+
+bool ClusterFolder::Record::has_domain(const std::string& domain) const {
+  return std::ranges::any_of(field_at(cluster, "/nodes"),
+                             [&](const Json& it) { return text_at(it, "/domain") == domain; });
+}
+
+std::string ClusterFolder::Record::first_subnet() const {
+  return text_at(cluster, "/networks/0/cidr");
+}
 
 ClusterFolder::ClusterFolder(const std::string& cluster) : cluster_(cluster), path_(clusters_folder() / cluster) {
   if (!is_dns_label(cluster))

@@ -15,8 +15,14 @@ class ClusterFolder {
     std::string ssh_user;
     /// As `describe` gives it.
     Json cluster;
-    /// Nothing for a clone that no file has changed, and in a folder of release 0.1.0.
+    /// Nothing for a clone, and where the folder does not tell.
     std::optional<Project> project;
+
+    // All that k8slab itself reads of `cluster`.
+    Distro distro() const;
+    bool is_a_clone() const;
+    bool has_domain(const std::string& domain) const;
+    std::string first_subnet() const;
   };
 
   explicit ClusterFolder(const std::string& cluster);

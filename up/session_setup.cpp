@@ -18,7 +18,7 @@ bool has_a_clone(const Hypervisors& hypervisors, const std::string& name) {
 
 bool is_recorded_as_a_clone(const Request& request) {
   const auto record = ClusterFolder(request.target.name).readable_record();
-  return record && record->cluster.contains("cloneOf");
+  return record && record->is_a_clone();
 }
 
 /// A mistake in the file is told before anything is asked of libvirt. For a clone, it is not read under this name.
