@@ -74,7 +74,7 @@ std::optional<Panic> panic_in(std::string_view console) {
   const std::string_view since_then = console.substr(found);
   if (since_then.find(banner) != since_then.rfind(banner)) return std::nullopt;
   const auto start = console.rfind('\n', found) + 1;
-  return Panic{tail(console.substr(start, console.find('\n', found) - start), 1), is_stuck_in_panic(since_then)};
+  return Panic{tail(console.substr(start, console.find('\n', found) - start), 1), is_stuck_in_panic(console)};
 }
 
 std::optional<Panic> last_panic(const Instance& instance) {
