@@ -1,4 +1,4 @@
-"""What holds for every way to Ready: nothing is given up before all checks and questions, and nothing given is ignored."""
+"""On every way to Ready, nothing is given up before all checks and questions, and nothing given is ignored."""
 
 import contextlib
 import json
