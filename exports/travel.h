@@ -24,6 +24,6 @@ struct Imported {
 
 /// Checks the whole file, and then puts its snapshot into the host's pool, where it can be cloned. `cluster` replaces
 /// the name of the cluster that it was saved from, unless it is empty.
-Imported import_snapshot(const Host& host, const Path& file, const std::string& cluster, Reporter& reporter);
+Imported import_snapshot(const Host& host, const Path& given, const std::string& cluster, Reporter& reporter);
 
 }  // namespace k8slab

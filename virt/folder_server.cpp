@@ -117,7 +117,7 @@ std::optional<Path> find_virtiofsd() {
     std::error_code missing;
     for (const auto& entry : std::filesystem::directory_iterator(folder, missing)) {
       const Json description = Json::parse(read_file(entry.path()), nullptr, false);
-      const Path program = text_at(description, "/binary");
+      Path program = text_at(description, "/binary");
       if (text_at(description, "/type") == "fs" && std::filesystem::exists(program, missing)) return program;
     }
   }

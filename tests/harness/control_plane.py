@@ -60,7 +60,9 @@ class ControlPlane:
             f"--kubeconfig=config --leader-elect=false --secure-port=0 --controllers={CONTROLLERS}",
         )
         items = [COREDNS, *({"apiVersion": "v1", **node} for node in nodes.values())]
-        run(*kubectl, "create", "-f-", input=json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
+        # kubectl would ask for all that a kubelet reports of its node, and the API does not.
+        listing = json.dumps({"apiVersion": "v1", "kind": "List", "items": items})
+        run(*kubectl, "create", "--validate=false", "-f-", input=listing)
 
     def stop(self) -> None:
         self.stack.close()
