@@ -132,6 +132,8 @@ void Session::fetch() {
 void Session::begin_claiming() {
   for (auto& hypervisor : site_.hypervisors) {
     if (hypervisor.pool) hypervisor.pool->activate();
+    // No later command asks for the same claim of memory, as it would for another lock.
+    remove_dead_locks(hypervisor.connection, false);
   }
   addresses_.emplace(connections_of(site_.hypervisors), free_addresses_lock);
   site_.look();

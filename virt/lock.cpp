@@ -41,6 +41,7 @@ struct Sighting {
   bool operator==(const Sighting&) const = default;
   std::string holder() const { return split(description, '\n').front(); }
   bool is_from_here() const { return contains(description, "\n" + this_place() + "\n"); }
+  bool has_died_here() const { return is_from_here() && HostLock(uuid, std::try_to_lock).is_held(); }
 };
 
 std::optional<Sighting> look_at(const SecretHandle& secret) {
@@ -118,8 +119,7 @@ void HypervisorLock::acquire(const std::function<bool(const std::string&, bool)>
     while (const auto seen = look_at(find_lock(**busy, name_))) {
       const bool has_moved = last && seen != last;
       if (seen != std::exchange(last, seen)) changed = Clock::now();
-      const bool is_dead = seen->is_from_here() ? HostLock(seen->uuid, std::try_to_lock).is_held()
-                                                : since(changed) > silence_of_the_dead;
+      const bool is_dead = seen->is_from_here() ? seen->has_died_here() : since(changed) > silence_of_the_dead;
       if (is_dead) remove_lock(**busy, seen->uuid);
       if (!is_dead && give_up(seen->holder(), has_moved || seen->is_from_here())) return;
       sleep_for(Duration(20 + stable_hash(uuid_) % 60));
@@ -154,7 +154,8 @@ void remove_dead_locks(const Connection& connection, bool from_anywhere) {
   for_each_parallel(take_all<SecretHandle>(array, count), [&](const SecretHandle& secret) {
     const std::string usage = virSecretGetUsageID(secret.get());
     const auto seen = usage.starts_with(usage_prefix) ? look_at(secret) : std::nullopt;
-    if (!seen || !(from_anywhere || seen->is_from_here())) return;
+    if (seen && seen->has_died_here()) remove_lock(connection, seen->uuid);
+    if (!seen || seen->is_from_here() || !from_anywhere) return;
     const HypervisorLock taken_if_dead({&connection}, usage.substr(usage_prefix.size()), std::try_to_lock);
   });
 }

@@ -151,6 +151,16 @@ def test_memory_that_another_command_is_about_to_take_is_not_counted_twice(lab: 
     assert lab.plan("--name", "second")
 
 
+def test_claim_of_a_killed_command_goes_with_the_next(lab: Lab) -> None:
+    lab.write_small()
+    with lab.start("up") as first:
+        wait_for("the claim", lambda: "bytes of memory for lab" in virsh("secret-list"))
+        first.kill()
+    lab.write_small(node="memory: 1GiB")
+    lab.up_to_boot("--yes")
+    assert "bytes of memory" not in virsh("secret-list")
+
+
 def test_kept_clone_that_failed_early_is_spared_by_gc(lab: Lab) -> None:
     save(lab)
     assert "try is kept" in lab.fails("run", *CLONING[1:], "--keep-on-failure", "--", "true")
