@@ -129,17 +129,18 @@ def use_every_command(lab: Lab) -> None:
     cluster.run("fault", "heal")
     expect_traffic(cluster)
 
+    write_object(cluster, "later")
     cluster.run("snapshot", "save", "later")
     cluster.run("stop")
     second = clone(lab, "second", "try/later")
-    assert objects(second) == ["add-on", "saved"]
+    assert objects(second) == ["later", "saved"], "it gets cluster.yaml, which lacks the add-on"
     expect_traffic(second)
     second.run("down")
     cluster.run("start")
     expect_traffic(cluster)
     write_object(cluster, "lost")
     cluster.run("snapshot", "restore", "later")
-    assert objects(cluster) == ["add-on", "saved"]
+    assert objects(cluster) == ["add-on", "later", "saved"]
     cluster.run("down")
 
 
