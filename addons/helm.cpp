@@ -85,11 +85,11 @@ Objects Helm::render(const Release& release, const ChartWithValues& chart, Versi
 }
 
 void Helm::install(const KubeClient& api, const Release& release, const ChartWithValues& chart,
-                   const std::string& signature, Duration timeout) const {
+                   const std::string& signature, bool is_whole, Duration timeout) const {
   const std::string label = signature.substr(0, 32);
   if (const auto revisions = revisions_of(api, release); !revisions.empty()) {
     const Revision& last = revisions.back();
-    if (last.status == "deployed" && last.signature == label) return;
+    if (last.status == "deployed" && last.signature == label && is_whole) return;
     // A Helm that was killed leaves this, and no later one goes past it.
     const bool is_unfinished = last.status.starts_with("pending") || last.status == "uninstalling";
     // Helm would upgrade a release whose installation failed, and so never run its install hooks again.

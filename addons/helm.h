@@ -25,9 +25,10 @@ class Helm {
   Objects render(const Release& release, const ChartWithValues& chart, Version kubernetes,
                  const Strings& api_versions) const;
 
-  /// Installs or upgrades it, unless its deployed revision has this signature. Waits only for its hooks.
+  /// Installs or upgrades it, unless its deployed revision has this signature and it `is_whole`. Waits only for its
+  /// hooks.
   void install(const KubeClient& api, const Release& release, const ChartWithValues& chart,
-               const std::string& signature, Duration timeout) const;
+               const std::string& signature, bool is_whole, Duration timeout) const;
   void uninstall(const KubeClient& api, const Release& release, Duration timeout) const;
 
   /// Those of its last revision, without its hooks.

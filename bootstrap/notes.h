@@ -15,8 +15,10 @@ inline constexpr const char* applied = "applied";
 inline constexpr const char* played = "played";
 /// The API paths of what each manifest made.
 inline constexpr const char* objects = "objects";
+/// The API paths of each manifest's and chart's workloads, whoever made them.
+inline constexpr const char* workloads = "workloads";
 
-inline const Strings all{cluster, applied, played, objects};
+inline const Strings all{cluster, applied, played, objects, workloads};
 
 /// Whether Kubernetes was ever brought up, by the whole of a journal.
 inline bool say_formed(const Json& journal) {

@@ -73,6 +73,7 @@ class ReadyWatch {
       if (const auto reason = too_few_ready(workload, pods)) throw NotYet(workload, *reason);
     }
     if (wait_.extent >= Extent::system) look_at_services(pods);
+    if (wait_.extent == Extent::everything) look_for_lost_workloads();
     for_each_parallel(nodes_, [&](const Instance& node) { compare_boots(node, boots.at(node.guest.name)); }, 16);
     for (const auto& node : nodes_) compare_pods(node, pods);
     await_pods_that_come_back(pods);
@@ -123,17 +124,27 @@ class ReadyWatch {
   }
 
   /// By node, the boot that its status is of. Each is Ready by that status.
-  StringMap reported_boots() const {
+  StringMap reported_boots() {
     std::map<std::string, Json> objects;
     for (auto& object : items("/api/v1/nodes")) objects[text_at(object, "/metadata/name")] = object;
     StringMap boots;
     for (const auto& node : nodes_) {
       const auto object = objects.find(node.guest.name);
-      if (object == objects.end()) throw NotYet(node, "its kubelet has not registered");
+      if (object == objects.end()) await_registration(node);
       if (const auto reason = unmet_condition(object->second, "Ready")) throw NotYet(node, *reason);
       boots[node.guest.name] = text_at(object->second, "/status/nodeInfo/bootID");
     }
     return boots;
+  }
+
+  /// A kubelet registers only as it starts, so a Node that was deleted, or that etcd has lost, does not come back.
+  [[noreturn]] void await_registration(const Instance& node) {
+    const auto first_missed = unregistered_since_.try_emplace(node.domain, Clock::now()).first->second;
+    if (since(first_missed) < std::min<Duration>(30s * deadline_.factor, deadline_(10min) / 2))
+      throw NotYet(node, "its kubelet has not registered");
+    stand_still(
+        node, "the API has no Node for it",
+        fmt::format("If it was deleted, or lost in a crash, `k8slab up --rebuild {}` makes it anew.", node.guest.name));
   }
 
   void compare_boots(const Instance& node, const std::string& reported) const {
@@ -208,7 +219,7 @@ class ReadyWatch {
     for (const auto& [key, signature] : applied.items()) {
       has_charts = has_charts || Release::from_key(key);
       for (const std::string path : journal.get(notes::objects, key)) {
-        if (path.starts_with("/apis/apps/") || path.starts_with("/apis/apiregistration.k8s.io/")) add(get(path));
+        if (is_workload(path)) add(get(path));
       }
     }
     if (!has_charts) return found;
@@ -222,6 +233,17 @@ class ReadyWatch {
       }
     }
     return found;
+  }
+
+  void look_for_lost_workloads() {
+    const StringMap lost = lost_workloads(api_, cluster_.folder.journal());
+    if (lost.empty()) return;
+    const auto& [addon, path] = *lost.begin();
+    const std::string reason = fmt::format("{}: its workload {} is gone", addon, Path(path).filename().string());
+    const std::string advice = "`k8slab up` applies the add-on again.";
+    if (!wait_.expects_help) throw Error(reason, advice);
+    warn_once(reason + ". " + advice);
+    throw ConnectionError(reason);
   }
 
   void look_at_services(const Json& pods) const {
@@ -262,11 +284,27 @@ class ReadyWatch {
   bool has_api_ = false;
   std::optional<Clock::time_point> consoles_read_;
   std::optional<Clock::time_point> only_pods_missing_since_;
+  std::map<std::string, Clock::time_point> unregistered_since_;
   std::map<std::string, int> panics_;
   std::set<std::string> told_;
 };
 
 }  // namespace
+
+bool is_workload(const std::string& path) {
+  return path.starts_with("/apis/apps/") || path.starts_with("/apis/apiregistration.k8s.io/");
+}
+
+StringMap lost_workloads(const KubeClient& api, const Journal& journal) {
+  StringMap lost;
+  const Json workloads = journal.section(notes::workloads);
+  for (const auto& [addon, paths] : workloads.items()) {
+    for (const std::string path : paths) {
+      if (!api.get(path)) lost.emplace(addon, path);
+    }
+  }
+  return lost;
+}
 
 void await_ready(const ExistingCluster& cluster, const ReadyWait& wait, Deadlines deadline, Reporter& reporter) {
   run_step(reporter, wait.nodes.size() == 1 && wait.extent == Extent::nodes ? wait.nodes.front() : cluster.name(),

@@ -25,6 +25,12 @@ struct ReadyWait {
   bool expects_help = false;
 };
 
+/// Whether Ready depends on the object at this API path, if it is an add-on's.
+bool is_workload(const std::string& path);
+
+/// By add-on: a workload that it had when it was applied, and that is gone.
+StringMap lost_workloads(const KubeClient& api, const Journal& journal);
+
 /// The one meaning of Ready, for every command. It changes nothing, and warns of a node whose kernel has panicked.
 void await_ready(const ExistingCluster& cluster, const ReadyWait& wait, Deadlines deadline, Reporter& reporter);
 

@@ -73,6 +73,7 @@ class Planner {
   /// A new node needs every manifest's images, and every playbook.
   bool is_pending(const char* section, const Work& work) const {
     return std::ranges::any_of(found_.nodes, &Entry::is_fresh) ||
+           std::ranges::count(observed_.incomplete_addons, work.key) > 0 ||
            noted(section).value(work.key, Json()) != work.signature;
   }
 

@@ -49,6 +49,8 @@ struct Observed {
   std::map<std::string, bool> reboots;
   /// The process that kept them open has ended.
   bool are_ports_closed = false;
+  /// Those that were applied, and have lost a workload since.
+  Strings incomplete_addons;
 
   const ObservedHost& host(const std::string& name) const;
   /// Of the cluster's domains and then of its networks.

@@ -12,6 +12,7 @@
 #include "images/oci_archive.h"
 #include "kube/diagnosis.h"
 #include "nodes/link/link.h"
+#include "nodes/ready.h"
 #include "playbooks/ansible.h"
 #include "up/ownership.h"
 #include "up/rollout.h"
@@ -46,18 +47,26 @@ void add_failed_hook(const KubeClient& api, Error& error) {
   error.evidence += "\n" + diagnose(api, hook.str(2), hook.str(3));
 }
 
+void note_workloads(Journal& journal, const std::string& addon, Strings paths) {
+  std::erase_if(paths, std::not_fn(is_workload));
+  journal.set(notes::workloads, addon, paths);
+}
+
 void install_chart(const Context& context, const Helm& helm, const ManifestWork& work, const PreparedAddon& prepared,
                    Ownership& owned) {
   const Release release = work.addon.release().value();
   const Strings beside = paths_beside(context.api, release, prepared.objects);
   for (const auto& path : beside) owned.claim_if_new(path);
+  const bool is_whole = !lost_workloads(context.api, context.journal).contains(work.key);
   try {
-    helm.install(context.api, release, prepared.chart.value(), prepared.signature, context.deadline(5min));
+    helm.install(context.api, release, prepared.chart.value(), prepared.signature, is_whole, context.deadline(5min));
   } catch (Error& error) {
     add_failed_hook(context.api, error);
     throw;
   }
-  wait_for_objects(context.api, helm.objects_of(context.api, release), context.deadline(5min));
+  const Objects installed = helm.objects_of(context.api, release);
+  wait_for_objects(context.api, installed, context.deadline(5min));
+  note_workloads(context.journal, work.key, paths_of(context.api, installed));
   owned.keep_only(beside);
 }
 
@@ -113,8 +122,10 @@ void Rollout::operator()(const step::ApplyManifest& step) const {
       Objects objects = prepared.objects;
       if (work.addon.is_registry())
         objects.insert(objects.begin(), registry_certificate(cluster, bootstrapper.authority()));
-      owned.keep_only(apply_objects(context.api, objects, context.deadline(5min),
-                                    [&](const std::string& path) { owned.claim_if_new(path); }));
+      const Strings paths = apply_objects(context.api, objects, context.deadline(5min),
+                                          [&](const std::string& path) { owned.claim_if_new(path); });
+      note_workloads(context.journal, work.key, paths);
+      owned.keep_only(paths);
     });
   });
   context.journal.set(notes::applied, work.key, prepared.signature);
@@ -123,6 +134,7 @@ void Rollout::operator()(const step::ApplyManifest& step) const {
 void Rollout::operator()(const step::RemoveManifest& step) const {
   // First, so that a file that has it again after a run that was cut short gets it applied.
   context.journal.set(notes::applied, step.key, nullptr);
+  context.journal.set(notes::workloads, step.key, nullptr);
   Ownership owned(context.api, context.journal, step.key);
   run_step(context.reporter, step.key, "remove", [&] {
     if (const auto release = Release::from_key(step.key))

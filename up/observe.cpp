@@ -4,6 +4,7 @@
 
 #include "access/port_keeper.h"
 #include "core/log.h"
+#include "nodes/ready.h"
 #include "virt/volume_checks.h"
 #include "virt/volume_names.h"
 
@@ -87,6 +88,20 @@ Observed observe(const ExistingCluster& site, bool is_to_be_discarded) {
   if (!observed.marks().empty()) observed.journal = site.folder.journal().sections();
   observed.are_ports_closed = kept_ports(site.folder).empty();
   return observed;
+}
+
+Strings incomplete_addons(const ExistingCluster& site) {
+  const auto serves_api = [](const Instance& it) { return it.guest.is_control_plane() && it.power == Power::running; };
+  if (std::ranges::none_of(site.instances, serves_api)) return {};
+  Strings addons;
+  try {
+    for (const auto& [addon, path] : lost_workloads(site.api(std::chrono::seconds(2)), site.folder.journal()))
+      addons.push_back(addon);
+  } catch (const Error& error) {
+    // The wait for Ready asks again, with more patience.
+    log_debug(error.message);
+  }
+  return addons;
 }
 
 std::map<std::string, bool> ask_about_reboots(const Plan& plan, const Bootstrapper& bootstrapper,

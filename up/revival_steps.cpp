@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "access/user_configs.h"
+#include "bootstrap/notes.h"
 #include "clones/folder.h"
 #include "core/log.h"
 #include "removal/down.h"
@@ -67,6 +68,9 @@ void Reviver::operator()(const step::DefineSaved& step) const {
   }
   log_to_file(site.folder.path() / "k8slab.log");
   Journal journal = site.folder.journal();
+  for (const auto& section : notes::all) {
+    if (!snapshot.journal.contains(section)) journal.clear(section);
+  }
   for (const auto& [section, notes] : snapshot.journal.items()) journal.replace(section, notes);
   for (const auto& network : blueprint.networks) define_network(first.connection, network.mark.network, network.xml);
   for (const auto& machine : blueprint.machines) define_machine(machine);

@@ -33,6 +33,8 @@ Observed Session::observe_all() {
   for (auto& host : observed.hosts) host.offer = offers_[host.settings.name];
   observed.own_snapshots = own_snapshots_;
   observed.reboots = reboots_.value_or(observed.reboots);
+  if (file_ && !source_ && !incomplete_addons_) incomplete_addons_ = incomplete_addons(site_);
+  observed.incomplete_addons = incomplete_addons_.value_or(Strings());
   return observed;
 }
 

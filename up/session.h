@@ -67,6 +67,7 @@ class Session : public Site {
   bool is_new_ = false;
   bool is_source_checked_ = false;
   std::optional<std::map<std::string, bool>> reboots_;
+  std::optional<Strings> incomplete_addons_;
   Plan plan_;
   FileMeans means_;
   std::set<std::string> warned_;

@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from harness import libvirt
-from harness.control_plane import ControlPlane
+from harness.control_plane import COREDNS, ControlPlane
 from harness.lab import Lab
 from harness.programs import EXAMPLES, run, tool_folder, wait_for
 from harness.small_mirror import FILES, SmallMirror, push_image
@@ -123,6 +123,21 @@ def test_chart_is_a_release_that_is_upgraded_and_leaves_nothing(lab: Lab, chart:
     lab.run("up", "--yes")
     assert everything(lab) == before and lab.plan() == []
     assert not {".cache", ".config", ".local"} & {path.name for path in lab.folder.iterdir()}
+
+
+@pytest.mark.usefixtures("cluster", "chart")
+def test_add_on_that_lost_a_workload_is_not_ready_until_up_has_applied_it_again(lab: Lab) -> None:
+    lab.write(json.dumps({**COREDNS, "metadata": {"name": "own", "namespace": "default"}}), "own.yaml")
+    write_addons(lab, {"chart": "shop", "namespace": "shop", "values": NO_PODS}, {"manifest": "own.yaml"})
+    lab.run("up")
+    whole = lab.kubectl("get", "deployments", "-A", "-o", "name")
+    for space, name, step in (("shop", "shop", "apply chart shop/shop"), ("default", "own", "apply add-on own.yaml")):
+        lab.kubectl("delete", "-n", space, "deployment", name)
+        for command in ("start", "wait"):
+            assert f"its workload {name} is gone" in lab.fails(command, "--timeout", "2s")
+        assert lab.plan() == [step]
+        lab.run("up")
+        assert lab.kubectl("get", "deployments", "-A", "-o", "name") == whole and lab.plan() == []
 
 
 @pytest.mark.usefixtures("cluster")

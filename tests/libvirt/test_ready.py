@@ -41,6 +41,13 @@ def test_status_of_an_earlier_boot_is_not_ready_for_any_command(lab: Lab, guests
         lab.run(command)
 
 
+def test_node_that_the_api_has_lost_is_named_with_what_to_do(lab: Lab, guests: StandIn) -> None:
+    del guests.nodes["lab-cp-0"]
+    for command in ("start", "wait"):
+        said = " ".join(lab.fails(command, "--timeout", "6s").split())
+        assert "the API has no Node for it" in said and "up --rebuild lab-cp-0" in said, said
+
+
 def test_wait_changes_nothing_and_returns_once_another_command_has_healed_the_node(lab: Lab, guests: StandIn) -> None:
     lab.run("fault", "pause", "cp-0")
     before = libvirt.definitions()
