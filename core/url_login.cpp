@@ -62,6 +62,18 @@ std::size_t login_length(const std::string& rest) {
   return length;
 }
 
+/// The same, but for a message, which had better lose some of a path than show some of a password. In
+/// "me:p@ss/word@nexus", nothing tells whether the host is "ss" or "nexus".
+std::size_t widest_login_length(const std::string& rest) {
+  std::size_t length = login_length(rest);
+  const Authority apparent(rest.substr(length));
+  if (rest.starts_with('/') || apparent.is_surely_a_host() || (apparent.has_port && apparent.is_valid)) return length;
+  for (auto at = rest.find('@', length); at != nowhere; at = rest.find('@', at + 1)) {
+    if (!Authority(rest.substr(at + 1)).is_a_version()) length = at + 1;
+  }
+  return length;
+}
+
 /// Where the URL in a message ends. One that stops in the middle of a password goes on past the space or the quote.
 std::size_t end_in_message(const std::string& text, std::size_t start) {
   constexpr const char* delimiters = " \t\n\"'<>";
@@ -85,7 +97,8 @@ std::string without_login(const std::string& url) {
 bool has_unescaped_login(const std::string& url) {
   const auto separator = url.find("://");
   const std::string rest = separator == nowhere ? "" : url.substr(separator + 3);
-  return login_length(rest) != proper_login_length(rest);
+  const std::size_t proper = proper_login_length(rest);
+  return (proper == 0 ? login_length(rest) : widest_login_length(rest)) != proper;
 }
 
 std::string without_logins(std::string text) {
@@ -98,7 +111,7 @@ std::string without_logins(std::string text) {
     const std::size_t start = colon + (has_both_slashes ? 3 : 2);
     if (!is_web && !has_both_slashes) continue;
     const std::string rest = text.substr(start, end_in_message(text, start) - start);
-    const std::string login = rest.substr(0, login_length(rest));
+    const std::string login = rest.substr(0, is_web ? widest_login_length(rest) : login_length(rest));
     if (is_web || contains(login, ":")) text.erase(start, login.size());
   }
   return text;

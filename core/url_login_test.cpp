@@ -19,6 +19,17 @@ TEST(UrlLogin, IsTakenOutWhateverItHolds) {
   EXPECT_EQ(without_logins("no file /work/https:/me:a/b@host/x"), "no file /work/https:/host/x");
 }
 
+TEST(UrlLogin, StaysOutOfMessagesWhereNothingTellsItFromTheHost) {
+  for (const std::string login : {"me:p@ss/word", "me:a@b/c@d/e", "me:p@ss/@word"}) {
+    const std::string url = "http://" + login + "@nexus/charts";
+    EXPECT_EQ(without_logins(url + ": HTTP 404"), "http://nexus/charts: HTTP 404");
+    EXPECT_EQ(without_logins(printable_url(url) + ": HTTP 404"), "http://nexus/charts: HTTP 404");
+    EXPECT_TRUE(has_unescaped_login(url)) << url;
+  }
+  // The cache knows a download by this.
+  EXPECT_EQ(printable_url("http://me:pw@nexus/app@main/a.yaml"), "http://nexus/app@main/a.yaml");
+}
+
 TEST(UrlLogin, OtherAtSignsStay) {
   for (const std::string url : {"https://cdn.example/gh/app@main/a.yaml", "http://nexus:8081/app@v1.2/a.yaml",
                                 "oci://localhost:5001/a@sha256:00", "https://cdn.example:8443/a?user=me@corp.example",
