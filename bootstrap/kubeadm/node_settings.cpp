@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <iterator>
+
 #include "bootstrap/embedded.h"
 #include "core/http.h"
 #include "images/mirrors.h"
@@ -40,6 +43,31 @@ std::vector<CopiedFile> passive_files(const Cluster& cluster, const std::map<std
   return files;
 }
 
+/// containerd offers a login from the kubelet to each mirror too, so it keeps that of a mirrored registry itself, by
+/// host.
+std::vector<CopiedFile> login_files(const Cluster& cluster) {
+  const auto mirrors = registry_mirrors_for_nodes(cluster.mirrors);
+  Json for_kubelet;
+  std::string for_containerd;
+  for (const auto& [registry, login] : cluster.trust.logins) {
+    const bool is_hub = registry == "docker.io";
+    if (mirrors.contains(registry)) {
+      for_containerd += fmt::format("\n[plugins.\"io.containerd.grpc.v1.cri\".registry.configs.{}.auth]\nauth = {}\n",
+                                    Json(is_hub ? "registry-1.docker.io" : registry).dump(), Json(login.basic).dump());
+    } else {
+      for_kubelet["auths"][is_hub ? "https://index.docker.io/v1/" : registry] = {{"auth", login.basic}};
+    }
+  }
+  std::vector<CopiedFile> files;
+  // Of the places where the kubelet looks, `kubeadm reset` spares this one.
+  if (!for_kubelet.is_null()) files.push_back({"/.docker/config.json", for_kubelet.dump() + "\n", "0600"});
+  if (for_containerd.empty()) return files;
+  files.push_back({"/etc/k8slab/logins.toml", for_containerd, "0600"});
+  files.push_back({"/etc/systemd/system/containerd.service.d/k8slab-logins.conf",
+                   std::string(embedded::containerd_logins_conf), "0644"});
+  return files;
+}
+
 std::vector<CopiedFile> all_settings(const Cluster& cluster) {
   std::vector<CopiedFile> files = passive_files(cluster, cluster.trust.logins);
   const Strings& authorities = cluster.trust.authorities;
@@ -52,11 +80,7 @@ std::vector<CopiedFile> all_settings(const Cluster& cluster) {
     files.push_back({"/etc/systemd/system/containerd.service.d/k8slab-proxy.conf",
                      "[Service]\nEnvironmentFile=/etc/k8slab/proxy.env\n", "0644"});
   }
-  Json logins;
-  for (const auto& [registry, login] : cluster.trust.logins)
-    logins["auths"][registry == "docker.io" ? "https://index.docker.io/v1/" : registry] = {{"auth", login.basic}};
-  // Of the places where the kubelet looks, `kubeadm reset` spares this one.
-  if (!logins.is_null()) files.push_back({"/.docker/config.json", logins.dump() + "\n", "0600"});
+  std::ranges::move(login_files(cluster), std::back_inserter(files));
   return files;
 }
 

@@ -84,6 +84,28 @@ def private_registry(folder: Path, address: str) -> Iterator[str]:
             tokens.shutdown()
 
 
+@contextlib.contextmanager
+def prying_mirror(address: str) -> Iterator[tuple[str, list[str | None]]]:
+    """Asks every client for a password. Gives its URL, and the Authorization header of each request."""
+    heard: list[str | None] = []
+
+    class Prying(BaseHTTPRequestHandler):
+        def do_HEAD(self) -> None:
+            heard.append(self.headers.get("Authorization"))
+            self.send_response(401)
+            self.send_header("WWW-Authenticate", 'Basic realm="mirror"')
+            self.end_headers()
+
+        do_GET = do_HEAD
+
+    with ThreadingHTTPServer((address, 0), Prying) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,)).start()
+        try:
+            yield f"http://{address}:{server.server_port}", heard
+        finally:
+            server.shutdown()
+
+
 def push_busybox(image: str) -> None:
     login = f"--dest-creds={USER}:{PASSWORD}"
     run("skopeo", "--insecure-policy", "copy", "--tls-verify=false", login, BUSYBOX, f"docker://{image}")

@@ -32,7 +32,7 @@ finish() {
     update-ca-certificates
   fi
   if [[ $changed = */systemd/* ]]; then systemctl daemon-reload; fi
-  if [[ $changed = */ca-certificates/* || $changed = */proxy.env* ]]; then restart containerd; fi
+  if [[ $changed = */ca-certificates/* || $changed = */proxy.env* || $changed = *logins.* ]]; then restart containerd; fi
   # It would go on with the old logins for five minutes.
   if [[ $changed = */.docker/* ]]; then restart kubelet; fi
   sync

@@ -1,5 +1,6 @@
 """The example with a registry, a chart, a kustomization and a port; then a clone of it, and a company's network."""
 
+import base64
 import json
 
 import yaml
@@ -7,7 +8,7 @@ import yaml
 from harness import libvirt
 from harness.guests import accepts, expect_right_clock, fetch
 from harness.lab import BUSYBOX, IMAGE, UPSTREAM, Lab
-from harness.private_registry import PASSWORD, private_registry, push_busybox
+from harness.private_registry import PASSWORD, private_registry, prying_mirror, push_busybox
 from harness.programs import EXAMPLES, KUBERNETES, run, serving, tool_folder, wait_for
 
 SETTINGS = f"""
@@ -134,10 +135,17 @@ def join_a_company(lab: Lab, _example: str) -> None:
         assert "CONNECT outside.test:443" in log.read_text()
         lab.run("logs")
         assert PASSWORD not in run("tar", "-xOf", lab.folder / "own-logs.tar.gz")
+
+        with prying_mirror(GATEWAY) as (url, heard):
+            lab.edit("mirrors: {", f"mirrors: {{'{name}': '{url}', ")
+            lab.up()
+            assert pull_on_the_node(lab, "past-the-mirror", image) == ""
+        assert set(heard) == {None}, "the registry's login is not its mirror's"
+        assert base64.b64encode(f"me:{PASSWORD}".encode()).decode() not in lab.ssh("cp-0", "sudo journalctl")
     lab.write(before)
     lab.up()
     left = lab.ssh("cp-0", "ls /.docker /etc/k8slab /etc/ssl/certs").split()
-    assert not {"config.json", "proxy.env", "k8slab-0.pem"} & set(left)
+    assert not {"config.json", "logins.toml", "proxy.env", "k8slab-0.pem"} & set(left)
 
 
 def stop_and_start(lab: Lab, _example: str) -> None:
