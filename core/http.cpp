@@ -5,11 +5,13 @@
 #include <openssl/ssl.h>
 
 #include <array>
+#include <mutex>
 
 #include "core/error.h"
 #include "core/files.h"
 #include "core/handle.h"
 #include "core/log.h"
+#include "core/proxy.h"
 #include "core/tasks.h"
 #include "core/url_login.h"
 
@@ -87,6 +89,62 @@ CURLcode ignore_dates(CURL* /*curl*/, SSL_CTX* context, void* /*unused*/) {
   return CURLE_OK;
 }
 
+std::string part_of_url(const std::string& text, CURLUPart part) {
+  const Handle<CURLU, curl_url_cleanup> url(curl_url());
+  char* found = nullptr;
+  curl_url_set(url.get(), CURLUPART_URL, text.c_str(), 0);
+  curl_url_get(url.get(), part, &found, CURLU_DEFAULT_PORT);
+  return found == nullptr ? "" : Handle<char, curl_free>(found).get();
+}
+
+void choose_proxy(CURL* curl, const std::string& url) {
+  const std::string list = environment("no_proxy").value_or("") + "," + environment("NO_PROXY").value_or("");
+  curl_easy_setopt(curl, CURLOPT_NOPROXY,
+                   no_proxy_for_curl(list, part_of_url(url, CURLUPART_HOST), part_of_url(url, CURLUPART_PORT)).c_str());
+  // libcurl reads this one only in lower case.
+  if (const auto proxy = environment("HTTP_PROXY"); proxy && !environment("http_proxy") && url.starts_with("http:"))
+    curl_easy_setopt(curl, CURLOPT_PROXY, proxy->c_str());
+}
+
+/// A client of libcurl's for one request. One that is `kept` serves later requests, on any thread, with its
+/// connections.
+class CurlClient {
+ public:
+  explicit CurlClient(bool is_kept) : is_kept_(is_kept) {
+    const std::scoped_lock lock(idle().mutex);
+    auto& clients = idle().clients;
+    if (!is_kept || clients.empty()) clients.emplace_back(curl_easy_init());
+    handle_ = std::move(clients.back());
+    clients.pop_back();
+  }
+  CurlClient(const CurlClient&) = delete;
+  CurlClient& operator=(const CurlClient&) = delete;
+  ~CurlClient() {
+    if (!is_kept_) return;
+    curl_easy_reset(handle_.get());
+    const std::scoped_lock lock(idle().mutex);
+    idle().clients.push_back(std::move(handle_));
+  }
+
+  CURL* get() const { return handle_.get(); }
+
+ private:
+  struct Idle {
+    // So that OpenSSL is set up before this, and therefore torn down after it.
+    CURLcode set_up = curl_global_init(CURL_GLOBAL_DEFAULT);
+    std::mutex mutex;
+    std::vector<Handle<CURL, curl_easy_cleanup>> clients;
+  };
+
+  static Idle& idle() {
+    static Idle all;
+    return all;
+  }
+
+  bool is_kept_;
+  Handle<CURL, curl_easy_cleanup> handle_;
+};
+
 void configure(CURL* curl, const HttpRequest& request) {
   const bool stay_on_https = request.url.starts_with("https:") && !request.allow_downgrade;
   curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
@@ -116,6 +174,7 @@ void configure(CURL* curl, const HttpRequest& request) {
     set_blob(curl, CURLOPT_CAINFO_BLOB, request.authorities + (systems != nullptr ? read_file(systems) : ""));
   }
   if (request.accepts_expired) curl_easy_setopt(curl, CURLOPT_SSL_CTX_FUNCTION, ignore_dates);
+  if (!request.tls) choose_proxy(curl, request.url);
   if (request.tls) {
     curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
     curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
@@ -135,10 +194,8 @@ std::string HttpResponse::header(const std::string& name) const {
 HttpResponse send(const HttpRequest& request) {
   log_debug(request.method + " " + printable_url(request.url));
   // A node's API is polled, and a handshake for each poll would slow a node that is starting.
-  thread_local const Handle<CURL, curl_easy_cleanup> kept(curl_easy_init());
-  const Handle<CURL, curl_easy_cleanup> fresh(request.keep_connection ? nullptr : curl_easy_init());
-  const Handle<CURL, curl_easy_reset> in_use(fresh ? fresh.get() : kept.get());
-  CURL* curl = in_use.get();
+  const CurlClient client(request.keep_connection);
+  CURL* curl = client.get();
   Handle<curl_slist, curl_slist_free_all> headers;
   for (const auto& header : request.headers) {
     if (header.find_first_of("\r\n") != std::string::npos) throw Error("refusing to send a header with a line break");

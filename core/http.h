@@ -43,7 +43,7 @@ struct HttpRequest {
   std::string authorities;
   /// Connects here instead, while the URL's host is still the name that the certificate must have.
   std::optional<Endpoint> connect_to;
-  /// Leaves the connection open for this thread's next request.
+  /// Leaves the connection open for a later request.
   bool keep_connection = false;
   /// Lets a redirect leave HTTPS; for content whose digest is already known.
   bool allow_downgrade = false;

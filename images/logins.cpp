@@ -66,16 +66,20 @@ std::optional<Login> login_in(const Path& file, const std::string& repository) {
   const Json config = Json::parse(text, nullptr, false);
   if (!config.is_object()) throw Error(file.string() + " is not JSON");
   const std::string registry = split(repository, '/').front();
-  if (const Json helper = entry_for(field_at(config, "/credHelpers"), registry); helper.is_string())
-    return ask_helper(helper, registry);
-
   const Json entry = entry_for(field_at(config, "/auths"), repository);
   Login login{text_at(entry, "/auth"), text_at(entry, "/identitytoken"), file};
   if (login.basic.empty() && entry.contains("password"))
     login.basic = base64(text_at(entry, "/username") + ":" + text_at(entry, "/password"));
-  if (!login.basic.empty() || !login.identity_token.empty()) return login;
+  auto written = login.basic.empty() && login.identity_token.empty() ? std::nullopt : std::optional(login);
+
+  // An empty name exempts the registry from `credsStore`.
+  if (const Json helper = entry_for(field_at(config, "/credHelpers"), registry); helper.is_string())
+    return helper.get<std::string>().empty() ? written : ask_helper(helper, registry);
+  // Docker prefers the store. Podman ignores it, so what it has written counts where the store has nothing.
   const std::string store = text_at(config, "/credsStore");
-  return store.empty() ? std::nullopt : ask_helper(store, registry);
+  if (store.empty() || (written && !can_run("docker-credential-" + store))) return written;
+  const auto stored = ask_helper(store, registry);
+  return stored ? stored : written;
 }
 
 }  // namespace

@@ -88,6 +88,20 @@ TEST_F(Logins, HelperThatIsNotInstalledMattersOnlyForPrivateImages) {
   EXPECT_THAT(pull("private/a:1.0"), HasSubstr("cannot run docker-credential-absent"));
 }
 
+TEST_F(Logins, StoreBeatsAnOldEntryUnlessTheRegistryIsExempt) {
+  const Path helper = home_.path() / "docker-credential-mine";
+  write_file(helper, "#!/bin/sh\necho '{\"Username\": \"me\", \"Secret\": \"new\"}'");
+  std::filesystem::permissions(helper, std::filesystem::perms::owner_all);
+  const std::string path = environment("PATH").value_or("");
+  setenv("PATH", (home_.path().string() + ":" + path).c_str(), 1);
+  write_file(home_.path() / "config.json", R"({"credsStore": "mine", "credHelpers": {"b.test": ""},
+                                               "auths": {"a.test": {"auth": "old"}, "b.test": {"auth": "old"}}})");
+  EXPECT_EQ(find_login("a.test/app").value().basic, base64("me:new"));
+  EXPECT_EQ(find_login("b.test/app").value().basic, "old");
+  setenv("PATH", path.c_str(), 1);
+  EXPECT_EQ(find_login("a.test/app").value().basic, "old");
+}
+
 TEST_F(Logins, RenewingATokenFetchesNoManifest) {
   do_tokens_expire_ = true;
   EXPECT_EQ(pull("public/a:1.0"), "no error");

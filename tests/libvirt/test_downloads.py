@@ -118,6 +118,13 @@ def test_proxy_variables_are_honoured(lab: Lab, mirror: SmallMirror) -> None:
     assert "http://images.invalid/disk.img" in mirror.requests
 
 
+@pytest.mark.parametrize("exception", ["*.corp.localhost", "hub.corp.localhost:8080", ""])
+def test_exceptions_and_loopback_are_reached_without_the_proxy(lab: Lab, exception: str) -> None:
+    lab.write_small(f"image: http://{'hub.corp.localhost' if exception else '127.0.0.1'}:8080/disk.img")
+    lab.environment |= {"HTTP_PROXY": "http://127.0.0.1:1", "NO_PROXY": exception, "no_proxy": ""}
+    assert "HTTP 404" in lab.fails("up")
+
+
 def test_lock_file_pins_versions_and_digests(lab: Lab, mirror: SmallMirror) -> None:
     image = mirror.publish("https://github.com/latest.img", halting_disk())
     lab.write_small("image: https://github.com/latest.img")
