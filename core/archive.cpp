@@ -44,6 +44,7 @@ std::optional<std::string> ArchiveReader::next() {
     const int status = archive_read_next_header(archive_.get(), &entry);
     if (status == ARCHIVE_EOF) return std::nullopt;
     if (status < ARCHIVE_WARN) fail();
+    size_ = archive_entry_size(entry);
     const char* name = archive_entry_pathname(entry);
     if (archive_entry_filetype(entry) == AE_IFREG) return name != nullptr ? name : "";
   }

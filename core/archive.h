@@ -18,6 +18,8 @@ class ArchiveReader {
   ArchiveReader(Path path, Content content);
   /// Moves to the next file and returns its name.
   std::optional<std::string> next();
+  /// That of the file, in a tar archive.
+  Bytes size() const { return size_; }
   void read(const ChunkSink& sink);
   /// The next piece of the file; empty at its end.
   std::string read_some();
@@ -33,6 +35,7 @@ class ArchiveReader {
 
   Path path_;
   std::unique_ptr<archive, int (*)(archive*)> archive_;
+  Bytes size_ = 0;
 };
 
 class ArchiveWriter {

@@ -10,6 +10,8 @@
 namespace k8slab {
 namespace {
 
+constexpr Bytes largest_document = 256 * KiB;
+
 /// The archive's small JSON files, by their base names.
 using Documents = std::map<std::string, Json>;
 
@@ -17,7 +19,7 @@ Documents read_documents(const Path& archive) {
   Documents documents;
   ArchiveReader reader(archive, ArchiveReader::Content::tar_or_file);
   while (const auto name = reader.next()) {
-    Json document = Json::parse(reader.text(256 * KiB).value_or(""), nullptr, false);
+    Json document = Json::parse(reader.text(largest_document).value_or(""), nullptr, false);
     if (document.is_structured()) documents[Path(*name).filename()] = std::move(document);
   }
   return documents;
@@ -33,14 +35,22 @@ Strings ids_below(const Json& descriptor, const Documents& documents, int depth 
   return ids;
 }
 
+constexpr const char* name_note = "io.containerd.image.name";
+
+/// Empty for a bare tag, which names no repository.
+std::string name_in(const Json& descriptor) {
+  const Json notes = descriptor.value("annotations", Json::object());
+  const std::string reference = notes.value("org.opencontainers.image.ref.name", "");
+  return notes.value(name_note, reference.find_first_of("/:") == std::string::npos ? "" : reference);
+}
+
 SavedImages from_oci(const Documents& documents) {
   SavedImages images;
   for (const auto& entry : documents.at("index.json").at("manifests")) {
-    const Json notes = entry.value("annotations", Json::object());
-    const std::string name =
-        notes.value("io.containerd.image.name", notes.value("org.opencontainers.image.ref.name", ""));
-    // A bare tag names no repository.
-    if (name.find_first_of("/:") != std::string::npos) images[name] = ids_below(entry, documents);
+    const std::string name = name_in(entry);
+    if (name.empty()) continue;
+    const std::string full = ImageReference::parse(name).str();
+    images[full] = {ids_below(entry, documents), entry.at("digest"), full != name};
   }
   return images;
 }
@@ -48,8 +58,8 @@ SavedImages from_oci(const Documents& documents) {
 SavedImages from_docker(const Documents& documents) {
   SavedImages images;
   for (const auto& entry : documents.at("manifest.json")) {
-    const std::string id = "sha256:" + Path(entry.at("Config").get<std::string>()).stem().string();
-    for (const auto& tag : entry.at("RepoTags")) images[ImageReference::parse(tag).str()] = {id};
+    const std::string id = "sha256:" + split(Path(entry.at("Config").get<std::string>()).stem().string(), ':').back();
+    for (const auto& tag : entry.at("RepoTags")) images[ImageReference::parse(tag).str()] = {Strings{id}};
   }
   return images;
 }
@@ -75,6 +85,23 @@ SavedImages read_saved_images(const Path& archive) {
   return images;
 }
 
+void write_with_full_names(const Path& archive, const Path& copy) {
+  ArchiveReader reader(archive, ArchiveReader::Content::tar_or_file);
+  auto tar = ArchiveWriter::tar(copy);
+  while (const auto name = reader.next()) {
+    if (Path(*name).filename() != "index.json") {
+      tar.add_stream(*name, reader.size(), [&](const ChunkSink& sink) { reader.read(sink); });
+      continue;
+    }
+    Json index = Json::parse(reader.text(largest_document).value_or(""));
+    for (auto& entry : index["manifests"]) {
+      if (!name_in(entry).empty()) entry["annotations"][name_note] = ImageReference::parse(name_in(entry)).str();
+    }
+    tar.add_text(*name, index.dump());
+  }
+  tar.finish();
+}
+
 StringMap targets_in(const std::string& listing) {
   StringMap targets;
   for (const auto& line : split(listing, '\n')) {
@@ -91,7 +118,8 @@ bool has_all(StringMap targets, const SavedImages& images) {
   // Kubernetes's side of containerd lists each image a second time, under its ID.
   return std::ranges::all_of(images, [&](const auto& image) {
     const std::string target = targets[image.first];
-    return !target.empty() && std::ranges::any_of(image.second, [&](const auto& id) { return targets[id] == target; });
+    const auto is_its_id = [&](const std::string& id) { return targets[id] == target; };
+    return !target.empty() && (target == image.second.digest || std::ranges::any_of(image.second.ids, is_its_id));
   });
 }
 

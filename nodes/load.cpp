@@ -3,18 +3,45 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <mutex>
+#include <ranges>
 
 #include "core/tasks.h"
 #include "images/saved_images.h"
 #include "nodes/link/link.h"
 
 namespace k8slab {
+namespace {
 
-Loaded load_images(const ExistingCluster& cluster, const Path& archive, std::optional<Duration> timeout,
+/// By an image's name: its ID, and the digest of the manifest that containerd made for it.
+constexpr const char* manifest_notes = "manifests";
+
+/// A node lists an ID under only one of its manifests, so the ID alone may not show that it has the image.
+SavedImages with_noted_digests(SavedImages images, const Journal& journal) {
+  for (auto& [name, image] : images) {
+    const Json note = journal.get(manifest_notes, name);
+    if (image.digest.empty() && field_at(note, "/ids") == Json(image.ids)) image.digest = text_at(note, "/digest");
+  }
+  return images;
+}
+
+}  // namespace
+
+Loaded load_images(const ExistingCluster& cluster, const Path& given, std::optional<Duration> timeout,
                    Reporter& reporter) {
-  const SavedImages images = read_saved_images(archive);
+  Journal journal = cluster.folder.journal();
+  const SavedImages images = with_noted_digests(read_saved_images(given), journal);
+  const auto any_image = [&](const auto& holds) { return std::ranges::any_of(images | std::views::values, holds); };
+  std::optional<TemporaryFolder> scratch;
+  std::once_flag renamed;
+  const auto archive = [&] {
+    if (!any_image(&SavedImage::has_short_name)) return given;
+    std::call_once(renamed, [&] { write_with_full_names(given, scratch.emplace().path() / "image.tar"); });
+    return scratch->path() / "image.tar";
+  };
   Loaded result;
-  for (const auto& [name, ids] : images) result.images.push_back(name);
+  for (const auto& [name, image] : images) result.images.push_back(name);
+  StringMap made;
   std::mutex mutex;
   for_each_parallel(cluster.instances, [&](const Instance& instance) {
     if (!instance.guest.in_kubernetes()) return;
@@ -24,15 +51,22 @@ Loaded load_images(const ExistingCluster& cluster, const Path& archive, std::opt
       const auto link = link_to({cluster, instance, cluster.deadlines(timeout), reporter});
       const bool is_new = !has_all(link->images(), images);
       if (is_new) {
-        link->import_images(archive, progress);
+        link->import_images(archive(), progress);
         // A test may cut the power next.
         link->flush();
       }
+      const bool lacks_digests = is_new && any_image([](const SavedImage& it) { return it.digest.empty(); });
+      StringMap targets = lacks_digests ? link->images() : StringMap();
       const std::scoped_lock lock(mutex);
+      made.merge(targets);
       Strings& list = is_new ? result.loaded : result.skipped;
       list.push_back(instance.guest.name);
     });
   });
+  for (const auto& [name, image] : images) {
+    if (image.digest.empty() && made.contains(name))
+      journal.set(manifest_notes, name, {{"ids", image.ids}, {"digest", made.at(name)}});
+  }
   std::ranges::sort(result.loaded);
   std::ranges::sort(result.skipped);
   return result;

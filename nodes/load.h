@@ -13,7 +13,7 @@ struct Loaded {
 };
 
 /// Puts the images of a docker or OCI archive on every Kubernetes node.
-Loaded load_images(const ExistingCluster& cluster, const Path& archive, std::optional<Duration> timeout,
+Loaded load_images(const ExistingCluster& cluster, const Path& given, std::optional<Duration> timeout,
                    Reporter& reporter);
 
 }  // namespace k8slab

@@ -83,7 +83,7 @@ def use_snapshots(lab: Lab) -> None:
 
 
 def load_images(lab: Lab) -> None:
-    for kind, name in (("docker-archive", "app:1"), ("oci-archive", "example.test/app:2")):
+    for kind, name in (("docker-archive", "app:1"), ("oci-archive", "app:2")):
         run(
             "skopeo",
             "--insecure-policy",
@@ -93,11 +93,9 @@ def load_images(lab: Lab) -> None:
             f"{kind}:{lab.folder / kind}:{name}",
         )
         assert lab.json("load", kind)["loaded"] == ["lab-cp-0", "lab-worker-0"]
-        wait_for("both nodes to be skipped", lambda: lab.json("load", kind)["skipped"] == ["lab-cp-0", "lab-worker-0"])
-    lab.kubectl(
-        "run", "app", "--image=app:1", "--image-pull-policy=Never", "--restart=Never", "--", "-c", "echo loaded"
-    )
-    wait_for("the pod", lambda: lab.try_kubectl("logs", "app").stdout == "loaded\n", 300)
+        assert lab.json("load", kind)["skipped"] == ["lab-cp-0", "lab-worker-0"]
+        lab.kubectl("run", kind, "--image", name, "--image-pull-policy=Never", "--restart=Never", "--", "-c", "echo ok")
+        wait_for("the pod", lambda: lab.try_kubectl("logs", kind).stdout == "ok\n", 300)
 
 
 def check_logs(lab: Lab, archive: Path) -> None:
