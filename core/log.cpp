@@ -28,7 +28,10 @@ void log_verbosely() {
 }
 
 void log_to_file(const std::string& path) {
-  add_sink(std::make_shared<spdlog::sinks::rotating_file_sink_mt>(path, 4 * MiB, 1), "%Y-%m-%d %T.%e %v");
+  static spdlog::sink_ptr file;
+  sinks()->remove_sink(file);
+  file = std::make_shared<spdlog::sinks::rotating_file_sink_mt>(path, 4 * MiB, 1);
+  add_sink(file, "%Y-%m-%d %T.%e %v");
 }
 
 void log_debug(const std::string& message) {
