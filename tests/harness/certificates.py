@@ -7,14 +7,14 @@ from typing import Any
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec, ed25519
+from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 
 
 def issue(authority: dict[str, str], *addresses: str) -> tuple[bytes, bytes]:
     """Returns a key and a certificate for the addresses, as PEM."""
     issuer = x509.load_pem_x509_certificate(base64.b64decode(authority["crt"]))
     signer = serialization.load_pem_private_key(base64.b64decode(authority["key"]).replace(b"ED25519 ", b""), None)
-    assert isinstance(signer, (ec.EllipticCurvePrivateKey, ed25519.Ed25519PrivateKey))
+    assert isinstance(signer, (ec.EllipticCurvePrivateKey, ed25519.Ed25519PrivateKey, rsa.RSAPrivateKey))
     key: Any = ec.generate_private_key(ec.SECP256R1())
     now = datetime.datetime.now(datetime.timezone.utc)
     names = [x509.IPAddress(ipaddress.ip_address(address)) for address in addresses]

@@ -11,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, Iterator
 
+from harness.certificates import issue
 from harness.lab import BUSYBOX
 from harness.programs import attempt, run
 from harness.small_mirror import registry
@@ -22,8 +23,9 @@ PORT, TOKEN_PORT = 5443, 5444
 def make_certificates(folder: Path, address: str) -> None:
     request = ("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2")
     run(*request, "-subj", "/CN=company", "-keyout", "ca.key", "-out", "ca.crt", cwd=folder)
-    signed = ("-CA", "ca.crt", "-CAkey", "ca.key", "-addext", f"subjectAltName=IP:{address}")
-    run(*request, *signed, "-subj", "/CN=registry", "-keyout", "tls.key", "-out", "tls.crt", cwd=folder)
+    authority = {part: base64.b64encode((folder / f"ca.{part}").read_bytes()).decode() for part in ("key", "crt")}
+    for name, content in zip(("tls.key", "tls.crt"), issue(authority, address)):
+        (folder / name).write_bytes(content)
 
 
 def token_for(folder: Path, scopes: list[str]) -> str:
