@@ -42,6 +42,7 @@ std::string signature_with(const StringMap& digests, const Addon& addon, const C
     parts.insert(parts.end(), {to_yaml_documents(registry_objects(cluster)), cluster.registry_endpoint().str()});
   for (const auto& values : addon.values) parts.push_back(to_yaml(values));
   parts.insert(parts.end(), addon.images.begin(), addon.images.end());
+  if (!addon.waits) parts.emplace_back("no wait");
   return sha256(join(parts, "\n"));
 }
 
@@ -103,7 +104,8 @@ PreparedAddon prepare_objects(const Addon& addon, const Cluster& cluster, Fetche
   for (const auto& source : sources_of(addon, cluster)) {
     const std::string text = read_file(fetcher.file(source).path);
     digests[source.location] = sha256(text);
-    std::ranges::move(parse_manifest(text, printable_url(source.location)), std::back_inserter(prepared.objects));
+    std::ranges::move(parse_manifest(text, printable_url(source.location), &prepared.origins),
+                      std::back_inserter(prepared.objects));
   }
   prepared.signature = signature_with(digests, addon, cluster);
   if (addon.is_registry()) {
@@ -138,21 +140,20 @@ void check_addon_files(const Addon& addon, const Cluster& cluster) {
   addon_signature(addon, cluster);
   const auto* manifests = addon.as<Manifests>();
   if (manifests == nullptr || manifests->given.is_url()) return;
-  try {
-    for (const auto& file : manifests->files) parse_manifest(read_file(file.location), file.location);
-  } catch (const Error& error) {
-    throw UsageError(error.message, error.hint);
-  }
+  for (const auto& file : manifests->files) parse_manifest(read_file(file.location), file.location);
 }
 
 Helm fetch_helm(const Cluster& cluster, Fetcher& fetcher) {
   return Helm(host_program("helm", cluster, fetcher));
 }
 
-PreparedAddon prepare_addon(const Addon& addon, const Cluster& cluster, Fetcher& fetcher) {
+PreparedAddon render_addon(const Addon& addon, const Cluster& cluster, Fetcher& fetcher) {
   const auto release = addon.release();
-  PreparedAddon prepared =
-      release ? prepare_chart(addon, *release, cluster, fetcher) : prepare_objects(addon, cluster, fetcher);
+  return release ? prepare_chart(addon, *release, cluster, fetcher) : prepare_objects(addon, cluster, fetcher);
+}
+
+PreparedAddon prepare_addon(const Addon& addon, const Cluster& cluster, Fetcher& fetcher) {
+  PreparedAddon prepared = render_addon(addon, cluster, fetcher);
   Strings elsewhere;
   for (const auto& image : images_of(addon, prepared.objects))
     (is_in_own_registry(cluster, image) ? prepared.pushed_images : elsewhere).push_back(image);

@@ -9,6 +9,7 @@ namespace k8slab {
 struct PreparedAddon {
   /// Those of a chart only foretell what Helm will make.
   Objects objects;
+  Origins origins;
   /// Those that are in the cache, to be loaded onto the nodes.
   Strings images;
   /// Those that the user pushes to the cluster's own registry.
@@ -28,6 +29,9 @@ std::string addon_signature(const Addon& addon, const Cluster& cluster);
 void check_addon_files(const Addon& addon, const Cluster& cluster);
 
 Helm fetch_helm(const Cluster& cluster, Fetcher& fetcher);
+
+/// As far as its objects. No image is fetched.
+PreparedAddon render_addon(const Addon& addon, const Cluster& cluster, Fetcher& fetcher);
 
 PreparedAddon prepare_addon(const Addon& addon, const Cluster& cluster, Fetcher& fetcher);
 

@@ -26,6 +26,10 @@ local-path:
   url: https://raw.githubusercontent.com/rancher/local-path-provisioner/v0.0.37/deploy/local-path-storage.yaml
   sha256: 9781b39c24f3f651bd6d6e41b561e04e4904bbdb6d4f8c7a6009df3a702dcd65
   images: [docker.io/library/busybox:latest]
+kube-network-policies:
+  container: kube-network-policies
+  url: https://raw.githubusercontent.com/kubernetes-sigs/kube-network-policies/v1.1.1/install.yaml
+  sha256: 5491e0364d32e74807bc80abcf4264a2e9b9a98c6d4a96cf55dc7770fae1aa19
 metallb:
   container: speaker
   url: https://raw.githubusercontent.com/metallb/metallb/v0.16.1/config/manifests/metallb-native.yaml

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/digest.h"
+#include "core/go_yaml.h"
 #include "core/log.h"
 #include "images/download.h"
 
@@ -32,9 +33,11 @@ std::vector<Path> chart_files(const Path& folder) {
   for (auto it = fs::recursive_directory_iterator(folder, fs::directory_options::follow_directory_symlink);
        it != fs::end(it); ++it) {
     const std::string name = it->path().filename();
-    const bool is_ignored = std::ranges::any_of(ignored, [&](const std::string& pattern) {
-      return fnmatch(pattern.c_str(), name.c_str(), 0) == 0 || (it->is_directory() && pattern == name + "/");
-    });
+    // Helm must get this file, also if it lists itself.
+    const bool is_ignored =
+        it->path() != folder / ".helmignore" && std::ranges::any_of(ignored, [&](const std::string& pattern) {
+          return fnmatch(pattern.c_str(), name.c_str(), 0) == 0 || (it->is_directory() && pattern == name + "/");
+        });
     if (is_ignored) it.disable_recursion_pending();
     if (!is_ignored && it->is_regular_file()) files.push_back(it->path().lexically_relative(folder));
   }
@@ -45,7 +48,8 @@ std::vector<Path> chart_files(const Path& folder) {
 /// A chart of apiVersion v1 has them in the `older` file.
 Json dependencies_in(const Path& newer, const Path& older) {
   const Path& file = fs::exists(older) ? older : newer;
-  return fs::exists(file) ? field_at(to_tree(parse_yaml(read_file(file), file)), "/dependencies") : Json();
+  const auto documents = parse_go_yaml(fs::exists(file) ? read_file(file) : "", file);
+  return documents.empty() ? Json() : field_at(to_tree(documents.front(), file), "/dependencies");
 }
 
 /// Throws if it is there only in other versions than an exact `version`, since Helm would install one of those.

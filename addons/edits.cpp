@@ -109,6 +109,8 @@ void edit_manifest(const Addon& addon, const Cluster& cluster, Objects& objects)
   if (addon.name == "local-path") edit_local_path(cluster, objects);
   if (addon.name == "metallb") edit_metallb(addon, cluster, objects);
   if (addon.name == "gateway") edit_gateway(objects);
+  // At the manifest's level, it logs every packet that it judges.
+  if (addon.name == "kube-network-policies") find_container(objects, addon.name)["args"].push_back("--v=1");
   // Kubelets sign their own serving certificates.
   if (addon.name == "metrics-server")
     find_container(objects, "metrics-server")["args"].push_back("--kubelet-insecure-tls");

@@ -1,6 +1,7 @@
 #include "addons/edits.h"
 
-#include "addons/apply.h"
+#include "addons/images.h"
+#include "addons/object_paths.h"
 #include "tests/support/support.h"
 
 namespace k8slab {
@@ -83,8 +84,19 @@ TEST(Edits, ManifestThatLacksWhatIsEditedIsRefused) {
 TEST(Pruning, SparesStoredDataAndObjectsThatOnlyChangedVersion) {
   EXPECT_TRUE(holds_data("/api/v1/namespaces/a/persistentvolumeclaims/b"));
   EXPECT_FALSE(holds_data("/api/v1/namespaces/a/services/b"));
-  EXPECT_TRUE(is_same_object("/apis/g/v1beta1/things/a", "/apis/g/v1/things/a"));
-  EXPECT_FALSE(is_same_object("/apis/g/v1/things/a", "/apis/h/v1/things/a"));
+  EXPECT_TRUE(holds_data("/api/v1/namespaces/a"));
+  EXPECT_FALSE(holds_data("/apis/bus.test/v1/namespaces/a/namespaces/b"));
+  EXPECT_EQ(without_version("/apis/g/v1beta1/things/a"), without_version("/apis/g/v1/things/a"));
+  EXPECT_NE(without_version("/apis/g/v1/things/a"), without_version("/apis/h/v1/things/a"));
+}
+
+TEST(Edits, CustomResourceGivesItsImagesAndIsLeftAsItIs) {
+  const Addon own{"own", Manifests{}};
+  Objects objects = parse_manifest(replace_all(workload("name: a"), "apps/v1", "shop.test/v1"), "manifest");
+  const Objects before = objects;
+  prefer_loaded_images(own, cluster_from("name: lab"), objects);
+  EXPECT_EQ(objects, before);
+  EXPECT_EQ(images_of(own, objects), Strings{"i"});
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/go_yaml.h"
 #include "core/log.h"
 
 namespace k8slab {
@@ -29,6 +30,12 @@ std::vector<Revision> revisions_of(const KubeClient& api, const Release& release
   }
   std::ranges::sort(revisions, {}, &Revision::number);
   return revisions;
+}
+
+std::string values_text(const ChartWithValues& chart) {
+  Strings documents;
+  for (const auto& values : chart.values) documents.push_back(to_go_yaml(values) + "\n");
+  return join(documents, "---\n");
 }
 
 std::string timeout_option(Duration timeout) {
@@ -73,7 +80,7 @@ Objects Helm::render(const Release& release, const ChartWithValues& chart, Versi
   Strings words{"template",   release.name,     chart.archive,  "--namespace",    release.space,
                 "--values=-", "--include-crds", "--skip-tests", "--kube-version", kubernetes.str()};
   for (const auto& version : api_versions) words.push_back("--api-versions=" + version);
-  const Outcome outcome = run(words, to_yaml_documents(chart.values));
+  const Outcome outcome = run(words, values_text(chart));
   if (outcome.exit_code != 0) {
     throw UsageError(
         "the chart does not render",
@@ -104,7 +111,7 @@ void Helm::install(const KubeClient& api, const Release& release, const ChartWit
          {"upgrade", release.name, chart.archive, "--install", "--create-namespace", "--values=-", "--reset-values",
           "--server-side=true", "--force-conflicts", fmt::format("--labels={}={}", signature_label, label),
           timeout_option(timeout)},
-         "Helm could not install the chart", to_yaml_documents(chart.values));
+         "Helm could not install the chart", values_text(chart));
 }
 
 void Helm::uninstall(const KubeClient& api, const Release& release, Duration timeout) const {
@@ -114,6 +121,8 @@ void Helm::uninstall(const KubeClient& api, const Release& release, Duration tim
     run_on(api, release, {"uninstall", release.name, "--wait=legacy", timeout_option(timeout)},
            "Helm could not uninstall the chart");
   } catch (Error& error) {
+    // A chart that holds its own namespace takes Helm's record with it, which Helm then fails to delete.
+    if (contains(lower(error.evidence), "failed to purge the release") && revisions_of(api, release).empty()) return;
     error.hint =
         fmt::format("`k8slab up` tries it again. If a hook is in the way: helm uninstall {} --namespace {} --no-hooks",
                     release.name, release.space);

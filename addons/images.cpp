@@ -12,9 +12,9 @@
 
 namespace k8slab {
 
-Strings images_of(const Addon& addon, Objects objects) {
+Strings images_of(const Addon& addon, Objects& objects) {
   std::set<std::string> references(addon.images.begin(), addon.images.end());
-  for (const Json* container : containers_in(objects)) references.insert(text_at(*container, "/image"));
+  for (const Json* container : likely_containers_in(objects)) references.insert(text_at(*container, "/image"));
   if (const auto* more = addon.is_from_catalogue() ? entry_of(addon).find("images") : nullptr) {
     for (const auto& image : more->items) references.insert(image.text);
   }

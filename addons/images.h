@@ -6,7 +6,7 @@
 namespace k8slab {
 
 /// Those that the objects' pods and the add-on name.
-Strings images_of(const Addon& addon, Objects objects);
+Strings images_of(const Addon& addon, Objects& objects);
 
 /// Returns those that it got. One of the user's that the host cannot pull may be built later, and is left to the nodes.
 Strings fetch_images(const Addon& addon, const Strings& images, Fetcher& fetcher);

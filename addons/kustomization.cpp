@@ -5,8 +5,8 @@
 #include "cluster/addon.h"
 #include "core/digest.h"
 #include "core/error.h"
+#include "core/go_yaml.h"
 #include "core/process.h"
-#include "core/yaml.h"
 #include "images/download.h"
 
 namespace k8slab {
@@ -26,8 +26,7 @@ class KustomizationInputs {
     if (!seen_.insert(std::filesystem::canonical(file)).second) return;
     digests.push_back(hash_file(file));
     if (!names_others) return;
-    for (const auto& document : parse_yaml_documents(read_file(file), file, {.allows_repeated_keys = true}))
-      add_named(document, root, false);
+    for (const auto& document : parse_go_yaml(read_file(file), file)) add_named(document, root, false);
   }
 
   void add_named(const YamlNode& node, const Path& root, bool are_plugins) {

@@ -3,49 +3,73 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "core/error.h"
-#include "core/yaml.h"
+#include "core/go_yaml.h"
+#include "kube/kinds.h"
 
 namespace k8slab {
 namespace {
 
-constexpr YamlLimits manifest_limits{.bytes = 16 * MiB, .depth = 128, .nodes = 500'000};
+void add_items(Json document, Objects& objects) {
+  const std::string kind = text_at(document, "/kind");
+  if (!kind.ends_with("List") || !document.contains("items")) return objects.push_back(std::move(document));
+  for (auto& item : document["items"]) {
+    // Those of a typed list, as the API gives it, do not say what they are.
+    if (item.is_object() && text_at(item, "/kind").empty() && text_at(item, "/apiVersion").empty())
+      item.update({{"apiVersion", field_at(document, "/apiVersion")}, {"kind", kind.substr(0, kind.rfind("List"))}});
+    add_items(std::move(item), objects);
+  }
+}
 
-Objects items_of(Json document) {
-  if (!text_at(document, "/kind").ends_with("List") || !document.contains("items")) return Objects(1, document);
-  Objects objects;
-  for (auto& item : document["items"]) std::ranges::move(items_of(std::move(item)), std::back_inserter(objects));
-  return objects;
+/// An exported object has these from another cluster.
+void drop_server_fields(Json& object) {
+  for (const char* key : {"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp",
+                          "deletionGracePeriodSeconds", "managedFields", "selfLink"})
+    object["metadata"].erase(key);
+}
+
+void add_containers(Json& object, const std::string& pod_spec, std::vector<Json*>& containers) {
+  for (const char* list : {"initContainers", "containers"}) {
+    const auto place = Json::json_pointer(pod_spec) / list;
+    if (!object.contains(place)) continue;
+    for (auto& container : object[place]) {
+      if (container.contains("image")) containers.push_back(&container);
+    }
+  }
 }
 
 }  // namespace
 
-Objects parse_manifest(std::string_view text, const std::string& source) {
+std::string key_of(const Json& object) {
+  return join({full_kind(object), text_at(object, "/metadata/namespace"), text_at(object, "/metadata/name")}, "/");
+}
+
+Objects parse_manifest(std::string_view text, const std::string& source, Origins* origins) {
   Objects objects;
-  for (const auto& document : parse_yaml_documents(text, source, manifest_limits)) {
-    for (auto& object : items_of(to_tree(document))) {
+  for (const auto& document : parse_go_yaml(text, source)) {
+    const std::size_t first = objects.size();
+    const std::string place = fmt::format("{}:{}", source, document.line);
+    add_items(go_tree(document, source), objects);
+    for (auto& object : std::span(objects).subspan(first)) {
       for (const char* key : {"/apiVersion", "/kind", "/metadata/name"}) {
         if (text_at(object, key).empty())
-          throw Error(
-              fmt::format("{}:{}: the object has no {}", source, document.line, replace_all(key + 1, "/", ".")));
+          throw UsageError(fmt::format("{}: the object has no {}", place, replace_all(key + 1, "/", ".")));
       }
-      objects.push_back(std::move(object));
+      drop_server_fields(object);
+      if (origins != nullptr) (*origins)[key_of(object)] = place;
     }
   }
   return objects;
 }
 
 Objects parse_rendered(std::string_view text, const std::string& source, const std::string& space) {
-  YamlLimits limits = manifest_limits;
-  limits.allows_repeated_keys = true;
   Objects objects;
-  for (const auto& document : parse_yaml_documents(text, source, limits)) {
-    for (auto& object : items_of(to_tree(document))) {
-      if (!field_at(object, "/metadata").is_object()) continue;
-      if (text_at(object, "/metadata/namespace").empty()) object["metadata"]["namespace"] = space;
-      objects.push_back(std::move(object));
-    }
+  for (const auto& document : parse_go_yaml(text, source)) add_items(go_tree(document, source), objects);
+  std::erase_if(objects, [](const Json& object) { return !field_at(object, "/metadata").is_object(); });
+  for (auto& object : objects) {
+    if (text_at(object, "/metadata/namespace").empty()) object["metadata"]["namespace"] = space;
   }
   return objects;
 }
@@ -53,15 +77,17 @@ Objects parse_rendered(std::string_view text, const std::string& source, const s
 std::vector<Json*> containers_in(Objects& objects) {
   std::vector<Json*> containers;
   for (auto& object : objects) {
-    for (const char* pod : {"/spec", "/spec/template/spec", "/spec/jobTemplate/spec/template/spec"}) {
-      for (const char* list : {"initContainers", "containers"}) {
-        const auto place = Json::json_pointer(pod) / list;
-        if (!object.contains(place)) continue;
-        for (auto& container : object[place]) {
-          if (container.contains("image")) containers.push_back(&container);
-        }
-      }
-    }
+    if (const std::string pod_spec = pod_spec_pointer(object); !pod_spec.empty())
+      add_containers(object, pod_spec, containers);
+  }
+  return containers;
+}
+
+std::vector<Json*> likely_containers_in(Objects& objects) {
+  std::vector<Json*> containers;
+  for (auto& object : objects) {
+    for (const char* pod_spec : {"/spec", "/spec/template/spec", "/spec/jobTemplate/spec/template/spec"})
+      add_containers(object, pod_spec, containers);
   }
   return containers;
 }

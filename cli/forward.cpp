@@ -21,12 +21,11 @@ int forward_command(const ForwardArguments& arguments, Reporter& reporter) {
   std::list<Forwarder> forwarders;
   Json opened;
   for (const auto& text : arguments.ports) {
-    const auto wanted = parse_port(text);
+    const auto wanted = parse_port(text, "", arguments.address);
     if (!wanted) throw UsageError(fmt::format("\"{}\": expected [LOCAL_PORT:]api or [LOCAL_PORT:]NODE:PORT", text));
     const Instance& instance = wanted->node.empty() ? cluster.instances.front() : cluster.instance(wanted->node);
     const KeptPort route = route_to(*wanted, instance);
-    const Endpoint local =
-        forwarders.emplace_back(Listener({arguments.address, wanted->local.port}), route.target, route.jump).local();
+    const Endpoint local = forwarders.emplace_back(Listener(wanted->local), route.target, route.jump).local();
     opened.push_back({{"address", local.host}, {"port", local.port}, {"target", route.target.str()}});
     const std::string name = wanted->node.empty() ? "the API" : instance.guest.name;
     if (!arguments.json) print(fmt::format("{} -> {} ({})", local.str(), route.target.str(), name));

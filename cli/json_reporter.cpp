@@ -27,6 +27,10 @@ class JsonReporter : public Reporter {
     emit("progress", {{"subject", step.subject}, {"action", step.action}, {"bytes", done}, {"totalBytes", total}});
   }
 
+  void waiting(const Step& step, const Strings& lines) override {
+    emit("waiting", {{"subject", step.subject}, {"action", step.action}, {"message", join(lines, "\n")}});
+  }
+
   void end(const Step& step, Ending ending) override {
     const std::scoped_lock lock(mutex_);
     last_told_.erase(&step);

@@ -18,6 +18,12 @@ std::string as_xml_text(const std::string& text) {
 
 }  // namespace
 
+void JunitReporter::waiting(const Step& step, const Strings& lines) {
+  Strings printable;
+  for (const auto& line : lines) printable.push_back(without_logins(tail(as_utf8(line), 1)));
+  shown_->waiting(step, printable);
+}
+
 void JunitReporter::note(const std::string& message) {
   shown_->note(without_logins(message));
 }

@@ -16,6 +16,7 @@ class JunitReporter : public Reporter {
   void begin(const Step& step) override { shown_->begin(step); }
   void transferred(const Step& step, Bytes done, Bytes total) override { shown_->transferred(step, done, total); }
   void end(const Step& step, Ending ending) override { shown_->end(step, ending); }
+  void waiting(const Step& step, const Strings& lines) override;
   void note(const std::string& message) override;
   void warn(const std::string& message) override;
   void phase(const std::string& name, Duration took, const std::string& failure) override;

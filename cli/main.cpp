@@ -37,8 +37,8 @@ Outcome outcome_of(const std::function<int()>& work, const std::string& hint_whe
       check_cancelled();
       throw;
     }
-  } catch (const Cancelled&) {
-    return {130, Error("interrupted", hint_when_interrupted)};
+  } catch (const Cancelled& interrupted) {
+    return {130, printable(Error("interrupted", hint_when_interrupted, interrupted.evidence))};
   } catch (const UsageError& error) {
     return {2, printable(error)};
   } catch (const Error& error) {

@@ -6,6 +6,7 @@
 
 #include "core/log.h"
 #include "core/wrap.h"
+#include "core/yaml.h"
 
 namespace k8slab {
 
@@ -37,11 +38,21 @@ std::string table(const std::vector<Strings>& rows) {
   return join(lines, "\n");
 }
 
+std::string software_of(const Json& cluster) {
+  if (!cluster.contains("kubernetes")) return "";
+  std::string text = "Kubernetes " + text_at(cluster, "/kubernetes/version") + " on " + text_at(cluster, "/image") +
+                     ", with the pod network " + text_at(cluster, "/kubernetes/cni");
+  const Strings addons = cluster.value("addons", Strings());
+  return addons.empty() ? text : text + " and the add-ons " + join(addons, ", ");
+}
+
 void print_nodes(const Json& cluster) {
   std::vector<Strings> rows{{"NODE", "ROLE", "ADDRESS", "CPUS", "MEMORY", "DISK"}};
   for (const auto& node : cluster.at("nodes")) {
+    Strings disks{format_size(node.at("diskBytes"))};
+    for (const auto& disk : field_at(node, "/disks")) disks.push_back(format_size(disk.at("sizeBytes")));
     rows.push_back({node.at("name"), node.at("role"), node.at("address"), node.at("cpus").dump(),
-                    format_size(node.at("memoryBytes")), format_size(node.at("diskBytes"))});
+                    format_size(node.at("memoryBytes")), join(disks, " + ")});
   }
   print(table(rows));
 }

@@ -11,7 +11,8 @@ void print_json(const Json& result);
 /// Prints `json` if it is asked for, and else the text.
 void print_result(bool as_json, const Json& json, const std::string& text);
 std::string table(const std::vector<Strings>& rows);
-/// Takes what `describe` gives.
+/// These take what `describe` gives.
+std::string software_of(const Json& cluster);
 void print_nodes(const Json& cluster);
 /// Takes what `describe_ports` gives.
 void print_ports(const Json& ports);

@@ -23,6 +23,7 @@ struct Running {
   std::optional<Bytes> resumed_at;
   Clock::time_point last_shown = Clock::now();
   bool announced = false;
+  Strings awaited;
 
   std::string title() const { return step->subject + ": " + step->action; }
 
@@ -55,10 +56,17 @@ class StreamReporter : public Reporter {
     entry.total = total;
   }
 
+  void waiting(const Step& step, const Strings& lines) override {
+    const std::scoped_lock lock(mutex_);
+    auto& entry = *std::ranges::find(running_, &step, &Running::step);
+    entry.awaited = lines;
+    if (!live_) write_line(entry.title() + ": " + join(lines, "; "));
+  }
+
   void end(const Step& step, Ending ending) override {
     const std::scoped_lock lock(mutex_);
     const auto place = std::ranges::find(running_, &step, &Running::step);
-    const Running entry = *place;
+    const Running entry = std::move(*place);
     running_.erase(place);
     // Beside the step that failed, these would hide it.
     if (ending == Ending::cut_short && live_) return redraw("");
@@ -119,6 +127,11 @@ class StreamReporter : public Reporter {
                   .substr(0, width) +
               "\n";
       ++drawn_;
+      for (const auto& line : entry.awaited) {
+        if (drawn_ + 2 > window.rows) break;
+        text += "  " + replace_all(line, "\t", " ").substr(0, width) + "\n";
+        ++drawn_;
+      }
     }
     std::fputs(text.c_str(), stderr);
   }

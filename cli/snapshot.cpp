@@ -118,7 +118,7 @@ int snapshot_list_command(const ClusterArguments& arguments, Reporter& reporter)
   Hypervisors hypervisors = connect_to(target.hosts);
   const SnapshotStore store(hypervisors, ClusterFolder(target.name));
   Json list = Json::array();
-  std::vector<Strings> rows{{"SNAPSHOT", "SAVED", "NODES", "SIZE", "STATE"}};
+  std::vector<Strings> rows{{"SNAPSHOT", "SAVED", "NODES", "SIZE", "STATE", "KUBERNETES", "IMAGE", "FILE"}};
   auto sizes = store.sizes();
   for (const auto& name : store.names()) {
     Snapshot snapshot;
@@ -130,12 +130,19 @@ int snapshot_list_command(const ClusterArguments& arguments, Reporter& reporter)
       reporter.warn(error.message + "; `k8slab snapshot delete " + name + " " + target.name + "` removes it");
     }
     const Bytes size = sizes[name];
+    const auto heritage = snapshot.heritage.value_or(Snapshot::Heritage());
+    const std::string release = text_at(heritage.cluster, "/kubernetes/version");
+    const std::string image = text_at(heritage.cluster, "/image");
     list.push_back({{"name", name},
                     {"saved", snapshot.saved},
                     {"nodes", snapshot.machines.size()},
                     {"bytes", size},
-                    {"state", state}});
-    rows.push_back({name, snapshot.saved, std::to_string(snapshot.machines.size()), format_size(size), state});
+                    {"state", state},
+                    {"kubernetes", release},
+                    {"image", image},
+                    {"file", heritage.file}});
+    rows.push_back({name, snapshot.saved, std::to_string(snapshot.machines.size()), format_size(size), state, release,
+                    image, heritage.file});
   }
   print_result(arguments.json, list,
                list.empty() ? target.name + " has no snapshots; `k8slab snapshot save NAME` makes one" : table(rows));

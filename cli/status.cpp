@@ -53,7 +53,7 @@ void print_status(const Target& target, bool as_json, Reporter& reporter) {
     const auto& [node, domain, hypervisor, power, mark] = instance;
     const auto panic = last_panic(instance);
     if (panic) remarks.push_back(node.name + ": " + panic->description());
-    if (panic && panic->is_stuck) remarks.push_back(advice_after_panic(node.name));
+    if (panic && panic->is_stuck) remarks.push_back(advice_after_panic(instance));
     if (power == Power::off && faults_of(mark, power).empty()) {
       const std::string advice = node.name + " is stopped. " + advice_to_start(cluster, instance);
       if (&instance == &cluster.instances.front() || cluster.instances.front().power != Power::off)

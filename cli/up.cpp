@@ -94,11 +94,19 @@ int up_command(const UpArguments& arguments, Reporter& reporter) {
 int plan_command(const UpArguments& arguments, Reporter& reporter) {
   const UpResult result = plan_up(up_request(arguments, reporter), reporter);
   std::vector<Strings> rows;
-  for (const auto& change : result.changes)
+  for (const auto& change : result.changes) {
     rows.push_back({change.action, change.subject, change.detail + (change.destroys_data ? " (destroys data)" : "")});
+    for (const auto& image : result.images.contains(change.subject) ? result.images.at(change.subject) : Strings())
+      rows.push_back({"", "", "image " + image});
+  }
   const std::string name = text_at(result.cluster, "/name");
-  print_result(arguments.json, {{"name", name}, {"changes", to_json(result.changes)}},
-               rows.empty() ? name + " matches its file; there is nothing to change" : table(rows));
+  const std::string software = software_of(result.cluster);
+  print_result(
+      arguments.json,
+      {{"name", name}, {"changes", to_json(result.changes)}, {"cluster", result.cluster}, {"images", result.images}},
+      rows.empty()       ? name + " matches its file; there is nothing to change"
+      : software.empty() ? table(rows)
+                         : fmt::format("{}: {}\n\n{}", name, software, table(rows)));
   return 0;
 }
 

@@ -20,8 +20,8 @@ int validate_command(const ClusterArguments& arguments, Reporter& reporter) {
     print_json(describe(cluster));
     return 0;
   }
-  print(fmt::format("{} is valid: the cluster {}, Kubernetes {} on {}\n", file.path.string(), cluster.name,
-                    cluster.kubernetes.version.str(), printable_url(cluster.image_name)));
+  print(fmt::format("{} is valid: the cluster {}, {}\n", file.path.string(), cluster.name,
+                    software_of(describe(cluster))));
   print_nodes(describe(cluster));
   if (std::ranges::any_of(cluster.networks, &Network::subnet_is_open))
     print("\nWith no cidr in the file, `up` may choose other addresses to suit the host.");

@@ -61,6 +61,7 @@ Json Addon::as_written() const {
   }
   add("values", values);
   add("images", images);
+  if (!waits) entry["wait"] = false;
   return entry;
 }
 

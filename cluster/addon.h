@@ -76,6 +76,8 @@ struct Addon {
   ManifestSettings settings;
   /// Those that no pod of its own names, such as the ones that an operator starts.
   Strings images;
+  /// Whether `up`, and Ready, wait for its objects.
+  bool waits = true;
 
   template <typename Kind>
   const Kind* as() const {

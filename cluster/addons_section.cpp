@@ -44,7 +44,7 @@ void read_catalogue_values(const Field& field, Addon& addon) {
   addon.values = read_values(field);
   if (addon.release() || addon.values.empty()) return;
   const bool has_config = addon.name == "flannel" || addon.name == "local-path" || addon.name == "gateway";
-  for (const auto& document : field.documents()) {
+  for (const auto& document : field.value_documents()) {
     document.allow_keys(has_config ? Strings{"args", "env", "config"} : Strings{"args", "env"});
     for (const auto& argument : document["args"].items()) addon.settings.args.push_back(argument.text());
     for (const auto& [name, value] : document["env"].entries()) addon.settings.env[name] = value.text();
@@ -54,9 +54,10 @@ void read_catalogue_values(const Field& field, Addon& addon) {
 
 Addon read_addon(const Field& field, const Network& network) {
   if (auto own = read_own_addon(field)) return *own;
-  if (field.is_map()) field.allow_keys({"name", "addresses", "values", "manifest", "kustomization", "chart"});
+  if (field.is_map()) field.allow_keys({"name", "addresses", "values", "wait", "manifest", "kustomization", "chart"});
   Addon addon{(field.is_map() ? field.required("name") : field)
-                  .choice({"metrics-server", "local-path", "metallb", "gateway"}, "")};
+                  .choice({"metrics-server", "local-path", "kube-network-policies", "metallb", "gateway"}, "")};
+  addon.waits = field["wait"].boolean(true);
   read_pool(field["addresses"], network, addon);
   read_catalogue_values(field["values"], addon);
   return addon;

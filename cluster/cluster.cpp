@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/http.h"
+#include "core/yaml.h"
 
 namespace k8slab {
 namespace {
@@ -92,6 +93,9 @@ Endpoint Cluster::registry_endpoint() const {
 StringMap Cluster::proxy_variables() const {
   if (proxy.url.empty()) return {};
   Strings direct{"localhost", "127.0.0.1", "::1", ".svc", ".cluster.local"};
+  for (const auto& patch : kubernetes.patches) {
+    if (const auto domain = text_at(patch, "/networking/dnsDomain"); !domain.empty()) direct.push_back("." + domain);
+  }
   for (const auto& network : networks) {
     direct.push_back(network.cidr.str());
     if (network.cidr6) direct.push_back(network.cidr6->str());

@@ -3,6 +3,7 @@
 #include <regex>
 
 #include "cluster/group.h"
+#include "cluster/sections.h"
 #include "cluster/variables.h"
 #include "core/error.h"
 
@@ -66,15 +67,17 @@ std::vector<Customisation> read_customisations(const Field& map, Distro distro) 
   return traits_of(distro).has_ssh ? cloud_configs_in(map) : talos_patches_in(map);
 }
 
-void add_customisations(const std::vector<Customisation>& customisations, Group& group) {
+void add_customisations(const std::vector<Customisation>& customisations, Group& group, const Cluster& cluster) {
   for (std::size_t index = 0; index < group.nodes.size(); ++index) {
     auto& node = group.nodes[index];
     const StringMap variables{{"node.name", node.name},
                               {"node.role", to_string(node.role)},
                               {"node.address", node.address().str()},
                               {"node.index", std::to_string(index)}};
-    for (const auto& it : customisations)
+    for (const auto& it : customisations) {
       node.customisations.push_back(it.jinja ? Json(filled_template(it, variables)) : it.field.tree(variables));
+      if (cluster.distro == Distro::talos) check_talos_patch(it.field, node.customisations.back(), node, cluster);
+    }
   }
 }
 

@@ -7,9 +7,19 @@
 #include "cluster/variables.h"
 #include "core/error.h"
 #include "core/folders.h"
+#include "core/go_yaml.h"
 #include "core/yaml.h"
 
 namespace k8slab {
+namespace {
+
+/// Whether any reader would write the number or the switch back as this same text.
+bool survives_as_a_value(const std::string& text) {
+  const Json value = Json::parse(text.size() < 16 ? text : "", nullptr, false);
+  return (value.is_number() || value.is_boolean()) && value.dump() == text && !text.ends_with(".0");
+}
+
+}  // namespace
 
 bool has_only(const std::string& text, const std::string& punctuation) {
   return lower(text).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789" + punctuation) == std::string::npos;
@@ -130,7 +140,7 @@ std::optional<std::string> Field::scalar() const {
     return std::nullopt;
   }
   try {
-    std::string text = trim(substitute(node_->text, reading_->variables));
+    std::string text = trim(filled(node_->text, reading_->variables));
     if (std::ranges::none_of(text, [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; })) return text;
     fail("the value holds a control character");
   } catch (const UsageError& error) {
@@ -210,10 +220,19 @@ std::string Field::document_text() const {
 }
 
 std::vector<Field> Field::documents() const {
+  return documents_as(Dialect::own);
+}
+
+std::vector<Field> Field::value_documents() const {
+  return documents_as(Dialect::go);
+}
+
+std::vector<Field> Field::documents_as(Dialect dialect) const {
+  const bool are_values = dialect == Dialect::go;
   std::vector<Field> documents;
   const auto add = [&](const Field& document) {
     const Field first = document.is_list() && !document.items().empty() ? document.items().front() : document;
-    if (first["op"]) {
+    if (first["op"] && !are_values) {
       document.fail("this is a JSON patch; write it as a map to merge, such as {machine: {sysctls: {...}}} for Talos");
     } else if (document.expect_map()) {
       documents.push_back(document);
@@ -229,9 +248,9 @@ std::vector<Field> Field::documents() const {
       const bool is_inline = item.is_block();
       const std::string content = std::string(is_inline ? item.node_->line : 0, '\n') + item.document_text();
       const std::string name = is_inline ? document_->name : item.path().string();
-      for (auto& root : parse_yaml_documents(content, name)) {
-        add(Field(*reading_, {name, is_inline ? document_->folder : item.path().parent_path(), std::move(root)}));
-      }
+      const Path folder = is_inline ? document_->folder : item.path().parent_path();
+      for (auto& root : are_values ? parse_go_yaml(content, name) : parse_yaml_documents(content, name))
+        add(Field(*reading_, {name, folder, std::move(root), are_values && !is_inline}));
     } catch (const UsageError& error) {
       item.fail(error.message);
     }
@@ -243,22 +262,45 @@ Field Field::other_document(const Path& file) const {
   return {*reading_, {file, file.parent_path(), parse_yaml(read_file(file), file)}};
 }
 
-void Field::substitute_within(YamlNode& node, const StringMap& variables) const {
+std::string Field::filled(const std::string& text, const StringMap& variables) const {
+  return (document_->is_foreign ? substitute_known : substitute)(text, variables);
+}
+
+void Field::fill_within(YamlNode& node, const StringMap& variables, Dialect dialect) const {
+  for (auto& item : node.items) fill_within(item, variables, dialect);
+  if (!contains(node.text, "${")) return;
+  const Field place = child(&node, path_);
   try {
-    node.text = substitute(node.text, variables);
+    node.text = filled(node.text, variables);
   } catch (const UsageError& error) {
-    child(&node, path_).fail(error.message);
+    return place.fail(error.message);
   }
-  for (auto& item : node.items) substitute_within(item, variables);
+  if (node.quoted || node.tag != YamlNode::Tag::none) return;
+  // A patch's fields have types of their own, and a chart's values have none.
+  node.quoted = dialect == Dialect::go || !survives_as_a_value(node.text);
+  if (node.quoted && node.text == "false")
+    place.warn("a variable is text, and a template takes the text \"false\" for true; put !!bool in front of it");
+}
+
+Json Field::tree_as(Dialect dialect, StringMap variables) const {
+  if (!*this) return nullptr;
+  variables.insert(reading_->variables.begin(), reading_->variables.end());
+  YamlNode copy = *node_;
+  fill_within(copy, variables, dialect);
+  try {
+    return (dialect == Dialect::go ? go_tree : to_tree)(copy, document_->name);
+  } catch (const UsageError& error) {
+    fail(error.message);
+    return Json::object();
+  }
 }
 
 Json Field::tree(const StringMap& more_variables) const {
-  if (!*this) return nullptr;
-  StringMap variables = more_variables;
-  variables.insert(reading_->variables.begin(), reading_->variables.end());
-  YamlNode copy = *node_;
-  substitute_within(copy, variables);
-  return to_tree(copy);
+  return tree_as(Dialect::own, more_variables);
+}
+
+Json Field::values() const {
+  return tree_as(Dialect::go, {});
 }
 
 }  // namespace k8slab

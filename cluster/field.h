@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "cluster/cluster.h"
-#include "core/yaml_parser.h"
+#include "core/yaml_builder.h"
 
 namespace k8slab {
 
@@ -15,6 +15,8 @@ struct Reading {
     std::string name;
     Path folder;
     YamlNode root;
+    /// It is a file of values, in which `${...}` may be meant for another program.
+    bool is_foreign = false;
   };
 
   std::deque<Document> documents;
@@ -81,10 +83,14 @@ class Field {
   std::string document_text() const;
   /// The maps that the field holds inline or as text, or the documents of the file that it names.
   std::vector<Field> documents() const;
+  /// The same, read as Helm reads values.
+  std::vector<Field> value_documents() const;
   /// The root of another YAML file, whose mistakes are reported with this one's.
   Field other_document(const Path& file) const;
   /// The whole value as a tree, with these variables available besides the file's.
   Json tree(const StringMap& more_variables = {}) const;
+  /// The same, with the types that Helm gives it. A variable's value is text, unless a tag says otherwise.
+  Json values() const;
 
  private:
   Field child(const YamlNode* node, std::string path) const;
@@ -92,7 +98,10 @@ class Field {
   bool expect_map() const;
   bool is_block() const { return *this && contains(node_->text, "\n"); }
   void check_encoding(const YamlNode& node) const;
-  void substitute_within(YamlNode& node, const StringMap& variables) const;
+  std::vector<Field> documents_as(Dialect dialect) const;
+  std::string filled(const std::string& text, const StringMap& variables) const;
+  void fill_within(YamlNode& node, const StringMap& variables, Dialect dialect) const;
+  Json tree_as(Dialect dialect, StringMap variables) const;
 
   Reading* reading_;
   const Reading::Document* document_;

@@ -29,7 +29,7 @@ struct Customisation {
 
 /// Those of the cluster's or a group's map.
 std::vector<Customisation> read_customisations(const Field& map, Distro distro);
-void add_customisations(const std::vector<Customisation>& customisations, Group& group);
+void add_customisations(const std::vector<Customisation>& customisations, Group& group, const Cluster& cluster);
 
 /// Gives every node its interfaces, and the cluster its VIP.
 void assign_interfaces(const Field& root, const HostFacts& facts, std::vector<Group>& groups, Cluster& cluster);

@@ -35,7 +35,7 @@ void check_fields(const Field& map, const YamlNode& known, const std::string& pa
   for (const auto& entry : known.items) names.push_back(entry.keys.empty() ? entry.text : entry.keys.front().text);
   const auto& foreign = kubeadm_fields().at(kubernetes.uses_v1beta3() ? "v1beta4" : "v1beta3").items;
   for (const auto& [key, value] : map.entries()) {
-    if (path.empty() && (lower(key) == "kind" || lower(key) == "apiversion")) continue;
+    if (path.empty() && (lower(key) == "kind" || lower(key) == "apiversion" || key == "metadata")) continue;
     const auto found = std::ranges::find(names, key);
     if (found == names.end()) {
       const auto meant = nearest(key, names);
@@ -57,16 +57,19 @@ void check_fields(const Field& map, const YamlNode& known, const std::string& pa
 
 }  // namespace
 
-std::vector<Json> read_kubeadm_patches(const Field& field, const Kubernetes& kubernetes) {
+std::vector<Json> read_kubeadm_patches(const Field& field, const Cluster& cluster) {
   std::vector<Json> patches;
   for (const auto& patch : field.documents()) {
     const std::string kind =
         patch.required("kind").choice({"InitConfiguration", "JoinConfiguration", "ClusterConfiguration",
                                        "KubeletConfiguration", "KubeProxyConfiguration"},
                                       "");
-    if (!kind.empty()) check_fields(patch, kubeadm_fields().at(kind), "", kubernetes);
+    if (!kind.empty()) check_fields(patch, kubeadm_fields().at(kind), "", cluster.kubernetes);
     patches.push_back(patch.tree());
     patches.back()["kind"] = kind;
+    // kind's patches name their target in this way.
+    patches.back().erase("metadata");
+    check_kubeadm_patch(patch, patches.back(), cluster);
   }
   return patches;
 }

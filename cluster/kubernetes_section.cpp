@@ -36,7 +36,7 @@ void read_subnet_pairs(const Field& section, Kubernetes& kubernetes) {
 
 void read_patches(const Field& field, Cluster& cluster) {
   if (field && cluster.distro == Distro::talos) return field.fail("these are kubeadm's; on Talos use talos.patches");
-  cluster.kubernetes.patches = read_kubeadm_patches(field, cluster.kubernetes);
+  cluster.kubernetes.patches = read_kubeadm_patches(field, cluster);
 }
 
 std::map<std::string, bool> read_switches(const Field& field, const std::string& example) {

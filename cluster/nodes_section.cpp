@@ -98,8 +98,8 @@ void read_nodes(const Field& root, const HostFacts& facts, Cluster& cluster) {
   assign_interfaces(root, facts, groups, cluster);
   const auto shared = read_customisations(root, cluster.distro);
   for (auto& group : groups) {
-    add_customisations(shared, group);
-    add_customisations(read_customisations(group.field, cluster.distro), group);
+    add_customisations(shared, group, cluster);
+    add_customisations(read_customisations(group.field, cluster.distro), group, cluster);
     std::ranges::move(group.nodes, std::back_inserter(cluster.nodes));
   }
   std::ranges::stable_sort(cluster.nodes, {}, &Node::role);

@@ -163,7 +163,7 @@ std::vector<Json> read_values(const Field& field) {
       item.fail("expected keys with values, or a file of them; there is no file " + item.path().string());
       continue;
     }
-    for (const auto& document : item.documents()) values.push_back(document.tree());
+    for (const auto& document : item.value_documents()) values.push_back(document.values());
   }
   return values;
 }
@@ -172,15 +172,15 @@ std::optional<Addon> read_own_addon(const Field& field) {
   Addon addon;
   if (field["chart"]) {
     field.allow_keys(
-        {"chart", "repository", "version", "sha256", "name", "namespace", "values", "apiVersions", "images"});
+        {"chart", "repository", "version", "sha256", "name", "namespace", "values", "apiVersions", "images", "wait"});
     const Chart chart = read_chart(field);
     addon = {.name = release_name(field, chart), .source = chart, .values = read_values(field["values"])};
   } else if (field["kustomization"]) {
-    field.allow_keys({"kustomization", "name", "images"});
+    field.allow_keys({"kustomization", "name", "images", "wait"});
     const Kustomization kustomization = read_kustomization(field["kustomization"]);
     addon = {field["name"].text(kustomization.folder.filename()), kustomization};
   } else if (field["manifest"]) {
-    field.allow_keys({"manifest", "sha256", "name", "images"});
+    field.allow_keys({"manifest", "sha256", "name", "images", "wait"});
     const Manifests manifests = read_manifests(field);
     const Source& given = manifests.given;
     const bool is_glob = !given.is_url() && !fs::exists(given.location);
@@ -191,6 +191,7 @@ std::optional<Addon> read_own_addon(const Field& field) {
     return std::nullopt;
   }
   for (const auto& item : field["images"].items()) addon.images.push_back(item.text());
+  addon.waits = field["wait"].boolean(true);
   return addon;
 }
 

@@ -20,8 +20,10 @@ struct Port {
   bool is_registry = false;
 };
 
-/// Reads [LOCAL_PORT:]api or [LOCAL_PORT:]NODE:PORT. Where there is a `usual_node`, the node may be left out.
-std::optional<Port> parse_port(const std::string& text, const std::string& usual_node = {});
+/// Reads [[ADDRESS:]LOCAL_PORT:]api or [[ADDRESS:]LOCAL_PORT:]NODE:PORT[/tcp]. Where there is a `usual_node`, the node
+/// may be left out.
+std::optional<Port> parse_port(const std::string& text, const std::string& usual_node = {},
+                               const std::string& usual_address = "127.0.0.1");
 
 void to_json(Json& json, const Port& port);
 void from_json(const Json& json, Port& port);

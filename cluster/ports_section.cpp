@@ -1,17 +1,50 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <regex>
 
 #include "cluster/sections.h"
 
 namespace k8slab {
 namespace {
 
-Port read_port(const Field& field, const std::string& usual_node) {
-  if (!field.is_map()) {
-    const auto parse = [&](const std::string& text) { return parse_port(text, usual_node); };
-    return field.parsed(parse, "[LOCAL_PORT:]api, [LOCAL_PORT:]PORT or [LOCAL_PORT:]NODE:PORT").value_or(Port());
+constexpr std::size_t most_ports = 100;
+
+/// "8000-8001:80-81" stands for "8000:80" and "8001:81". Nothing if its ranges differ in length.
+Strings with_ranges_spread(const std::string& text) {
+  static const std::regex range(R"((^|:)(\d{1,5})-(\d{1,5})(?=:|/|$))");
+  const std::vector<std::smatch> ranges(std::sregex_iterator(text.begin(), text.end(), range), std::sregex_iterator{});
+  const auto span = [](const std::smatch& it) { return std::stoi(it.str(3)) - std::stoi(it.str(2)); };
+  if (ranges.empty()) return {text};
+  Strings texts;
+  if (span(ranges.front()) != span(ranges.back())) return texts;
+  for (int step = 0; step <= span(ranges.front()) && texts.size() <= most_ports; ++step) {
+    std::string& one = texts.emplace_back();
+    for (const auto& it : ranges) one += it.prefix().str() + it.str(1) + std::to_string(std::stoi(it.str(2)) + step);
+    one += ranges.back().suffix().str();
   }
+  return texts;
+}
+
+std::vector<Port> read_short_ports(const Field& field, const std::string& usual_node) {
+  if (const std::string text = lower(field.text()); text.ends_with("/udp") || text.ends_with("/sctp")) {
+    field.fail("only TCP is forwarded; reach this port at the node's own address, which `k8slab status` shows");
+    return {};
+  }
+  const auto parse = [&](const std::string& text) -> std::optional<std::vector<Port>> {
+    std::vector<Port> ports;
+    for (const auto& one : with_ranges_spread(text)) {
+      const auto port = parse_port(one, usual_node);
+      if (!port) return std::nullopt;
+      ports.push_back(*port);
+    }
+    return ports.empty() ? std::nullopt : std::optional(ports);
+  };
+  return field.parsed(parse, "[LOCAL_PORT:]api, [LOCAL_PORT:]PORT or [LOCAL_PORT:]NODE:PORT")
+      .value_or(std::vector<Port>());
+}
+
+Port read_port(const Field& field, const std::string& usual_node) {
   field.allow_keys({"port", "node", "local", "address"});
   Port port{.port = api_port};
   if (lower(field.required("port").text()) == "api") {
@@ -57,14 +90,16 @@ void read_ports(const Field& root, Cluster& cluster) {
   const auto worker = std::ranges::find(cluster.nodes, Role::worker, &Node::role);
   const std::string usual_node = (worker != cluster.nodes.end() ? *worker : cluster.first_control_plane()).name;
   for (const auto& field : root["ports"].items()) {
-    Port port = read_port(field, usual_node);
-    if (!port.node.empty()) port.node = full_node_name(field, port.node, cluster);
-    const auto has_its_place = [&](const Port& other) { return other.local.str() == port.local.str(); };
-    if (port.local.port != 0 && std::ranges::any_of(cluster.ports, has_its_place))
-      field.fail(fmt::format("another entry, or the registry, has the local port {}", port.local.port));
-    cluster.ports.push_back(port);
+    for (Port port : field.is_map() ? std::vector{read_port(field, usual_node)} : read_short_ports(field, usual_node)) {
+      if (!port.node.empty()) port.node = full_node_name(field, port.node, cluster);
+      const auto has_its_place = [&](const Port& other) { return other.local.str() == port.local.str(); };
+      if (port.local.port != 0 && std::ranges::any_of(cluster.ports, has_its_place))
+        field.fail(fmt::format("another entry, or the registry, has the local port {}", port.local.port));
+      cluster.ports.push_back(port);
+    }
+    if (cluster.ports.size() > most_ports)
+      return root["ports"].fail(fmt::format("more than the limit of {} ports", most_ports));
   }
-  if (cluster.ports.size() > 100) root["ports"].fail("more than the limit of 100 ports");
 }
 
 }  // namespace k8slab

@@ -27,7 +27,10 @@ std::string read_sha256(const Field& field);
 Source read_factory_image(const Field& talos, Version version);
 /// A URL or a path, or a map of either with `sha256`.
 Source read_source(const Field& field, const std::string& location_key);
-std::vector<Json> read_kubeadm_patches(const Field& field, const Kubernetes& kubernetes);
+std::vector<Json> read_kubeadm_patches(const Field& field, const Cluster& cluster);
+/// These refuse a patch that changes a setting which k8slab also uses elsewhere. `tree` is its content.
+void check_kubeadm_patch(const Field& patch, const Json& tree, const Cluster& cluster);
+void check_talos_patch(const Field& patch, const Json& tree, const Node& node, const Cluster& cluster);
 Addon read_cni(const Field& field, Distro distro);
 /// Nothing unless the field names a manifest, a kustomization or a chart.
 std::optional<Addon> read_own_addon(const Field& field);

@@ -11,4 +11,8 @@ namespace k8slab {
 /// Throws `UsageError` for a name that has no value.
 std::string substitute(std::string_view text, const StringMap& variables);
 
+/// The same for a file that was written for another program. It leaves alone, with any `$` in front, each `${...}` that
+/// is neither a variable nor a likely typo of one.
+std::string substitute_known(std::string_view text, const StringMap& variables);
+
 }  // namespace k8slab

@@ -4,7 +4,9 @@
 #include <openssl/evp.h>
 #include <openssl/rand.h>
 
+#include <algorithm>
 #include <array>
+#include <vector>
 
 #include "core/error.h"
 
@@ -40,6 +42,16 @@ std::string base64(std::string_view data) {
   EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()), reinterpret_cast<const unsigned char*>(data.data()),
                   static_cast<int>(data.size()));
   return text;
+}
+
+std::optional<std::string> from_base64(std::string_view text) {
+  std::vector<unsigned char> letters(text.begin(), text.end());
+  std::erase_if(letters, [](unsigned char c) { return std::isspace(c) != 0; });
+  std::vector<unsigned char> bytes(letters.size());
+  if (letters.empty()) return "";
+  const auto size = EVP_DecodeBlock(bytes.data(), letters.data(), static_cast<int>(letters.size())) -
+                    std::ranges::count(letters, '=');
+  return size < 0 ? std::nullopt : std::optional(std::string(bytes.begin(), bytes.begin() + size));
 }
 
 std::string random_bytes(std::size_t count) {

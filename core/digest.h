@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -30,6 +31,8 @@ bool is_sha256(const std::string& text);
 std::uint64_t stable_hash(std::string_view text);
 
 std::string base64(std::string_view data);
+/// Ignores white space.
+std::optional<std::string> from_base64(std::string_view text);
 std::string random_bytes(std::size_t count);
 /// Hexadecimal digits; at most 64.
 std::string random_digits(std::size_t count);

@@ -35,6 +35,9 @@ struct ConnectionError : Error {
 /// The user interrupted the command, or a parallel task failed and the rest were stopped.
 struct Cancelled : std::exception {
   const char* what() const noexcept override { return "interrupted"; }
+
+  /// The state of what was being waited for.
+  std::string evidence;
 };
 
 }  // namespace k8slab

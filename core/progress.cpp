@@ -3,15 +3,40 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/error.h"
 #include "core/log.h"
 
 namespace k8slab {
+namespace {
+
+/// The innermost step of a thread.
+struct CurrentStep {
+  CurrentStep(Reporter& its_reporter, const Step& its_step) : reporter(its_reporter), step(its_step) {}
+  CurrentStep(const CurrentStep&) = delete;
+  CurrentStep& operator=(const CurrentStep&) = delete;
+  ~CurrentStep() { innermost = outer; }
+
+  static inline thread_local const CurrentStep* innermost = nullptr;
+  Reporter& reporter;
+  const Step& step;
+  const CurrentStep* outer = std::exchange(innermost, this);
+  mutable Strings shown;
+};
+
+}  // namespace
+
+void show_wait(const Strings& lines) {
+  const CurrentStep* current = CurrentStep::innermost;
+  if (current != nullptr && std::exchange(current->shown, lines) != lines)
+    current->reporter.waiting(current->step, lines);
+}
 
 void run_transfer(Reporter& reporter, const std::string& subject, const std::string& action,
                   const std::function<void(const TransferProgress&)>& work) {
   const Step step{subject, action};
+  const CurrentStep current(reporter, step);
   reporter.begin(step);
   try {
     work([&](Bytes done, Bytes total) { reporter.transferred(step, done, total); });

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/text.h"
 #include "core/units.h"
 
 namespace k8slab {
@@ -24,6 +25,8 @@ class Reporter {
   virtual void begin(const Step& step) = 0;
   /// `total` is 0 where it is not known.
   virtual void transferred(const Step& step, Bytes done, Bytes total) = 0;
+  /// What the step is waiting for, a line for each part.
+  virtual void waiting(const Step& /*step*/, const Strings& /*lines*/) {}
   virtual void end(const Step& step, Ending ending) = 0;
   virtual void note(const std::string& message) = 0;
   virtual void warn(const std::string& message) = 0;
@@ -47,6 +50,9 @@ void run_step(Reporter& reporter, const std::string& subject, const std::string&
               const std::function<void()>& work);
 void run_transfer(Reporter& reporter, const std::string& subject, const std::string& action,
                   const std::function<void(const TransferProgress&)>& work);
+
+/// Tells the user what this thread's step is waiting for.
+void show_wait(const Strings& lines);
 
 /// The consecutive phases of a command, with the time that each took. A phase may be entered again.
 class Phases {

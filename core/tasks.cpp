@@ -60,6 +60,10 @@ void cancel_on_signals() {
   if (sigaction(SIGHUP, nullptr, &before) == 0 && before.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
 }
 
+bool is_interrupted() {
+  return signalled;
+}
+
 void check_cancelled() {
   if (!ignores_signals()) {
     if (signalled) throw Cancelled();
@@ -78,6 +82,22 @@ void run_to_the_end(const std::function<void()>& work) {
 
 void run_guarded(const std::function<void()>& guard, const std::function<void()>& work) {
   run_in({current_group, ignores_signals(), guard}, work);
+}
+
+void run_with_evidence(const std::function<void()>& work, const std::function<std::string()>& gather) {
+  try {
+    try {
+      work();
+    } catch (Error& error) {
+      // Ctrl-C also ends the programs that the work has started.
+      if (signalled && !ignores_signals()) throw Cancelled();
+      if (error.evidence.empty()) error.evidence = gather();
+      throw;
+    }
+  } catch (Cancelled& interrupted) {
+    if (signalled && interrupted.evidence.empty()) run_to_the_end([&] { interrupted.evidence = gather(); });
+    throw;
+  }
 }
 
 void interrupt_all(std::optional<Error> reason) {

@@ -13,6 +13,9 @@ namespace k8slab {
 /// Makes SIGINT, SIGTERM and SIGHUP cancel all work. A second Ctrl-C ends the process at once.
 void cancel_on_signals();
 
+/// Whether one of those signals has come.
+bool is_interrupted();
+
 /// Throws `Cancelled` after a signal, or when a task running beside this one has failed.
 void check_cancelled();
 
@@ -20,6 +23,9 @@ void check_cancelled();
 void run_to_the_end(const std::function<void()>& work);
 /// Runs the work, and calls `guard` wherever the work could be cancelled. The guard throws to end it.
 void run_guarded(const std::function<void()>& guard, const std::function<void()>& work);
+
+/// If the work fails without evidence, or is interrupted, `gather` gives that.
+void run_with_evidence(const std::function<void()>& work, const std::function<std::string()>& gather);
 
 /// Makes all work throw this error wherever it could be cancelled, until it is called with none.
 void interrupt_all(std::optional<Error> reason);

@@ -32,6 +32,9 @@ std::string tail(std::string_view log, std::size_t lines = 20);
 std::string shell_quote(std::string_view word);
 std::string shell_command(const Strings& words);
 
+/// How many letters must be added, removed or changed.
+std::size_t edit_distance(std::string_view a, std::string_view b);
+
 /// The candidate that a mistyped word most likely meant.
 std::optional<std::string> nearest(std::string_view word, const Strings& candidates);
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/go_yaml.h"
 #include "core/text.h"
 
 namespace k8slab {
@@ -80,13 +81,14 @@ void emit(YAML::Emitter& out, const Json& value) {
 
 }  // namespace
 
-Json to_tree(const YamlNode& node) {
+Json to_tree(const YamlNode& node, const std::string& source) {
   if (node.kind == YamlNode::Kind::null) return nullptr;
-  if (node.is_bytes) return Json::binary({node.text.begin(), node.text.end()}, base64_subtype);
+  if (node.tag == YamlNode::Tag::binary) return Json::binary({node.text.begin(), node.text.end()}, base64_subtype);
+  if (node.tag != YamlNode::Tag::none) return go_tree(node, source);
   if (node.kind == YamlNode::Kind::scalar) return node.quoted ? Json(node.text) : plain_scalar(node.text);
   Json tree = node.kind == YamlNode::Kind::map ? Json::object() : Json::array();
   for (std::size_t i = 0; i < node.items.size(); ++i) {
-    (tree.is_object() ? tree[node.keys[i].text] : tree[i]) = to_tree(node.items[i]);
+    (tree.is_object() ? tree[node.keys[i].text] : tree[i]) = to_tree(node.items[i], source);
   }
   return tree;
 }

@@ -10,7 +10,8 @@ namespace k8slab {
 
 /// Turns parsed YAML into a tree that can be edited. An unquoted scalar whose type depends on the reader (`yes`,
 /// `0644`, `1.30`) is held as a binary value, which `to_yaml` writes back exactly as it was typed.
-Json to_tree(const YamlNode& node);
+/// `source` is for the error about a value that does not fit its tag.
+Json to_tree(const YamlNode& node, const std::string& source = {});
 
 /// The text of any scalar in such a tree.
 std::string scalar_text(const Json& scalar);

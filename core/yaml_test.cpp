@@ -35,6 +35,12 @@ TEST(Yaml, UnquotedScalarsAreWrittenAsTheyWereTyped) {
   EXPECT_EQ(to_yaml(tree_of(text)), text);
 }
 
+TEST(Yaml, TakesEveryEscapeAndTheTagsOfTypes) {
+  EXPECT_EQ(tree_of(R"("à\_\N")"), "à\u00a0\xC2\x85");
+  EXPECT_EQ(tree_of("{\n\t\"a\": \"\\ud83d\\ude80\"\n}")["a"], "🚀");
+  EXPECT_EQ(tree_of("[!!bool 'yes', !!int '7']").dump(), "[true,7]");
+}
+
 TEST(Yaml, OwnKeysWinOverMergedOnes) {
   EXPECT_EQ(tree_of("a: &a {x: 1, y: 1}\nb: {<<: *a, y: 2}")["b"].dump(), R"({"y":2,"x":1})");
 }

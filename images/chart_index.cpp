@@ -5,6 +5,7 @@
 #include "cluster/catalogue.h"
 #include "core/digest.h"
 #include "core/error.h"
+#include "core/go_yaml.h"
 #include "core/http.h"
 #include "core/yaml.h"
 
@@ -29,7 +30,8 @@ Source find_in_index(const Chart& chart, std::string_view index) {
                       "`repository` is the URL that `helm repo add` takes. It has an index.yaml below it.");
   YamlNode root;
   try {
-    root = parse_yaml(index, "index.yaml", {.bytes = 64 * MiB, .nodes = 5'000'000, .allows_repeated_keys = true});
+    auto documents = parse_go_yaml(index, "index.yaml", {.bytes = 64 * MiB, .nodes = 5'000'000});
+    if (!documents.empty()) root = std::move(documents.front());
   } catch (const UsageError& error) {
     throw Error(is_none.message + ": " + error.message, is_none.hint);
   }

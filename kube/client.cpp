@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
+#include "core/go_yaml.h"
+#include "core/progress.h"
 #include "core/tasks.h"
 #include "core/yaml.h"
 #include "kube/kubeconfig.h"
@@ -23,6 +26,21 @@ std::string reason_in(const HttpResponse& response) {
   return failed.empty() ? tail(response.body, 1) : join(failed, "; ");
 }
 
+constexpr const char* replacing_manager = "k8slab-replace";
+
+/// Server-side apply refuses some objects that are valid, such as a pod with two variables of one name.
+bool defeats_server_side_apply(const std::string& reason) {
+  return contains(reason, "failed to create typed");
+}
+
+/// The API also answers 500 for some faults of the request.
+bool may_pass(long status, const std::string& reason) {
+  const auto says = [&](const char* words) { return contains(reason, words); };
+  const bool is_final = defeats_server_side_apply(reason) || says("denied the request") ||
+                        says("request is too large") || says("larger than max") || says("failed to convert new object");
+  return (status >= 500 || status == 429) && !is_final;
+}
+
 }  // namespace
 
 KubeClient::KubeClient(std::string url, Endpoint endpoint, TlsCredentials credentials, Duration patience)
@@ -36,43 +54,54 @@ Json KubeClient::kubeconfig() const {
 }
 
 std::string KubeClient::call(const std::string& method, const std::string& path, const std::string& content_type,
-                             const std::optional<std::string>& body) const {
+                             const std::optional<std::string>& body, Detail detail) const {
+  const std::string preferred =
+      detail == Detail::whole ? "" : "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1, ";
   auto response = send({.url = url_ + path,
                         .method = method,
-                        .headers = {"Accept: application/json, */*", "Content-Type: " + content_type},
+                        .headers = {"Accept: " + preferred + "application/json, */*", "Content-Type: " + content_type},
                         .body = body,
                         .tls = credentials_,
                         .connect_to = endpoint_,
                         .keep_connection = true,
                         .timeout = std::clamp<Duration>(patience_, 5s, 60s)});
   if (response.ok()) return std::move(response.body);
-  const auto message =
-      fmt::format("{} {}: HTTP {}: {}", method, printable_url(path), response.status, reason_in(response));
-  if (response.status >= 500 || response.status == 429) throw ConnectionError(message);
-  throw ApiError(response.status, message);
+  const std::string reason = reason_in(response);
+  const auto message = fmt::format("{} {}: HTTP {}: {}", method, printable_url(path), response.status, reason);
+  if (may_pass(response.status, reason)) throw ConnectionError(message);
+  throw ApiError(response.status, message, reason);
 }
 
 std::string KubeClient::call_patiently(const std::string& method, const std::string& path,
-                                       const std::string& content_type, const std::optional<std::string>& body) const {
+                                       const std::string& content_type, const std::optional<std::string>& body,
+                                       Detail detail) const {
   std::string answer;
   int attempts = 0;
+  const auto start = Clock::now();
   wait_until("the Kubernetes API", patience_, [&]() -> Pending {
     try {
       ++attempts;
-      answer = call(method, path, content_type, body);
+      answer = call(method, path, content_type, body, detail);
       return {};
     } catch (const ApiError& error) {
       // An attempt that the server did not finish can hold a Service's port or address for some minutes.
       if (attempts == 1 || !contains(error.message, "is already allocated")) throw;
       return error.message;
+    } catch (const ConnectionError& error) {
+      if (since(start) > 2s) show_wait({error.message});
+      throw;
     }
   });
   return answer;
 }
 
 std::optional<Json> KubeClient::get(const std::string& path) const {
+  return get(path, Detail::whole);
+}
+
+std::optional<Json> KubeClient::get(const std::string& path, Detail detail) const {
   try {
-    return Json::parse(call_patiently("GET", path));
+    return Json::parse(call_patiently("GET", path, {}, {}, detail));
   } catch (const ApiError& error) {
     if (error.status != 404) throw;
     return std::nullopt;
@@ -83,8 +112,57 @@ Json KubeClient::list(const std::string& path) const {
   return field_at(get(path).value_or(Json()), "/items");
 }
 
-void KubeClient::apply(const std::string& path, const Json& object) const {
-  call_patiently("PATCH", path + "?fieldManager=k8slab&force=true", "application/apply-patch+yaml", to_yaml(object));
+std::map<std::string, Json> KubeClient::get_all(const Strings& paths, Detail detail) const {
+  std::map<std::string, std::set<std::string>> by_collection;
+  for (const auto& path : paths) by_collection[path.substr(0, path.rfind('/'))].insert(path);
+  std::map<std::string, Json> found;
+  for (const auto& [collection, wanted] : by_collection) {
+    if (wanted.size() <= 2) {
+      for (const auto& path : wanted) {
+        if (auto object = get(path)) found[path] = std::move(*object);
+      }
+      continue;
+    }
+    Json listing = get(collection, detail).value_or(Json());
+    const std::string kind = text_at(listing, "/kind");
+    const std::string version = text_at(listing, "/apiVersion");
+    for (auto& item : listing["items"]) {
+      const std::string path = collection + "/" + url_encode(text_at(item, "/metadata/name"));
+      if (!wanted.contains(path)) continue;
+      // The items of a built-in kind do not say what they are.
+      item.emplace("kind", kind.substr(0, kind.rfind("List")));
+      item.emplace("apiVersion", version);
+      found[path] = std::move(item);
+    }
+  }
+  return found;
+}
+
+Json KubeClient::apply(const std::string& path, const Json& object) const {
+  try {
+    Json applied = Json::parse(call_patiently("PATCH", path + "?fieldManager=k8slab&force=true",
+                                              "application/apply-patch+yaml", to_go_yaml(object)));
+    // What an earlier `replace` has set would stay, though the object lacks it now.
+    if (std::ranges::none_of(applied["metadata"]["managedFields"],
+                             [](const Json& entry) { return entry.value("manager", "") == replacing_manager; }))
+      return applied;
+  } catch (const ApiError& error) {
+    if (!defeats_server_side_apply(error.words)) throw;
+  }
+  return replace(path, object);
+}
+
+Json KubeClient::replace(const std::string& path, Json object) const {
+  const auto present = get(path);
+  if (present) {
+    // Controllers keep their own notes in these.
+    for (const char* key : {"resourceVersion", "finalizers", "ownerReferences"}) {
+      if (present->at("metadata").contains(key)) object["metadata"].emplace(key, Json(present->at("metadata").at(key)));
+    }
+  }
+  const std::string target = fmt::format("{}?fieldValidation=Strict&fieldManager={}",
+                                         present ? path : path.substr(0, path.rfind('/')), replacing_manager);
+  return Json::parse(call_patiently(present ? "PUT" : "POST", target, "application/json", object.dump()));
 }
 
 void KubeClient::merge_patch(const std::string& path, const Json& patch) const {

@@ -10,9 +10,13 @@ namespace k8slab {
 
 /// The Kubernetes API said no.
 struct ApiError : Error {
-  ApiError(long http_status, std::string what_failed) : Error(std::move(what_failed)), status(http_status) {}
+  ApiError(long http_status, std::string what_failed, std::string its_words)
+      : Error(std::move(what_failed)), status(http_status), words(std::move(its_words)) {}
   long status;
+  std::string words;
 };
+
+enum class Detail { whole, metadata };
 
 /// A client of the Kubernetes API. It retries an API that is unreachable or overloaded for as long as `patience`.
 class KubeClient {
@@ -29,19 +33,23 @@ class KubeClient {
   std::optional<Json> get(const std::string& path) const;
   /// The items of a collection.
   Json list(const std::string& path) const;
-  /// Server-side apply: creates or updates the object at `path`.
-  void apply(const std::string& path, const Json& object) const;
+  /// Those that exist, by path. Many of one kind and namespace take one request.
+  std::map<std::string, Json> get_all(const Strings& paths, Detail detail = Detail::whole) const;
+  /// Creates or updates the object at `path`, server-side where the server can, and returns it.
+  Json apply(const std::string& path, const Json& object) const;
   void merge_patch(const std::string& path, const Json& patch) const;
   /// An object that is already gone is no error.
   void remove(const std::string& path) const;
 
   /// One attempt. Throws `ConnectionError` where another may succeed, and otherwise `ApiError`.
   std::string call(const std::string& method, const std::string& path, const std::string& content_type = {},
-                   const std::optional<std::string>& body = {}) const;
+                   const std::optional<std::string>& body = {}, Detail detail = Detail::whole) const;
 
  private:
+  std::optional<Json> get(const std::string& path, Detail detail) const;
+  Json replace(const std::string& path, Json object) const;
   std::string call_patiently(const std::string& method, const std::string& path, const std::string& content_type = {},
-                             const std::optional<std::string>& body = {}) const;
+                             const std::optional<std::string>& body = {}, Detail detail = Detail::whole) const;
 
   std::string url_;
   Endpoint endpoint_;

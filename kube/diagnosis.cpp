@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
+#include "core/log.h"
 #include "kube/readiness.h"
 
 namespace k8slab {
@@ -32,35 +34,48 @@ struct Workload {
   std::string name;
 
   /// Its pods and ReplicaSets are named after it, cut to leave room for their own suffix.
-  bool owns(const std::string& other) const { return other == name || other.starts_with((name + "-").substr(0, 57)); }
+  bool owns(const std::string& other) const {
+    return name.empty() || other == name || other.starts_with((name + "-").substr(0, 57));
+  }
+  bool is_held_back_by(const Json& pod) const {
+    return text_at(pod, "/metadata/namespace") == space && owns(text_at(pod, "/metadata/name")) &&
+           field_at(pod, "/metadata/deletionTimestamp").is_null() && !trouble_of(pod).empty();
+  }
 };
 
-std::string warnings_of(const KubeClient& api, const Workload& workload) {
+std::string warnings_of(const KubeClient& api, const Workload& workload, const Json& pods) {
+  std::set<std::string> present;
+  for (const auto& pod : pods) present.insert(text_at(pod, "/metadata/uid"));
   Strings lines;
   for (const auto& event :
        items_at(api, "/api/v1/namespaces/" + workload.space + "/events?fieldSelector=type%3DWarning")) {
+    const std::string kind = text_at(event, "/involvedObject/kind");
     const std::string subject = text_at(event, "/involvedObject/name");
-    if (!workload.owns(subject)) continue;
-    lines.push_back(fmt::format("event of {} {}: {}: {}", text_at(event, "/involvedObject/kind"), subject,
-                                text_at(event, "/reason"), text_at(event, "/message")));
+    if (!workload.owns(subject) || (kind == "Pod" && !present.contains(text_at(event, "/involvedObject/uid"))))
+      continue;
+    lines.push_back(
+        fmt::format("event of {} {}: {}: {}", kind, subject, text_at(event, "/reason"), text_at(event, "/message")));
   }
   return tail(join(lines, "\n"), most_lines);
 }
 
-/// Empty if none of the containers that hold the pod back has ever run.
-std::string log_of(const KubeClient& api, const Json& pod) {
+/// The status of the first container that holds the pod back and has ever run; null if there is none.
+Json container_in_the_way(const Json& pod) {
   for (const auto& container : container_statuses(pod)) {
     const bool never_ran =
         field_at(container, "/state").contains("waiting") && field_at(container, "/lastState").empty();
-    if (never_ran || text_at(container, "/ready") == "true" || text_at(container, "/state/terminated/exitCode") == "0")
-      continue;
-    const std::string name = text_at(pod, "/metadata/name");
-    const std::string log = api.call(
-        "GET", fmt::format("/api/v1/namespaces/{}/pods/{}/log?container={}&tailLines={}&limitBytes=16384",
-                           text_at(pod, "/metadata/namespace"), name, text_at(container, "/name"), most_lines));
-    return fmt::format("the log of {} in {} ends:\n{}", text_at(container, "/name"), name, tail(log, most_lines));
+    if (!never_ran && text_at(container, "/ready") != "true" && text_at(container, "/state/terminated/exitCode") != "0")
+      return container;
   }
-  return {};
+  return nullptr;
+}
+
+std::string log_of(const KubeClient& api, const Json& pod, const Json& container, std::size_t lines) {
+  return tail(
+      api.call("GET", fmt::format("/api/v1/namespaces/{}/pods/{}/log?container={}&tailLines={}&limitBytes=16384",
+                                  text_at(pod, "/metadata/namespace"), text_at(pod, "/metadata/name"),
+                                  text_at(container, "/name"), most_lines)),
+      lines);
 }
 
 }  // namespace
@@ -73,7 +88,28 @@ Json container_statuses(const Json& pod) {
   return statuses;
 }
 
-std::string diagnose(const KubeClient& api, const std::string& space, const std::string& name) {
+Strings pod_in_the_way(const KubeClient& api, const std::string& space, const std::string& name) {
+  Strings lines;
+  try {
+    for (const auto& pod : items_at(api, "/api/v1/namespaces/" + space + "/pods")) {
+      if (!Workload{space, name}.is_held_back_by(pod)) continue;
+      const Json container = container_in_the_way(pod);
+      const auto restarts = parse_unsigned(text_at(container, "/restartCount")).value_or(0);
+      lines.push_back(fmt::format("pod {}{}: {}", text_at(pod, "/metadata/name"),
+                                  restarts == 0 ? "" : ", " + counted(restarts, "restart"), trouble_of(pod)));
+      if (const auto log = container.is_null() ? "" : log_of(api, pod, container, 1); !log.empty())
+        lines.push_back("its log ends: " + log);
+      break;
+    }
+  } catch (const Error& error) {
+    log_debug(error.message);
+  }
+  return lines;
+}
+
+std::string diagnose(const KubeClient& client, const std::string& space, const std::string& name) {
+  // After Ctrl-C, nobody wants to wait for an API that does not answer.
+  const KubeClient api = is_interrupted() ? client.with_patience(Duration(0)) : client;
   Strings sections;
   try {
     Json pods = items_at(api, "/api/v1/pods");
@@ -87,12 +123,14 @@ std::string diagnose(const KubeClient& api, const std::string& space, const std:
 
     if (!space.empty()) {
       const Workload workload{space, name};
-      sections.push_back(warnings_of(api, workload));
-      const auto failing = std::ranges::find_if(pods, [&](const Json& pod) {
-        return text_at(pod, "/metadata/namespace") == workload.space && workload.owns(text_at(pod, "/metadata/name")) &&
-               !trouble_of(pod).empty();
-      });
-      if (failing != pods.end()) sections.push_back(log_of(api, *failing));
+      sections.push_back(warnings_of(api, workload, pods));
+      const auto failing = std::ranges::find_if(pods, [&](const Json& pod) { return workload.is_held_back_by(pod); });
+      if (const Json container = failing == pods.end() ? Json() : container_in_the_way(*failing);
+          !container.is_null()) {
+        sections.push_back(fmt::format("the log of {} in {} ends:\n{}", text_at(container, "/name"),
+                                       text_at(*failing, "/metadata/name"),
+                                       log_of(api, *failing, container, most_lines)));
+      }
     }
   } catch (const Error& error) {
     sections.push_back("no more can be read: " + error.message);

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "kube/diagnosis.h"
+#include "kube/kinds.h"
 
 namespace k8slab {
 namespace {
@@ -33,6 +33,27 @@ Pending unready_replicas(const Json& object, long wanted, const std::string& upd
   return old > 0 ? Pending(fmt::format("{} of its old pods have not been replaced", old)) : std::nullopt;
 }
 
+/// As Helm has it: nothing but its user moves it on, as when a vault must be unsealed.
+bool is_held(const Json& object) {
+  const std::string kind = full_kind(object);
+  return (kind == "Deployment.apps" && text_at(object, "/spec/paused") == "true") ||
+         (kind == "StatefulSet.apps" && text_at(object, "/spec/updateStrategy/type") == "OnDelete");
+}
+
+Pending unready_by_convention(const Json& object) {
+  const Json seen = field_at(object, "/status/observedGeneration");
+  if (seen.is_number() && seen.get<long>() < count_at(object, "/metadata/generation"))
+    return "its controller has not seen it yet";
+  for (const auto& condition : field_at(object, "/status/conditions")) {
+    if (text_at(condition, "/type") != "Ready") continue;
+    const Json judged = field_at(condition, "/observedGeneration");
+    if (judged.is_number() && judged.get<long>() < count_at(object, "/metadata/generation"))
+      return "its controller has not seen it yet";
+    return unmet_condition(object, "Ready");
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Pending unmet_condition(const Json& object, const std::string& type) {
@@ -45,23 +66,28 @@ Pending unmet_condition(const Json& object, const std::string& type) {
 }
 
 Pending unready(const Json& object) {
-  const auto kind = text_at(object, "/kind");
+  const std::string kind = full_kind(object);
+  if (is_held(object)) return std::nullopt;
   if (kind == "Node") return unmet_condition(object, "Ready");
-  if (kind == "CustomResourceDefinition") return unmet_condition(object, "Established");
-  if (kind == "APIService") return unmet_condition(object, "Available");
-  if (kind == "Job") {
+  if (kind == "CustomResourceDefinition.apiextensions.k8s.io") return unmet_condition(object, "Established");
+  if (kind == "APIService.apiregistration.k8s.io") return unmet_condition(object, "Available");
+  if (kind == "Pod") {
+    const std::string phase = text_at(object, "/status/phase");
+    return phase == "Succeeded" || phase == "Failed" ? std::nullopt : unmet_condition(object, "Ready");
+  }
+  if (kind == "Job.batch") {
     if (!unmet_condition(object, "Failed")) throw Error("the job " + text_at(object, "/metadata/name") + " failed");
     return text_at(object, "/spec/suspend") == "true" ? std::nullopt : unmet_condition(object, "Complete");
   }
-  if (kind == "Deployment" || kind == "StatefulSet") {
+  if (kind == "Deployment.apps" || kind == "StatefulSet.apps") {
     return unready_replicas(object, count_at(object, "/spec/replicas"), "/status/updatedReplicas",
                             "/status/availableReplicas");
   }
-  if (kind == "DaemonSet") {
+  if (kind == "DaemonSet.apps") {
     return unready_replicas(object, count_at(object, "/status/desiredNumberScheduled"),
                             "/status/updatedNumberScheduled", "/status/numberAvailable");
   }
-  return std::nullopt;
+  return unready_by_convention(object);
 }
 
 Pending stale_status(const Json& pod, const Json& running_pods) {
@@ -89,7 +115,8 @@ bool is_coming_back(const Json& pod) {
 }
 
 Pending too_few_ready(const Json& workload, const Json& pods) {
-  const bool is_daemon_set = text_at(workload, "/kind") == "DaemonSet";
+  if (is_held(workload)) return std::nullopt;
+  const bool is_daemon_set = full_kind(workload) == "DaemonSet.apps";
   const long wanted = count_at(workload, is_daemon_set ? "/status/desiredNumberScheduled" : "/spec/replicas");
   const Json selector = field_at(workload, "/spec/selector/matchLabels");
   const auto is_ready_member = [&](const Json& pod) {
@@ -123,21 +150,6 @@ Pending stale_endpoints(const Json& slices, const Json& pods) {
     if (!has_ready) return "its Service leads to none of its pods yet";
   }
   return std::nullopt;
-}
-
-void wait_until_ready(const KubeClient& api, const std::string& what, const std::string& path, Duration timeout,
-                      const Pending& if_absent) {
-  try {
-    wait_until(what, timeout, [&]() -> Pending {
-      const auto object = api.get(path);
-      return object ? unready(*object) : if_absent;
-    });
-  } catch (Error& error) {
-    const Strings parts = split(path, '/');
-    const bool has_namespace = parts.size() > 4 && parts[parts.size() - 4] == "namespaces";
-    error.evidence = diagnose(api, has_namespace ? parts[parts.size() - 3] : "", parts.back());
-    throw;
-  }
 }
 
 }  // namespace k8slab

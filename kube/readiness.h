@@ -8,7 +8,8 @@ namespace k8slab {
 /// Why the condition is not True, or nothing if it is.
 Pending unmet_condition(const Json& object, const std::string& type);
 
-/// Why a Node, workload, Job, CRD or APIService is not ready. Objects of other kinds always are.
+/// Why the object is not ready. One of an unknown kind is judged by `observedGeneration` and a Ready condition, if it
+/// has them.
 Pending unready(const Json& object);
 
 /// Why the API's status of a pod may be from an earlier boot of its node: it calls a container running that is not
@@ -23,9 +24,5 @@ Pending too_few_ready(const Json& workload, const Json& pods);
 
 /// Why a Service with these EndpointSlices does not lead to Ready pods alone, if it leads anywhere.
 Pending stale_endpoints(const Json& slices, const Json& pods);
-
-/// Waits for the object at `path` to exist and be ready. A failure has a diagnosis as its evidence.
-void wait_until_ready(const KubeClient& api, const std::string& what, const std::string& path, Duration timeout,
-                      const Pending& if_absent = "it does not exist yet");
 
 }  // namespace k8slab

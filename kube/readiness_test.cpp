@@ -6,7 +6,10 @@ namespace k8slab {
 namespace {
 
 Pending unready_workload(const char* kind, const Json& spec, const Json& status) {
-  return unready({{"kind", kind}, {"spec", spec}, {"status", status}});
+  return unready({{"apiVersion", kind == std::string("Job") ? "batch/v1" : "apps/v1"},
+                  {"kind", kind},
+                  {"spec", spec},
+                  {"status", status}});
 }
 
 TEST(Readiness, OldPodDoesNotStandInForItsBrokenReplacement) {
@@ -44,7 +47,7 @@ TEST(Readiness, PodThatARebootEndedComesBackAndOneThatKeepsFailingDoesNot) {
 }
 
 TEST(Readiness, WorkloadAndServiceAreJudgedByTheirPodsAndNotByTheirOwnStatus) {
-  const Json workload = Json::parse(R"({"kind": "Deployment", "metadata": {"namespace": "a"},
+  const Json workload = Json::parse(R"({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"namespace": "a"},
       "spec": {"replicas": 1, "selector": {"matchLabels": {"app": "dns"}}}, "status": {"availableReplicas": 1}})");
   const Json ready = Json::array({pod("a", running_state)});
   const Json unready = Json::array({pod("a", running_state, false)});
@@ -71,6 +74,23 @@ TEST(Readiness, WhatIsHeldBackOnPurposeIsNotAwaited) {
   EXPECT_TRUE(with_strategy({{"rollingUpdate", {{"partition", 1}}}}));
   EXPECT_FALSE(unready_workload("Job", {{"suspend", true}}, {}));
   EXPECT_TRUE(unready_workload("Job", {{"suspend", false}}, {}));
+  EXPECT_FALSE(unready_workload("Deployment", {{"replicas", 1}, {"paused", true}}, {}));
+  EXPECT_FALSE(unready_workload("StatefulSet", {{"replicas", 1}, {"updateStrategy", {{"type", "OnDelete"}}}}, {}));
+}
+
+TEST(Readiness, UnknownKindIsJudgedByTheConventionsWhateverItIsCalled) {
+  const auto with_status = [](const std::string& status) {
+    return unready(Json::parse(R"({"apiVersion": "shop.test/v1", "kind": "Job", "metadata": {"generation": 2},
+                                   "status": )" +
+                               status + "}"));
+  };
+  EXPECT_FALSE(with_status("{}"));
+  EXPECT_FALSE(with_status(R"({"observedGeneration": 2, "conditions": [{"type": "Failed", "status": "True"}]})"));
+  EXPECT_TRUE(with_status(R"({"observedGeneration": 1})"));
+  EXPECT_EQ(with_status(R"({"conditions": [{"type": "Ready", "status": "False", "message": "cold"}]})"),
+            "not Ready: cold");
+  EXPECT_TRUE(with_status(R"({"conditions": [{"type": "Ready", "status": "True", "observedGeneration": 1}]})"));
+  EXPECT_FALSE(with_status(R"({"conditions": [{"type": "Ready", "status": "True"}]})"));
 }
 
 }  // namespace

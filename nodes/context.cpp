@@ -20,7 +20,7 @@ struct Watched {
 
 void run_watched(Watched& node, Reporter& reporter, const std::string& action, const Task& work) {
   const std::string& name = node.instance.guest.name;
-  const std::string after_panic = advice_after_panic(name);
+  const std::string after_panic = advice_after_panic(node.instance);
   const auto guard = [&] {
     node.watch.check(after_panic);
     if (!node.watch.has_missed_its_seed()) return;

@@ -3,11 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "bootstrap/notes.h"
+#include "core/log.h"
 #include "core/yaml.h"
 #include "kube/diagnosis.h"
 #include "kube/readiness.h"
+#include "kube/waiting.h"
 #include "nodes/link/link.h"
 #include "nodes/watch.h"
 
@@ -39,32 +42,62 @@ class ReadyWatch {
 
   void await() {
     std::optional<NotYet> last;
+    WaitDisplay display(api_);
     const auto probe = [&]() -> Pending {
-      last.reset();
       try {
         look();
         return {};
       } catch (const NotYet& reason) {
+        display.show(reason.message, text_at(reason.metadata, "/namespace"), text_at(reason.metadata, "/name"));
         return last.emplace(reason).message;
+      } catch (const ConnectionError& error) {
+        last.reset();
+        display.show(error.message);
+        throw;
       }
     };
     try {
-      wait_until("it", deadline_(10min), probe);
+      run_with_evidence([&] { wait_until("it", deadline_(10min), probe); }, [&] { return evidence_for(last); });
     } catch (Error& error) {
-      if (error.evidence.empty()) error.evidence = evidence_for(last);
       if (error.hint.empty()) error.hint = "`k8slab logs` collects what explains it, and --timeout gives it longer.";
       throw;
     }
   }
 
  private:
-  /// The cheap questions come first, since they are repeated while the nodes are at their busiest.
+  /// What the API says, which may be from before a reboot.
+  struct Statuses {
+    StringMap boots;
+    Json pods;
+  };
+
+  /// The cheap questions come first, since they are repeated while the nodes are at their busiest. But a cluster that
+  /// was resumed is Ready at the first look, and its kubelets are the slowest to answer, so that look asks them at
+  /// once.
   void look() {
     look_at_machines();
+    if (wait_.extent == Extent::api) return look_at_api();
+    Statuses statuses;
+    std::map<std::string, Json> running;
+    const Task read = [&] { statuses = read_statuses(); };
+    if (std::exchange(is_first_look_, false)) {
+      run_parallel({read, [&] { running = ask_kubelets_early(); }});
+    } else {
+      read();
+    }
+    for_each_parallel(
+        nodes_, [&](const Instance& node) { compare_boots(node, statuses.boots.at(node.guest.name)); }, 16);
+    for (const auto& node : nodes_) compare_pods(node, statuses.pods, running[node.guest.name]);
+    await_pods_that_come_back(statuses.pods);
+  }
+
+  void look_at_api() {
     if (!has_api_ && !text_of("/readyz")) throw ConnectionError("the API is not ready");
     has_api_ = true;
-    if (wait_.extent == Extent::api) return;
+  }
 
+  Statuses read_statuses() {
+    look_at_api();
     const auto boots = reported_boots();
     const Json workloads = wait_.extent >= Extent::system ? available_workloads() : Json::array();
     Json pods = items("/api/v1/pods");
@@ -73,10 +106,27 @@ class ReadyWatch {
       if (const auto reason = too_few_ready(workload, pods)) throw NotYet(workload, *reason);
     }
     if (wait_.extent >= Extent::system) look_at_services(pods);
-    if (wait_.extent == Extent::everything) look_for_lost_workloads();
-    for_each_parallel(nodes_, [&](const Instance& node) { compare_boots(node, boots.at(node.guest.name)); }, 16);
-    for (const auto& node : nodes_) compare_pods(node, pods);
-    await_pods_that_come_back(pods);
+    return {boots, pods};
+  }
+
+  /// By node; null for one that has to be asked again.
+  std::map<std::string, Json> ask_kubelets_early() const {
+    std::map<std::string, Json> running;
+    for (const auto& node : nodes_) running[node.guest.name];
+    const auto ask = [&](auto& entry) {
+      try {
+        entry.second = ask_kubelet(entry.first);
+      } catch (const Error& error) {
+        log_debug(error.message);
+      }
+    };
+    for_each_parallel(running, ask, 4);
+    return running;
+  }
+
+  /// This takes the way of `kubectl exec`, through the API to the kubelet and its runtime.
+  Json ask_kubelet(const std::string& node) const {
+    return field_at(Json::parse(api_.call("GET", fmt::format("/api/v1/nodes/{}/proxy/runningpods/", node))), "/items");
   }
 
   static bool is_leaving(const Json& pod) { return !field_at(pod, "/metadata/deletionTimestamp").is_null(); }
@@ -117,7 +167,7 @@ class ReadyWatch {
   void look_for_panic(const Instance& node) {
     const auto panic = last_panic(node);
     if (!panic) return;
-    const std::string advice = advice_after_panic(node.guest.name);
+    const std::string advice = advice_after_panic(node);
     if (panic->is_stuck) stand_still(node, panic->description(), advice);
     if (warn_once(node.guest.name + ": " + panic->description()) && ++panics_[node.domain] > 2)
       throw Error(node.guest.name + ": its kernel keeps panicking", advice, console_of(node));
@@ -142,9 +192,8 @@ class ReadyWatch {
     const auto first_missed = unregistered_since_.try_emplace(node.domain, Clock::now()).first->second;
     if (since(first_missed) < std::min<Duration>(30s * deadline_.factor, deadline_(10min) / 2))
       throw NotYet(node, "its kubelet has not registered");
-    stand_still(
-        node, "the API has no Node for it",
-        fmt::format("If it was deleted, or lost in a crash, `k8slab up --rebuild {}` makes it anew.", node.guest.name));
+    stand_still(node, "the API has no Node for it",
+                "If it was deleted, or lost in a crash, " + advice_to_remake(node.guest.name, node.mark));
   }
 
   void compare_boots(const Instance& node, const std::string& reported) const {
@@ -159,9 +208,9 @@ class ReadyWatch {
     if (present != reported) throw NotYet(node, "its status is still that of an earlier boot");
   }
 
-  /// This takes the way of `kubectl exec`, through the API to the kubelet and its runtime.
-  void compare_pods(const Instance& node, const Json& pods) {
+  void compare_pods(const Instance& node, const Json& pods, const Json& known_to_run) {
     std::optional<Json> running;
+    if (!known_to_run.is_null()) running.emplace(known_to_run);
     for (const auto& pod : pods) {
       if (text_at(pod, "/spec/nodeName") != node.guest.name || text_at(pod, "/status/phase") != "Running") continue;
       if (!running) running = running_pods(node);
@@ -173,8 +222,7 @@ class ReadyWatch {
   /// Nothing if the cluster is set up so that the API cannot ask, which no wait would mend.
   std::optional<Json> running_pods(const Instance& node) {
     try {
-      const std::string path = fmt::format("/api/v1/nodes/{}/proxy/runningpods/", node.guest.name);
-      return field_at(Json::parse(api_.call("GET", path)), "/items");
+      return ask_kubelet(node.guest.name);
     } catch (const Error& error) {
       const auto* refusal = dynamic_cast<const ApiError*>(&error);
       const bool is_turned_off = refusal != nullptr && refusal->status == 405;
@@ -202,7 +250,7 @@ class ReadyWatch {
   }
 
   /// Those of the system and of the add-ons, as far as the cluster has them. Each is available by its own status.
-  Json available_workloads() const {
+  Json available_workloads() {
     Json found = Json::array();
     const auto add = [&](const Json& object) {
       if (object.is_null()) return;
@@ -215,30 +263,41 @@ class ReadyWatch {
 
     const Journal journal = cluster_.folder.journal();
     const Json applied = journal.section(notes::applied);
-    bool has_charts = false;
+    std::set<std::string> unnoted_charts;
     for (const auto& [key, signature] : applied.items()) {
-      has_charts = has_charts || Release::from_key(key);
-      for (const std::string path : journal.get(notes::objects, key)) {
-        if (is_workload(path)) add(get(path));
+      // Format 1 of the journal need not have this note.
+      const Json noted = journal.get(notes::workloads, key);
+      if (noted.is_null() && Release::from_key(key)) unnoted_charts.insert(key);
+      Strings paths = noted.is_null() ? journal.section(notes::objects).value(key, Strings()) : noted.get<Strings>();
+      std::erase_if(paths, std::not_fn(is_workload));
+      const auto present = get_all(paths);
+      for (const auto& path : paths) {
+        if (present.contains(path)) add(present.at(path));
+        if (!present.contains(path) && !noted.is_null()) miss_workload(key, path);
       }
     }
-    if (!has_charts) return found;
+    if (unnoted_charts.empty()) return found;
     for (const std::string kind : {"Deployment", "DaemonSet", "StatefulSet"}) {
       for (auto& object :
            items("/apis/apps/v1/" + lower(kind) + "s?labelSelector=app.kubernetes.io/managed-by%3DHelm")) {
         const Release release{text_at(object, "/metadata/annotations/meta.helm.sh~1release-namespace"),
                               text_at(object, "/metadata/annotations/meta.helm.sh~1release-name")};
-        object["kind"] = kind;
-        if (applied.contains(release.key())) add(object);
+        object.update({{"apiVersion", "apps/v1"}, {"kind", kind}});
+        if (unnoted_charts.contains(release.key())) add(object);
       }
     }
     return found;
   }
 
-  void look_for_lost_workloads() {
-    const StringMap lost = lost_workloads(api_, cluster_.folder.journal());
-    if (lost.empty()) return;
-    const auto& [addon, path] = *lost.begin();
+  std::map<std::string, Json> get_all(const Strings& paths) const {
+    try {
+      return api_.get_all(paths);
+    } catch (const Error& error) {
+      throw ConnectionError(error.message);
+    }
+  }
+
+  [[noreturn]] void miss_workload(const std::string& addon, const std::string& path) {
     const std::string reason = fmt::format("{}: its workload {} is gone", addon, Path(path).filename().string());
     const std::string advice = "`k8slab up` applies the add-on again.";
     if (!wait_.expects_help) throw Error(reason, advice);
@@ -282,6 +341,7 @@ class ReadyWatch {
   KubeClient api_;
   Instances nodes_;
   bool has_api_ = false;
+  bool is_first_look_ = true;
   std::optional<Clock::time_point> consoles_read_;
   std::optional<Clock::time_point> only_pods_missing_since_;
   std::map<std::string, Clock::time_point> unregistered_since_;
@@ -299,8 +359,9 @@ StringMap lost_workloads(const KubeClient& api, const Journal& journal) {
   StringMap lost;
   const Json workloads = journal.section(notes::workloads);
   for (const auto& [addon, paths] : workloads.items()) {
+    const auto present = api.get_all(paths.get<Strings>(), Detail::metadata);
     for (const std::string path : paths) {
-      if (!api.get(path)) lost.emplace(addon, path);
+      if (!present.contains(path)) lost.emplace(addon, path);
     }
   }
   return lost;

@@ -81,11 +81,9 @@ std::optional<Panic> last_panic(const Instance& instance) {
   return panic_in(end_of_console(instance));
 }
 
-std::string advice_after_panic(const std::string& node) {
-  return fmt::format(
-      "`k8slab fault reboot {0}` boots it again, and `k8slab up --rebuild {0}` makes it anew. If it recurs, check "
-      "`image`.",
-      node);
+std::string advice_after_panic(const Instance& node) {
+  return fmt::format("`k8slab fault reboot {}` boots it again, and {} If it recurs, check `image`.", node.guest.name,
+                     advice_to_remake(node.guest.name, node.mark));
 }
 
 std::string state_and_console(const Instance& instance, const std::function<std::string()>& console) {

@@ -50,7 +50,7 @@ std::optional<Panic> panic_in(std::string_view console);
 std::optional<Panic> last_panic(const Instance& instance);
 
 /// What to do about a node whose kernel has panicked.
-std::string advice_after_panic(const std::string& node);
+std::string advice_after_panic(const Instance& node);
 
 /// The domain's state and the end of its console, as evidence for an error.
 std::string state_and_console(const Instance& instance, const std::function<std::string()>& console);

@@ -62,9 +62,11 @@ struct Describer {
   void operator()(const step::DefineNode& it) const {
     if (!it.reason.empty()) return add({"rebuild", it.node, it.reason, it.has_disk});
     const Node& node = cluster->node(it.node);
+    Strings disks{format_size(node.disk)};
+    for (const auto& disk : node.disks) disks.push_back(format_size(disk.size));
     add({"add", it.node,
-         fmt::format("{}, {}, {}, {}", to_string(node.role), counted(node.cpus, "CPU"), format_size(node.memory),
-                     node.address().str())});
+         fmt::format("{}, {}, {}, {}, disk {}", to_string(node.role), counted(node.cpus, "CPU"),
+                     format_size(node.memory), node.address().str(), join(disks, " + "))});
   }
 
   void operator()(const step::SetAutostart& it) const {

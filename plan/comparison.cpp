@@ -254,7 +254,9 @@ class Comparer {
     if (!can_upgrade_image) fixed.merge(image_settings(cluster_, node));
     refuse_differences(
         mark, fixed, node.name,
-        fmt::format("this applies at first boot only; `k8slab up --rebuild {}` makes the node anew", node.name));
+        mark.clone
+            ? "this applies at first boot only"
+            : fmt::format("this applies at first boot only; `k8slab up --rebuild {}` makes the node anew", node.name));
     entry.hardware = differences(mark, hardware_settings(cluster_, node, accel_for(entry, record)));
     if (const auto running = record.releases.kubernetes; running && node.in_kubernetes())
       entry.upgrade_from = upgrade_between(*running, cluster_.kubernetes.version, "kubernetes.version", "Kubernetes");

@@ -167,7 +167,9 @@ std::optional<Snapshot::Heritage> heritage_of(const ExistingCluster& cluster) {
                               .cpu_signature = hypervisor.connection.cpu_signature()};
   try {
     heritage.secrets = cluster.folder.secrets();
-    heritage.cluster = cluster.folder.expect_record().cluster;
+    const auto record = cluster.folder.expect_record();
+    heritage.cluster = record.cluster;
+    if (record.project && !record.project->file.empty()) heritage.file = Path(record.project->file).filename();
   } catch (const Damaged&) {
     return std::nullopt;
   }

@@ -28,7 +28,8 @@ void read_index(const Json& stored, Snapshot& snapshot) {
                        heritage.at("cluster"),
                        heritage.at("networks"),
                        heritage.at("arch"),
-                       heritage.at("cpu")};
+                       heritage.at("cpu"),
+                       heritage.value("file", "")};
 }
 
 }  // namespace
@@ -60,6 +61,7 @@ std::string index_text(const Snapshot& snapshot) {
                           {"networks", heritage->networks},
                           {"arch", heritage->arch},
                           {"cpu", heritage->cpu_signature}};
+    if (!heritage->file.empty()) stored["heritage"]["file"] = heritage->file;
   }
   return stored.dump();
 }

@@ -38,6 +38,8 @@ struct Snapshot {
     std::map<std::string, StringMap> networks;
     std::string arch;
     std::string cpu_signature;
+    /// The name of the file that the cluster was made from; empty if the index does not tell.
+    std::string file;
   };
 
   std::string name;

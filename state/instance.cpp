@@ -17,6 +17,11 @@ bool Instance::has_lost_its_disk() const {
   return pool().is_active() && !pool().has_whole(root_volume(domain));
 }
 
+std::string advice_to_remake(const std::string& node, const Mark& mark) {
+  return mark.clone ? "`k8slab up --from` with its snapshot makes the whole clone anew."
+                    : "`k8slab up --rebuild " + node + "` makes the node anew.";
+}
+
 Instances instances_of(Hypervisors& hypervisors, const std::string& cluster) {
   Instances instances;
   for (auto& hypervisor : hypervisors) {

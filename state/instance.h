@@ -26,6 +26,9 @@ struct Instance {
 
 using Instances = std::vector<Instance>;
 
+/// A sentence on how to get the node anew. A clone cannot rebuild one.
+std::string advice_to_remake(const std::string& node, const Mark& mark);
+
 /// Control planes first.
 Instances instances_of(Hypervisors& hypervisors, const std::string& cluster);
 

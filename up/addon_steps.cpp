@@ -6,11 +6,15 @@
 
 #include "access/ports.h"
 #include "access/ssh_access.h"
+#include "addons/apply.h"
 #include "addons/own_registry.h"
+#include "addons/unserved.h"
 #include "bootstrap/notes.h"
 #include "core/tasks.h"
 #include "images/oci_archive.h"
 #include "kube/diagnosis.h"
+#include "kube/kinds.h"
+#include "kube/waiting.h"
 #include "nodes/link/link.h"
 #include "nodes/ready.h"
 #include "playbooks/ansible.h"
@@ -31,7 +35,9 @@ Objects without_kept(Objects objects) {
 
 /// What Helm makes for a release, and does not delete with it.
 Strings paths_beside(const KubeClient& api, const Release& release, Objects rendered) {
-  std::erase_if(rendered, [](const Json& object) { return text_at(object, "/kind") != "CustomResourceDefinition"; });
+  std::erase_if(rendered, [](const Json& object) {
+    return full_kind(object) != "CustomResourceDefinition.apiextensions.k8s.io";
+  });
   Strings paths = paths_of(api, without_kept(std::move(rendered)));
   paths.insert(paths.begin(), "/api/v1/namespaces/" + release.space);
   return paths;
@@ -47,39 +53,74 @@ void add_failed_hook(const KubeClient& api, Error& error) {
   error.evidence += "\n" + diagnose(api, hook.str(2), hook.str(3));
 }
 
-void note_workloads(Journal& journal, const std::string& addon, Strings paths) {
-  std::erase_if(paths, std::not_fn(is_workload));
-  journal.set(notes::workloads, addon, paths);
+void note_workloads(Journal& journal, const ManifestWork& work, Strings paths) {
+  std::erase_if(paths, [&](const std::string& path) { return !work.addon.waits || !is_workload(path); });
+  journal.set(notes::workloads, work.key, paths);
 }
 
 void install_chart(const Context& context, const Helm& helm, const ManifestWork& work, const PreparedAddon& prepared,
                    Ownership& owned) {
   const Release release = work.addon.release().value();
   const Strings beside = paths_beside(context.api, release, prepared.objects);
-  for (const auto& path : beside) owned.claim_if_new(path);
+  owned.claim_if_new(beside);
   const bool is_whole = !lost_workloads(context.api, context.journal).contains(work.key);
+  WaitDisplay display(context.api);
+  const auto install = [&] {
+    run_guarded([&] { display.show("Helm and the chart's hooks", release.space, release.name); },
+                [&] {
+                  helm.install(context.api, release, prepared.chart.value(), prepared.signature, is_whole,
+                               context.deadline(5min));
+                });
+  };
   try {
-    helm.install(context.api, release, prepared.chart.value(), prepared.signature, is_whole, context.deadline(5min));
+    run_with_evidence(install, [&] { return diagnose(context.api, release.space, release.name); });
   } catch (Error& error) {
     add_failed_hook(context.api, error);
     throw;
   }
-  const Objects installed = helm.objects_of(context.api, release);
-  wait_for_objects(context.api, installed, context.deadline(5min));
-  note_workloads(context.journal, work.key, paths_of(context.api, installed));
+  const Strings paths = work.addon.waits ? paths_of(context.api, helm.objects_of(context.api, release)) : Strings();
+  wait_for_objects(context.api, paths, context.deadline(5min));
+  note_workloads(context.journal, work, paths);
   owned.keep_only(beside);
 }
 
+bool follows_an_operator(const Cluster& cluster, const Journal& journal, const std::string& key) {
+  const Json workloads = journal.section(notes::workloads);
+  return std::ranges::any_of(cluster.addons,
+                             [&](const Addon& it) {
+                               return it.key() != key && workloads.contains(it.key()) &&
+                                      (!it.waits || !workloads[it.key()].empty());
+                             }) ||
+         (cluster.kubernetes.cni.key() != key && !workloads.value(cluster.kubernetes.cni.key(), Json()).empty());
+}
+
+void await_deletion(const Context& context, const Strings& paths, Duration timeout) {
+  WaitDisplay display(context.api);
+  wait_until("the deletion of its objects", timeout, [&]() -> Pending {
+    for (const auto& [path, object] : context.api.get_all(paths, Detail::metadata)) {
+      if (text_at(object, "/metadata/deletionTimestamp").empty()) continue;
+      display.show(path + " is still being deleted");
+      return path + " is still being deleted";
+    }
+    return {};
+  });
+}
+
 void uninstall_chart(const Context& context, const Helm& helm, const Release& release, Ownership& owned) {
-  for (const auto& path : paths_of(context.api, without_kept(helm.hooks_of(context.api, release)))) owned.claim(path);
+  owned.claim(paths_of(context.api, without_kept(helm.hooks_of(context.api, release))));
   helm.uninstall(context.api, release, context.deadline(5min));
   // The next add-on may be the same chart under another name.
-  for (const auto& path : owned.delete_all()) {
-    wait_until("the deletion of " + path, context.deadline(5min), [&]() -> Pending {
-      const auto object = context.api.get(path);
-      return object && !text_at(*object, "/metadata/deletionTimestamp").empty() ? Pending("it is still being deleted")
-                                                                                : std::nullopt;
-    });
+  await_deletion(context, owned.delete_all(), context.deadline(5min));
+}
+
+void remove_objects(const Context& context, const std::string& key, Ownership& owned) {
+  const Strings paths = owned.delete_all();
+  try {
+    await_deletion(context, paths, context.deadline(1min));
+  } catch (const Error& error) {
+    // The controller behind a finalizer may have gone with the add-on, and then no later `up` would get past this.
+    context.reporter.warn(
+        fmt::format("{}: {}. `kubectl describe` shows the finalizer that holds it.", key, error.message));
   }
 }
 
@@ -117,14 +158,23 @@ void Rollout::operator()(const step::ApplyManifest& step) const {
     if (!prepared.images.empty()) preload(prepared.images);
     run_step(context.reporter, work.addon.name, prepared.chart ? "install" : "apply", [&] {
       if (!work.is_cni) expect_pushed(prepared.pushed_images);
+      for (const auto& warning : unserved_in(prepared.objects, cluster, context.api))
+        context.reporter.warn(work.addon.name + ": " + warning);
       Ownership owned(context.api, context.journal, work.key);
       if (prepared.chart) return install_chart(context, supplies.helm.value(), work, prepared, owned);
-      Objects objects = prepared.objects;
-      if (work.addon.is_registry())
-        objects.insert(objects.begin(), registry_certificate(cluster, bootstrapper.authority()));
-      const Strings paths = apply_objects(context.api, objects, context.deadline(5min),
-                                          [&](const std::string& path) { owned.claim_if_new(path); });
-      note_workloads(context.journal, work.key, paths);
+      Objects of_registry;
+      if (work.addon.is_registry()) {
+        of_registry = prepared.objects;
+        of_registry.insert(of_registry.begin(), registry_certificate(cluster, bootstrapper.authority()));
+      }
+      const Strings paths =
+          apply_objects(context.api, work.addon.is_registry() ? of_registry : prepared.objects,
+                        {.timeout = context.deadline(5min),
+                         .waits = work.addon.waits,
+                         .follows_an_operator = follows_an_operator(cluster, context.journal, work.key),
+                         .origins = prepared.origins,
+                         .before_applying = [&](const Strings& next) { owned.claim_if_new(next); }});
+      note_workloads(context.journal, work, paths);
       owned.keep_only(paths);
     });
   });
@@ -139,7 +189,7 @@ void Rollout::operator()(const step::RemoveManifest& step) const {
   run_step(context.reporter, step.key, "remove", [&] {
     if (const auto release = Release::from_key(step.key))
       return uninstall_chart(context, means.supplies.helm.value(), *release, owned);
-    owned.delete_all();
+    remove_objects(context, step.key, owned);
   });
   owned.forget();
 }

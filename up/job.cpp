@@ -45,7 +45,9 @@ void keep(const Job& job, Reporter& reporter) {
   lifetime.runner.clear();
   lifetime.is_kept = true;
   set_lifetime(hypervisors, job.request.target.name, lifetime);
-  reporter.note(fmt::format("{0} is kept; `k8slab down {0}` removes it", job.request.target.name));
+  const std::string& name = job.request.target.name;
+  reporter.note(fmt::format("{0} is kept. To reach it: export KUBECONFIG={1}\n`k8slab down {0}` removes it", name,
+                            shell_quote(ClusterFolder(name).kubeconfig().string())));
 }
 
 void take_down(const Job& job, Reporter& reporter) {

@@ -1,27 +1,26 @@
 #include "up/ownership.h"
 
 #include <algorithm>
+#include <set>
 
 #include "bootstrap/notes.h"
 
 namespace k8slab {
 namespace {
 
-template <typename Predicate>
-bool any_path(const Json& paths_by_addon, const Predicate& holds) {
-  return std::ranges::any_of(paths_by_addon,
-                             [&](const Json& paths) { return std::ranges::any_of(paths.get<Strings>(), holds); });
-}
-
 /// An object may have moved to another add-on, or to another version of its API.
-bool is_listed(const std::string& path, const Json& paths_by_addon) {
-  return any_path(paths_by_addon, [&](const std::string& other) { return is_same_object(path, other); });
+std::set<std::string> all_listed(const Json& paths_by_addon) {
+  std::set<std::string> listed;
+  for (const auto& paths : paths_by_addon) {
+    for (const std::string path : paths) listed.insert(without_version(path));
+  }
+  return listed;
 }
 
-bool is_namespace_of_any(const std::string& path, const Json& paths_by_addon) {
+bool is_namespace_of_any(const std::string& path, const Strings& others) {
   const std::string inside = "/namespaces/" + Path(path).filename().string() + "/";
   return Path(path).parent_path() == "/api/v1/namespaces" &&
-         any_path(paths_by_addon, [&](const std::string& other) { return contains(other, inside); });
+         std::ranges::any_of(others, [&](const std::string& other) { return contains(other, inside); });
 }
 
 }  // namespace
@@ -41,32 +40,61 @@ Json Ownership::of_others() const {
   return others;
 }
 
-void Ownership::claim(const std::string& path) {
-  if (std::ranges::count(paths_, path) > 0) return;
-  paths_.push_back(path);
+void Ownership::claim(const Strings& paths) {
+  std::set<std::string> known(paths_.begin(), paths_.end());
+  std::ranges::copy_if(paths, std::back_inserter(paths_), [&](const auto& path) { return known.insert(path).second; });
   journal_.set(notes::objects, key_, paths_);
 }
 
-void Ownership::claim_if_new(const std::string& path) {
-  if (std::ranges::count(paths_, path) > 0) return;
-  if (is_listed(path, journal_.section(notes::objects)) || !api_.get(path)) claim(path);
+void Ownership::claim_if_new(Strings paths) {
+  const auto listed = all_listed(journal_.section(notes::objects));
+  Strings unlisted = paths;
+  std::erase_if(unlisted, [&](const std::string& path) { return listed.contains(without_version(path)); });
+  const auto found = api_.get_all(unlisted, Detail::metadata);
+  std::erase_if(paths, [&](const std::string& path) {
+    return found.contains(path) && text_at(found.at(path), "/metadata/deletionTimestamp").empty();
+  });
+  claim(paths);
 }
 
-void Ownership::keep_only(Strings paths) {
-  std::erase_if(paths, [&](const std::string& path) { return std::ranges::count(paths_, path) == 0; });
+void Ownership::keep_only(const Strings& paths) {
+  const std::set<std::string> wanted(paths.begin(), paths.end());
   Json current = of_others();
   current[key_] = paths;
-  std::erase_if(paths_, [&](const std::string& path) { return holds_data(path) || is_listed(path, current); });
-  delete_objects(api_, paths_);
-  paths_ = std::move(paths);
+  const auto listed = all_listed(current);
+  Strings kept;
+  Strings doomed;
+  for (const auto& path : paths_) {
+    if (wanted.contains(path) || is_namespace_of_any(path, paths)) {
+      kept.push_back(path);
+    } else if (!holds_data(path) && !listed.contains(without_version(path))) {
+      doomed.push_back(path);
+    }
+  }
+  delete_objects(api_, doomed);
+  paths_ = std::move(kept);
   journal_.set(notes::objects, key_, paths_);
+}
+
+bool Ownership::pass_on_namespace(const std::string& path) {
+  if (Path(path).parent_path() != "/api/v1/namespaces") return false;
+  const Json others = of_others();
+  for (const auto& [addon, listed] : others.items()) {
+    Strings paths = listed;
+    if (!is_namespace_of_any(path, paths)) continue;
+    paths.insert(paths.begin(), path);
+    journal_.set(notes::objects, addon, paths);
+    return true;
+  }
+  return false;
 }
 
 Strings Ownership::delete_all() {
-  const Json others = of_others();
+  const auto listed = all_listed(of_others());
   Strings doomed = paths_;
-  std::erase_if(doomed,
-                [&](const std::string& path) { return is_listed(path, others) || is_namespace_of_any(path, others); });
+  std::erase_if(doomed, [&](const std::string& path) {
+    return listed.contains(without_version(path)) || pass_on_namespace(path);
+  });
   delete_objects(api_, doomed);
   return doomed;
 }

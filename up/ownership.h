@@ -1,6 +1,6 @@
 #pragma once
 
-#include "addons/apply.h"
+#include "addons/object_paths.h"
 #include "core/journal.h"
 
 namespace k8slab {
@@ -11,17 +11,20 @@ class Ownership {
  public:
   Ownership(const KubeClient& api, Journal& journal, std::string key);
 
-  /// Call it before the object is applied, so that it is known even if the run is cut short.
-  void claim_if_new(const std::string& path);
-  void claim(const std::string& path);
+  /// Call it before the objects are applied, so that they are known even if the run is cut short.
+  void claim_if_new(Strings paths);
+  void claim(const Strings& paths);
   /// Deletes what the add-on had and has no longer, unless that holds data.
-  void keep_only(Strings paths);
-  /// Deletes all that no other add-on needs, and returns its paths. The journal knows the add-on until `forget`.
+  void keep_only(const Strings& paths);
+  /// Deletes all that no other add-on needs, and returns its paths. A namespace passes to one that has objects in it.
+  /// The journal knows the add-on until `forget`.
   Strings delete_all();
   void forget();
 
  private:
   Json of_others() const;
+  /// Returns whether it is a namespace that another add-on has objects in, and now has.
+  bool pass_on_namespace(const std::string& path);
 
   const KubeClient& api_;
   Journal& journal_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "addons/images.h"
 #include "clones/folder.h"
 #include "core/folders.h"
 #include "nodes/context.h"
@@ -129,6 +130,24 @@ void Session::fetch() {
     lock.digests[download.name] = download.sha256;
   lock.urls = fetcher.lasting_urls(cluster);
   means_.pins = {request_.file->path, lock};
+}
+
+std::map<std::string, Strings> Session::render_addons() {
+  std::map<std::string, Strings> images;
+  std::optional<Fetcher> fetcher;
+  for (const auto& step : plan_.all<step::ApplyManifest>()) {
+    const Addon& addon = step.work.addon;
+    if (!addon.is_own()) continue;
+    if (!fetcher)
+      fetcher.emplace(Cache(cache_folder()), *plan_.cluster, site_.hypervisors.front().platform.arch, reporter_);
+    try {
+      PreparedAddon rendered = render_addon(addon, *plan_.cluster, *fetcher);
+      images[step.work.key] = images_of(addon, rendered.objects);
+    } catch (const ConnectionError& error) {
+      warn_once(addon.name + " could not be checked: " + error.message);
+    }
+  }
+  return images;
 }
 
 void Session::begin_claiming() {

@@ -26,6 +26,8 @@ class Session : public Site {
   void run(const PlanStep& step) override;
 
   UpResult result() const;
+  /// Finds the mistakes in the user's add-ons that the plan applies, and returns their images.
+  std::map<std::string, Strings> render_addons();
 
  private:
   /// The guests' side of a run, which begins before the first of them is started.

@@ -21,7 +21,9 @@ UpResult plan_up(const Request& request, Reporter& reporter) {
   Session session(request, phases, reporter);
   session.plan();
   session.check();
-  return session.result();
+  UpResult result = session.result();
+  result.images = session.render_addons();
+  return result;
 }
 
 }  // namespace k8slab

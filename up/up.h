@@ -29,6 +29,8 @@ struct UpResult {
   std::vector<Phases::Timing> phases;
   /// The API is reached only through the hypervisor.
   bool tunnelled = false;
+  /// Only from `plan_up`: the images of each of the user's add-ons that would be applied.
+  std::map<std::string, Strings> images;
 };
 
 /// Returns when the cluster is Ready. `reached` tells how far it came, also after a failure.

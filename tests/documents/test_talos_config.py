@@ -73,7 +73,7 @@ PATCHES = """
       features: {kubePrism: {port: 0, enabled: false}}
       files: [{path: /var/a, op: create, permissions: 0o644, content: "one\\ntwo\\n"}]
     cluster:
-      network: {podSubnets: [10.200.0.0/16]}
+      network: {podSubnets: [10.244.0.0/16]}
       apiServer: {auditPolicy: {kind: Policy, rules: [{level: None}]}}
     ---
     machine:
@@ -150,8 +150,8 @@ def test_every_setting_is_valid(lab: Lab, release: str) -> None:
 @pytest.mark.parametrize(
     "patch, field, value",
     [
-        ("kind: HostnameConfig, hostname: other, auto: off", "HostnameConfig.hostname", "other"),
-        ("machine: {network: {hostname: other}}", "machine.network.hostname", "other"),
+        ("kind: HostnameConfig, hostname: lab-cp-0, auto: off", "HostnameConfig.hostname", "lab-cp-0"),
+        ("machine: {network: {hostname: lab-cp-0}}", "HostnameConfig.hostname", "lab-cp-0"),
         ("kind: TimeSyncConfig, ntp: {servers: [a.test]}", "TimeSyncConfig.ntp.servers", ["a.test"]),
         ("machine: {time: {servers: [a.test]}}", "machine.time.servers", ["a.test"]),
         (

@@ -5,6 +5,7 @@
 #include "cluster/variables.h"
 #include "core/archive.h"
 #include "core/error.h"
+#include "core/go_yaml.h"
 #include "core/http.h"
 #include "core/yaml.h"
 #include "images/bundle.h"
@@ -60,6 +61,9 @@ void parse(char kind, const std::string& text) {
   if (kind == 'c') describe(resolve({folder.path() / "cluster.yaml", text})).dump();
   if (kind == 'y') {
     for (const auto& document : parse_yaml_documents(text, "f")) to_yaml(to_tree(document));
+  }
+  if (kind == 'g') {
+    for (const auto& document : parse_go_yaml(text, "f")) to_go_yaml(go_tree(document, "f"));
   }
   if (kind == 't') parse_as_each_small_thing(text);
   if (kind == 'p') grpc_messages(text);

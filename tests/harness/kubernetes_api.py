@@ -67,6 +67,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         coredns = {
+            "apiVersion": "apps/v1",
             "kind": "Deployment",
             "spec": {"replicas": 2},
             "status": {"updatedReplicas": 2, "availableReplicas": 2},
@@ -78,6 +79,7 @@ class Handler(BaseHTTPRequestHandler):
             "pods": {"items": [] if "nodeName" in self.path else [{"status": {"conditions": READY}}] * 2},
             "nodes": {"items": [it for it in list(self.server.objects.values()) if it["kind"] == "Node"]},
         }
+        fixed["configmaps"] = {"items": [it for it in list(self.server.objects.values()) if it["kind"] == "ConfigMap"]}
         fixed["v1"] = {"resources": [{"kind": "ConfigMap", "name": "configmaps", "namespaced": True}]}
         self.answer({**self.server.objects, **fixed}.get(self.last_segment()))
 

@@ -11,14 +11,12 @@ import pytest
 import yaml
 
 from harness import libvirt
-from harness.control_plane import COREDNS, ControlPlane
+from harness.addons import cluster_without_kubelets, helm, write_addons
+from harness.control_plane import COREDNS
 from harness.lab import Lab
-from harness.programs import EXAMPLES, run, tool_folder, wait_for
+from harness.programs import EXAMPLES, run, wait_for
 from harness.small_mirror import FILES, SmallMirror, push_image
-from harness.talos_api import TalosCluster
-from harness.talos_stand_in import talos_stand_in
 
-TALOS = "name: lab\ndistro: talos\nnodes: [{role: control-plane, cpus: 1, memory: 1GiB}]\n"
 # No pod runs here, so this leaves out the hook's job and the web server's replica.
 NO_PODS = {"migration": "", "replicas": 0}
 HOOK = """
@@ -42,10 +40,6 @@ spec:
 """
 
 
-def helm(*words: object, **options: Any) -> str:
-    return run(tool_folder("helm") / "helm", *words, **options)
-
-
 @pytest.fixture(scope="module", autouse=True)
 def published(mirror: SmallMirror) -> None:
     """Version 0.1.0 of the example's chart, in a repository and in the registry."""
@@ -64,15 +58,8 @@ def chart(lab: Lab) -> Path:
 
 @pytest.fixture
 def cluster(lab: Lab) -> Iterator[None]:
-    with talos_stand_in(TalosCluster(), ControlPlane):
-        lab.write(TALOS)
-        lab.run("up", "--timeout", "2m")
-        lab.run("kubeconfig", "--output", "kubeconfig")
+    with cluster_without_kubelets(lab):
         yield
-
-
-def write_addons(lab: Lab, *addons: Any) -> None:
-    lab.write(TALOS + yaml.safe_dump({"addons": list(addons)}))
 
 
 def on_release(lab: Lab, *words: object) -> Any:
@@ -183,6 +170,25 @@ def test_kustomization_follows_its_base_and_keeps_a_namespace_that_a_chart_made(
     assert lab.kubectl("get", "configmaps", "-n", "shop", "-o", "jsonpath={.items[*].data.motd}") == "two"
 
 
+@pytest.mark.usefixtures("cluster")
+def test_chart_that_helm_takes_is_installed_and_removed(lab: Lab, chart: Path) -> None:
+    """It ignores its own .helmignore, holds its namespace, and has a workload that only its user moves on."""
+    before = everything(lab)
+    lab.write(".helmignore\ntemplates/old/*\n", "shop/.helmignore")
+    (chart / "templates/old").mkdir()
+    lab.write('{{ fail "a draft was rendered" }}', "shop/templates/old/draft.yaml")
+    lab.write("{apiVersion: v1, kind: Namespace, metadata: {name: shop}}", "shop/templates/space.yaml")
+    spec = {**COREDNS["spec"], "replicas": 1, "updateStrategy": {"type": "OnDelete"}}
+    vault = {**COREDNS, "kind": "StatefulSet", "metadata": {"name": "vault"}, "spec": spec}
+    lab.write(yaml.safe_dump(vault), "shop/templates/vault.yaml")
+    write_addons(lab, {"chart": "shop", "namespace": "shop", "values": NO_PODS})
+    assert lab.json("plan")["images"] == {"chart shop/shop": ["a", "busybox:1.37"]}
+    lab.run("up", "--timeout", "1m")
+    write_addons(lab)
+    lab.run("up", "--yes")
+    assert everything(lab) == before
+
+
 def test_lock_file_and_bundle_cover_charts_their_dependencies_and_images(lab: Lab, mirror: SmallMirror) -> None:
     (lab.folder / "umbrella").mkdir()
     dependency = {"name": "shop", "repository": "https://github.com/charts", "version": "~0.1"}
@@ -218,7 +224,7 @@ def test_lock_file_and_bundle_cover_charts_their_dependencies_and_images(lab: La
 def test_bad_input_is_refused_before_anything_is_made(lab: Lab) -> None:
     (lab.folder / "broken").mkdir()
     lab.write("resources: [absent.yaml]", "broken/kustomization.yaml")
-    lab.write("a: [", "broken/app.yaml")
+    lab.write("a: ]", "broken/app.yaml")
     published = {"chart": "shop", "repository": f"{FILES}/github.com/charts", "version": "0.1.0"}
     for addon, code, cause in [
         ({"kustomization": "broken"}, 2, "absent.yaml"),
@@ -228,7 +234,7 @@ def test_bad_input_is_refused_before_anything_is_made(lab: Lab) -> None:
         ({"chart": "oci://ghcr.io/charts/shop:0.2.0"}, 1, "manifests/0.2.0: HTTP 404"),
     ]:
         write_addons(lab, addon)
-        assert cause in lab.fails("up", code=code)
+        assert cause in lab.fails("up", code=code) and cause in lab.fails("plan", code=code)
     assert libvirt.everything() == set()
     write_addons(lab, {"manifest": "broken/app.yaml"})
     assert "broken/app.yaml:1:" in lab.fails("validate", code=2)

@@ -60,6 +60,7 @@ def test_talos_is_upgraded_and_then_kubernetes(lab: Lab, mirror: SmallMirror, gu
     mirror.publish_talos_images()
     container = {"name": "kube-proxy", "image": "registry.k8s.io/kube-proxy:v1.33.4"}
     guests.nodes["kube-proxy"] = {
+        "apiVersion": "apps/v1",
         "kind": "DaemonSet",
         "spec": {"template": {"spec": {"containers": [container]}}},
         "status": {"desiredNumberScheduled": 2, "updatedNumberScheduled": 2, "numberAvailable": 2},

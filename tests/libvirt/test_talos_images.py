@@ -69,6 +69,7 @@ def test_the_image_cache_follows_the_patches(lab: Lab) -> None:
     push_image("mine/etcd", "1.0")
     patch = "{etcd: {image: ghcr.io/mine/etcd:1.0}, proxy: {disabled: true}, network: {cni: {name: none}}}"
     lab.edit("patches: []", f"patches: [{{cluster: {patch}}}]")
+    lab.edit("kubernetes: {", "kubernetes: {cni: none, ")
     tags = tags_in(Path(lab.json("images", "pull")["payload"]))
     assert [it for it in tags if "etcd" in it or "proxy" in it or "flannel" in it] == ["ghcr.io/mine/etcd:1.0"]
 
@@ -81,7 +82,8 @@ def test_running_nodes_take_images_and_the_time(lab: Lab) -> None:
         lab.run("up")
         nodes = sorted(guests.apis)
         assert lab.json("load", "ghcr.io/mine/app:1.0")["loaded"] == nodes
-        assert lab.json("load", "ghcr.io/mine/app:1.0")["skipped"] == nodes
+        both = lab.json("load", "ghcr.io/mine/app:1.0", "busybox:1.37", "lab")
+        assert (both["skipped"], len(both["images"])) == (nodes, 2)
 
         started = time.time()
         lab.run("snapshot", "save", "clean")

@@ -1,5 +1,6 @@
 """The catalogue's CNIs and add-ons do their jobs, each with its makers' manifest and programs."""
 
+import json
 from pathlib import Path
 
 from harness.extras import needs
@@ -74,3 +75,25 @@ def test_calico(lab: Lab) -> None:
     bring_up(lab, "calico")
     assert annotations(lab, "projectcalico.org/IPv4Address") == ["10.17.3.10/24", "10.17.3.20/24"]
     expect_traffic_between_nodes(lab)
+
+
+def test_network_policy_denies_and_allows_traffic_on_the_built_in_network(lab: Lab) -> None:
+    needs("images/registry.k8s.io/networking/kube-network-policies:*")
+    bring_up(lab, "bridge", "kube-network-policies")
+    servers = [lab.hello_pod(node)["status"]["podIP"] for node in ("lab-cp-0", "lab-worker-0")]
+    lab.kubectl("run", "client", "--image=busybox:1.37", "--command", "--", "sleep", "1d")
+
+    def answers() -> int:
+        """One server is on the client's node, and the other is not."""
+        script = "; ".join(f"wget -qO- -T 5 http://{server}:8080/" for server in servers) + "; echo asked"
+        said = lab.try_kubectl("exec", "client", "--", "sh", "-c", script).stdout
+        return said.count("hello from") if "asked" in said else -1
+
+    wait_for("both servers", lambda: answers() == 2, 300)
+    friends = {"from": [{"podSelector": {"matchLabels": {"role": "friend"}}}]}
+    spec = {"podSelector": {"matchLabels": {"app": "hello"}}, "ingress": [friends]}
+    policy = {"apiVersion": "networking.k8s.io/v1", "kind": "NetworkPolicy", "metadata": {"name": "only"}, "spec": spec}
+    lab.kubectl("apply", "-f", lab.write(json.dumps(policy), "policy.json"))
+    wait_for("the policy to deny both", lambda: answers() == 0, 300)
+    lab.kubectl("label", "pod", "client", "role=friend")
+    wait_for("the policy to allow both", lambda: answers() == 2, 300)
