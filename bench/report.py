@@ -7,6 +7,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
+import addons
 import clusters
 import forwarding
 import growth
@@ -34,6 +35,10 @@ RATIOS = {
     "gcKept": ("gc, 30 kept", "gc, 3 kept", "at most 12"),
     "gcExpired": ("gc, 30 expired", "gc, 3 expired", "at most 12"),
     "files": ("plan, 200 nodes", "plan, 20 nodes", "at most 12"),
+    "smallApply": ("10 objects, k8slab", "10 objects, kubectl", ""),
+    "largeApply": ("1000 objects, k8slab", "1000 objects, kubectl", "at most 0.5"),
+    "unchangedApply": ("1000 objects, unchanged", "1000 objects, kubectl again", ""),
+    "chart": ("chart, k8slab", "chart, helm", "at most 1.1"),
     "unpacking": ("curl | xz -d", "images pull", "at least 0.8"),
     "forwarding": ("2 GiB, socat", "2 GiB, k8slab", "at least 0.9"),
 }
@@ -42,6 +47,7 @@ PARTS = {
     "snapshots": growth.measure_snapshots,
     "gc": growth.measure_gc,
     "files": growth.measure_files,
+    "addons": addons.measure,
     "unpacking": plumbing.measure_unpacking,
     "forwarding": forwarding.measure_forwarding,
     "clusters": clusters.measure,
@@ -65,11 +71,11 @@ def main() -> None:
     medians = samples.medians()
     ratios = {name: medians[top] / medians[bottom] for name, (top, bottom, _) in RATIOS.items() if top in medians}
     cpu = {name: statistics.median(values) for name, values in samples.qemu_seconds.items()}
-    print(f"\n{'Seconds':26}{'median':>8}{'least':>8}{'most':>8}{'QEMU CPU':>10}")
+    print(f"\n{'Seconds':30}{'median':>8}{'least':>8}{'most':>8}{'QEMU CPU':>10}")
     for name in sorted(medians, key=lambda name: (name.split("/")[0], "/" in name)):
         label, values = "  " + name.split("/")[1] if "/" in name else name, samples.values[name]
         used = f"{cpu[name]:10.1f}" if name in cpu else ""
-        print(f"  {label:24}{medians[name]:8.2f}{min(values):8.2f}{max(values):8.2f}{used}")
+        print(f"  {label:28}{medians[name]:8.2f}{min(values):8.2f}{max(values):8.2f}{used}")
     print("\nRatios:")
     for name, ratio in ratios.items():
         print(f"  {name:24}{ratio:8.3f}  {RATIOS[name][2]}")
