@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <atomic>
 #include <set>
 #include <span>
 #include <utility>
@@ -16,7 +15,6 @@
 namespace k8slab {
 namespace {
 
-constexpr std::size_t requests_at_once = 8;
 constexpr const char* definitions_path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 
 enum class Stage { definitions, built_in, admission, custom };
@@ -55,20 +53,14 @@ bool has_null_field(const Json& value) {
 /// To kubectl, null means that a field is absent. The server would take it for an empty text or a zero, so it is kept
 /// only where it removes a map or a list that the object has now.
 void drop_idle_nulls(Json& value, const Json& present) {
+  static const Json absent;
   for (std::size_t index = 0; value.is_array() && index < value.size(); ++index)
-    drop_idle_nulls(value[index], present.is_array() && index < present.size() ? present[index] : Json());
+    drop_idle_nulls(value[index], present.is_array() && index < present.size() ? present[index] : absent);
   for (auto it = value.begin(); value.is_object() && it != value.end();) {
-    const Json below = present.is_object() ? present.value(it.key(), Json()) : Json();
+    const Json& below = present.contains(it.key()) ? present[it.key()] : absent;
     drop_idle_nulls(*it, below);
     it = it->is_null() && !below.is_structured() ? value.erase(it) : std::next(it);
   }
-}
-
-Json apply_as_kubectl(const KubeClient& api, const std::string& path, const Json& object) {
-  if (!has_null_field(object)) return api.apply(path, object);
-  Json sent = object;
-  drop_idle_nulls(sent, api.get(path).value_or(Json()));
-  return api.apply(path, sent);
 }
 
 class Applier {
@@ -167,31 +159,28 @@ class Applier {
   }
 
   void apply_batch(std::span<Entry> batch) const {
-    // Each connection costs a busy API server as much as several objects do.
-    const std::size_t at_once = std::min(requests_at_once, batch.size() / 4);
-    std::atomic<bool> has_failed = false;
-    const auto try_it = [&](Entry& entry) {
-      try {
-        if (!has_failed) entry.applied = apply_as_kubectl(api_, entry.path, *entry.object);
-      } catch (const ApiError&) {
-        has_failed = true;
-      }
-    };
-    if (at_once > 1) for_each_parallel(batch, try_it, at_once);
-    // One that was refused may only have overtaken another that it needs, so the rest go in their order.
-    for (auto& entry : batch) {
-      if (entry.applied.is_null() || is_leaving(entry.applied)) apply_one(entry);
+    Strings with_nulls;
+    for (const auto& entry : batch) {
+      if (has_null_field(*entry.object)) with_nulls.push_back(entry.path);
+    }
+    auto present = api_.get_all(with_nulls);
+    std::vector<std::pair<std::string, Json>> sent;
+    for (const auto& entry : batch)
+      drop_idle_nulls(sent.emplace_back(entry.path, *entry.object).second, present[entry.path]);
+    auto applied = api_.try_applying(sent);
+    // One that was refused may only have overtaken another that it needs, so those go again in their order.
+    for (std::size_t index = 0; index < batch.size(); ++index) {
+      Entry& entry = batch[index];
+      entry.applied = std::move(applied[index]);
+      if (entry.applied.is_null() || is_leaving(entry.applied)) apply_one(entry, sent[index].second);
     }
   }
 
-  static bool is_leaving(const Json& object) { return !text_at(object, "/metadata/deletionTimestamp").empty(); }
-
-  void apply_one(Entry& entry) const {
-    const Json& object = *entry.object;
+  void apply_one(Entry& entry, const Json& object) const {
     WaitDisplay display(api_);
     const auto attempt = [&]() -> Pending {
       try {
-        entry.applied = apply_as_kubectl(api_, entry.path, object);
+        entry.applied = api_.apply(entry.path, object);
         return is_leaving(entry.applied) ? Pending("an earlier one of its name is being deleted") : std::nullopt;
       } catch (const ApiError& error) {
         if (is_only_early(error)) return error.words;

@@ -12,6 +12,7 @@ import clusters
 import forwarding
 import growth
 import plumbing
+import transfers
 from harness.lab import Lab
 from harness.programs import PROJECT
 from samples import Samples
@@ -39,6 +40,10 @@ RATIOS = {
     "largeApply": ("1000 objects, k8slab", "1000 objects, kubectl", "at most 0.5"),
     "unchangedApply": ("1000 objects, unchanged", "1000 objects, kubectl again", ""),
     "chart": ("chart, k8slab", "chart, helm", "at most 1.1"),
+    "smallLoad": ("1 MiB, load", "1 MiB, ssh and ctr", "at most 1"),
+    "largeLoad": ("500 MiB, load", "500 MiB, ssh and ctr", "at most 1"),
+    "smallCopy": ("1 MiB, cp", "1 MiB, scp", "at most 1"),
+    "largeCopy": ("500 MiB, cp", "500 MiB, scp", "at most 1"),
     "unpacking": ("curl | xz -d", "images pull", "at least 0.8"),
     "forwarding": ("2 GiB, socat", "2 GiB, k8slab", "at least 0.9"),
 }
@@ -50,20 +55,21 @@ PARTS = {
     "addons": addons.measure,
     "unpacking": plumbing.measure_unpacking,
     "forwarding": forwarding.measure_forwarding,
+    "transfers": transfers.measure,
     "clusters": clusters.measure,
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser()
-    parser.add_argument("--rounds", type=int, default=3, help="of the clusters; the quick parts get at least 3")
+    parser.add_argument("--rounds", type=int, default=3, help="of the parts that boot Kubernetes; the others get at least 3")
     parser.add_argument("--parts", default=",".join(PARTS))
     arguments = parser.parse_args()
 
     samples = Samples()
     for part in arguments.parts.split(","):
         print(f"{part}:")
-        rounds = arguments.rounds if part == "clusters" else max(arguments.rounds, 3)
+        rounds = arguments.rounds if part in ("transfers", "clusters") else max(arguments.rounds, 3)
         PARTS[part](Lab(Path(tempfile.mkdtemp(prefix="bench"))), samples, rounds)
 
     peak = max(samples.values.pop("peak MB", [0]))

@@ -255,6 +255,7 @@ struct Cluster {
 };
 
 inline constexpr int api_port = 6443;
+inline constexpr const char* runtime_socket = "unix:///run/containerd/containerd.sock";
 /// On the first control plane, and by default on this machine.
 inline constexpr int registry_port = 5001;
 inline constexpr const char* registry_addon = "k8slab-registry";

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "cluster/sections.h"
@@ -24,7 +22,6 @@ constexpr const char* by_service_subnet = "set kubernetes.serviceSubnet instead"
 constexpr const char* by_vip = "set kubernetes.vip instead";
 constexpr const char* by_address = "set the node's `interfaces` instead";
 constexpr const char* by_name = "set the group's `name` instead";
-constexpr const char* runtime_socket = "unix:///run/containerd/containerd.sock";
 
 Json value_at(Json tree, const std::string& path) {
   for (const auto& key : split(path, '.')) {
@@ -64,7 +61,7 @@ void check_kubeadm_patch(const Field& patch, const Json& tree, const Cluster& cl
   const std::string services = listed(cluster.kubernetes.service_subnets);
   const std::string port = std::to_string(api_port);
   const std::string by_ports = "to reach the API at another port, use `ports`";
-  const std::string endpoint = cluster.kubernetes.vip ? fmt::format("{}:{}", cluster.kubernetes.vip->str(), port) : "";
+  const std::string endpoint = cluster.kubernetes.vip ? api_endpoint(*cluster.kubernetes.vip).str() : "";
   refuse_changes(patch, tree,
                  {{"networking.podSubnet", pods, by_pod_subnet},
                   {"controllerManager.extraArgs.cluster-cidr", pods, by_pod_subnet},

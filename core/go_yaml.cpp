@@ -10,10 +10,12 @@
 #include <cmath>
 #include <limits>
 #include <regex>
+#include <utility>
 
 #include "core/digest.h"
 #include "core/handle.h"
 #include "core/text.h"
+#include "core/yaml.h"
 #include "core/yaml_builder.h"
 
 namespace k8slab {
@@ -56,8 +58,13 @@ UsageError syntax_error(const yaml_parser_t& parser, std::string_view text, cons
     const auto line = std::ranges::count(text.substr(0, parser.problem_offset), '\n') + 1;
     return yaml_error(source, {static_cast<int>(line), 1}, problem + "; save the file as plain text in UTF-8");
   }
-  const YamlPlace place{static_cast<int>(parser.problem_mark.line) + 1,
-                        static_cast<int>(parser.problem_mark.column) + 1};
+  // A bracket or a quote that was left open is missed only past the last line.
+  const auto last_line = std::ranges::count(text.substr(0, text.find_last_not_of(" \t\r\n")), '\n');
+  const auto is_in_text = [&](const yaml_mark_t& it) { return std::cmp_less_equal(it.line, last_line); };
+  const yaml_mark_t& mark = is_in_text(parser.problem_mark) ? parser.problem_mark : parser.context_mark;
+  const YamlPlace place = is_in_text(mark)
+                              ? YamlPlace{static_cast<int>(mark.line) + 1, static_cast<int>(mark.column) + 1}
+                              : YamlPlace{static_cast<int>(last_line) + 1, 1};
   return yaml_error(source, place, slip_before(text, place.line).value_or(problem));
 }
 
@@ -119,7 +126,7 @@ Json go_scalar(const YamlNode& node, const std::string& source) {
 }
 
 std::string go_key(const Json& scalar) {
-  if (!scalar.is_number_float()) return scalar.is_string() ? scalar.get<std::string>() : scalar.dump();
+  if (!scalar.is_number_float()) return scalar_text(scalar);
   const auto value = scalar.get<float>();
   const bool has_exponent = value != 0 && (std::abs(value) < 1e-4F || std::abs(value) >= 1e6F);
   std::array<char, 32> text{};

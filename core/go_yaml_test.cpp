@@ -31,6 +31,8 @@ TEST(GoYaml, MistakesHaveTheirPlace) {
                         {"a: !!int x", "f:1:4: !!int must"},
                         {"a:\n\tb: 1", "f:2:1: indent with spaces"},
                         {"a: 1\nb: caf\xE9 x", "f:2:1: not valid YAML"},
+                        {"a: 1\nb: [", "f:2:1: not valid YAML"},
+                        {"a: 'x\nb: 1\n\n", "f:1:4: "},
                         {"a: *b", "no anchor"},
                         {std::string(500'000, '['), "128 levels"},
                         {"{\"a\": " + std::string(500'000, '['), "128 levels"}};

@@ -106,34 +106,43 @@ void choose_proxy(CURL* curl, const std::string& url) {
     curl_easy_setopt(curl, CURLOPT_PROXY, proxy->c_str());
 }
 
-/// A client of libcurl's for one request. One that is `kept` serves later requests, on any thread, with its
-/// connections.
-class CurlClient {
+/// libcurl's connections. Those that are `kept` serve later requests, on any thread.
+class Connections {
  public:
-  explicit CurlClient(bool is_kept) : is_kept_(is_kept) {
+  explicit Connections(bool is_kept) : is_kept_(is_kept) {
     const std::scoped_lock lock(idle().mutex);
-    auto& clients = idle().clients;
-    if (!is_kept || clients.empty()) clients.emplace_back(curl_easy_init());
-    handle_ = std::move(clients.back());
-    clients.pop_back();
+    auto& handles = idle().handles;
+    if (!is_kept || handles.empty()) handles.emplace_back(curl_multi_init());
+    handle_ = std::move(handles.back());
+    handles.pop_back();
+    // By default it would close them as soon as it has no transfer.
+    curl_multi_setopt(get(), CURLMOPT_MAXCONNECTS, 16L);
   }
-  CurlClient(const CurlClient&) = delete;
-  CurlClient& operator=(const CurlClient&) = delete;
-  ~CurlClient() {
+  Connections(const Connections&) = delete;
+  Connections& operator=(const Connections&) = delete;
+  ~Connections() {
     if (!is_kept_) return;
-    curl_easy_reset(handle_.get());
     const std::scoped_lock lock(idle().mutex);
-    idle().clients.push_back(std::move(handle_));
+    idle().handles.push_back(std::move(handle_));
   }
 
-  CURL* get() const { return handle_.get(); }
+  CURLM* get() const { return handle_.get(); }
+
+  /// Runs its transfers until one has ended.
+  std::pair<CURL*, CURLcode> await_any() const {
+    for (int count = 0;; curl_multi_poll(get(), nullptr, 0, 100, nullptr)) {
+      if (const CURLMcode code = curl_multi_perform(get(), &count); code != CURLM_OK)
+        throw Error(curl_multi_strerror(code));
+      if (const CURLMsg* ended = curl_multi_info_read(get(), &count)) return {ended->easy_handle, ended->data.result};
+    }
+  }
 
  private:
   struct Idle {
     // So that OpenSSL is set up before this, and therefore torn down after it.
     CURLcode set_up = curl_global_init(CURL_GLOBAL_DEFAULT);
     std::mutex mutex;
-    std::vector<Handle<CURL, curl_easy_cleanup>> clients;
+    std::vector<Handle<CURLM, curl_multi_cleanup>> handles;
   };
 
   static Idle& idle() {
@@ -142,7 +151,7 @@ class CurlClient {
   }
 
   bool is_kept_;
-  Handle<CURL, curl_easy_cleanup> handle_;
+  Handle<CURLM, curl_multi_cleanup> handle_;
 };
 
 void configure(CURL* curl, const HttpRequest& request) {
@@ -184,6 +193,68 @@ void configure(CURL* curl, const HttpRequest& request) {
   }
 }
 
+/// One request, from when it is handed to libcurl.
+class Transfer {
+ public:
+  Transfer(const Connections& connections, const HttpRequest& request)
+      : connections_(connections), curl_(curl_easy_init()), exchange_{curl_.get(), request} {
+    log_debug(request.method + " " + printable_url(request.url));
+    for (const auto& header : request.headers) {
+      if (header.find_first_of("\r\n") != std::string::npos) throw Error("refusing to send a header with a line break");
+      headers_.reset(curl_slist_append(headers_.release(), header.c_str()));
+    }
+    if (request.connect_to) redirection_.reset(curl_slist_append(nullptr, ("::" + request.connect_to->str()).c_str()));
+    CURL* curl = curl_.get();
+    configure(curl, request);
+    curl_easy_setopt(curl, CURLOPT_PIPEWAIT, 1L);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers_.get());
+    curl_easy_setopt(curl, CURLOPT_CONNECT_TO, redirection_.get());
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, reason_.data());
+    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, receive_header);
+    curl_easy_setopt(curl, CURLOPT_HEADERDATA, &exchange_);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive_body);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &exchange_);
+    curl_easy_setopt(curl, CURLOPT_READFUNCTION, send_body);
+    curl_easy_setopt(curl, CURLOPT_READDATA, &exchange_);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, abort_if_cancelled);
+    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &exchange_);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+    curl_multi_add_handle(connections.get(), curl);
+  }
+  Transfer(const Transfer&) = delete;
+  Transfer& operator=(const Transfer&) = delete;
+  ~Transfer() { curl_multi_remove_handle(connections_.get(), curl_.get()); }
+
+  bool is(CURL* curl) const { return curl == curl_.get(); }
+
+  HttpResponse finish(CURLcode code) {
+    if (exchange_.failure) std::rethrow_exception(exchange_.failure);
+    curl_easy_getinfo(curl_.get(), CURLINFO_RESPONSE_CODE, &exchange_.response.status);
+    // A refusal stands without its body; a registry's 416 promises one that it never sends.
+    const bool is_cut_refusal = code == CURLE_PARTIAL_FILE && exchange_.response.status >= 400;
+    if (code == CURLE_OK || is_cut_refusal) return std::move(exchange_.response);
+    const std::string& url = exchange_.request.url;
+    // libcurl's reason would quote the part of the password that it took for the host.
+    if (has_unescaped_login(url)) {
+      throw Error(fmt::format("{}: {}", printable_url(url), curl_easy_strerror(code)),
+                  "Write the special characters of the URL's password as %XX, such as %2F for a slash.");
+    }
+    const auto message =
+        fmt::format("{}: {}", printable_url(url), reason_[0] != '\0' ? reason_.data() : curl_easy_strerror(code));
+    if (code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_URL_MALFORMAT || code == CURLE_TOO_MANY_REDIRECTS)
+      throw Error(message);
+    throw ConnectionError(message);
+  }
+
+ private:
+  const Connections& connections_;
+  Handle<curl_slist, curl_slist_free_all> headers_;
+  Handle<curl_slist, curl_slist_free_all> redirection_;
+  std::array<char, CURL_ERROR_SIZE> reason_{};
+  Handle<CURL, curl_easy_cleanup> curl_;
+  Exchange exchange_;
+};
+
 }  // namespace
 
 std::string HttpResponse::header(const std::string& name) const {
@@ -192,54 +263,30 @@ std::string HttpResponse::header(const std::string& name) const {
 }
 
 HttpResponse send(const HttpRequest& request) {
-  log_debug(request.method + " " + printable_url(request.url));
   // A node's API is polled, and a handshake for each poll would slow a node that is starting.
-  const CurlClient client(request.keep_connection);
-  CURL* curl = client.get();
-  Handle<curl_slist, curl_slist_free_all> headers;
-  for (const auto& header : request.headers) {
-    if (header.find_first_of("\r\n") != std::string::npos) throw Error("refusing to send a header with a line break");
-    headers.reset(curl_slist_append(headers.release(), header.c_str()));
-  }
+  const Connections connections(request.keep_connection);
+  Transfer transfer(connections, request);
+  return transfer.finish(connections.await_any().second);
+}
 
-  const Handle<curl_slist, curl_slist_free_all> redirection(
-      request.connect_to ? curl_slist_append(nullptr, ("::" + request.connect_to->str()).c_str()) : nullptr);
-
-  Exchange exchange{curl, request};
-  std::array<char, CURL_ERROR_SIZE> reason{};
-  configure(curl, request);
-  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
-  curl_easy_setopt(curl, CURLOPT_CONNECT_TO, redirection.get());
-  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, reason.data());
-  curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, receive_header);
-  curl_easy_setopt(curl, CURLOPT_HEADERDATA, &exchange);
-  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive_body);
-  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &exchange);
-  curl_easy_setopt(curl, CURLOPT_READFUNCTION, send_body);
-  curl_easy_setopt(curl, CURLOPT_READDATA, &exchange);
-  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, abort_if_cancelled);
-  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &exchange);
-  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-
-  const CURLcode code = curl_easy_perform(curl);
-  if (exchange.failure) std::rethrow_exception(exchange.failure);
-  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &exchange.response.status);
-  // A refusal stands without its body; a registry's 416 promises one that it never sends.
-  const bool is_cut_refusal = code == CURLE_PARTIAL_FILE && exchange.response.status >= 400;
-  if (code != CURLE_OK && !is_cut_refusal) {
-    // libcurl's reason would quote the part of the password that it took for the host.
-    if (has_unescaped_login(request.url)) {
-      throw Error(fmt::format("{}: {}", printable_url(request.url), curl_easy_strerror(code)),
-                  "Write the special characters of the URL's password as %XX, such as %2F for a slash.");
+std::vector<HttpResponse> send_together(const std::vector<HttpRequest>& requests, std::size_t at_once) {
+  const Connections connections(true);
+  std::vector<HttpResponse> responses(requests.size());
+  std::map<std::size_t, Transfer> running;
+  for (std::size_t next = 0; next < requests.size() || !running.empty();) {
+    for (; next < requests.size() && running.size() < at_once; ++next)
+      running.try_emplace(next, connections, requests[next]);
+    const auto ending = connections.await_any();
+    const auto ended = std::ranges::find_if(running, [&](const auto& it) { return it.second.is(ending.first); });
+    try {
+      responses[ended->first] = ended->second.finish(ending.second);
+    } catch (const ConnectionError& error) {
+      log_debug(error.message);
+      next = requests.size();
     }
-    const auto message =
-        fmt::format("{}: {}", printable_url(request.url), reason[0] != '\0' ? reason.data() : curl_easy_strerror(code));
-    if (code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_URL_MALFORMAT || code == CURLE_TOO_MANY_REDIRECTS) {
-      throw Error(message);
-    }
-    throw ConnectionError(message);
+    running.erase(ended);
   }
-  return std::move(exchange.response);
+  return responses;
 }
 
 std::string url_encode(std::string_view text) {

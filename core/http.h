@@ -57,6 +57,10 @@ struct HttpRequest {
 /// Returns any status. Throws `ConnectionError` where another attempt may succeed.
 HttpResponse send(const HttpRequest& request);
 
+/// Side by side, which takes one connection to a server with HTTP/2. Once a request has had no answer, no further one
+/// is sent; the status of all these is 0.
+std::vector<HttpResponse> send_together(const std::vector<HttpRequest>& requests, std::size_t at_once);
+
 std::string url_encode(std::string_view text);
 std::string url_decode(std::string_view text);
 

@@ -17,11 +17,15 @@ bool includes_api_path(const std::string& mirror) {
   return contains(mirror + "/", "/v2/");
 }
 
+std::string registry_host(const std::string& registry) {
+  return registry == "docker.io" ? "registry-1.docker.io" : registry;
+}
+
 std::string registry_api(const StringMap& mirrors, const std::string& registry) {
   if (const auto mirror = mirrors.find(registry); mirror != mirrors.end()) {
     return mirror->second + (includes_api_path(mirror->second) ? "" : "/v2");
   }
-  return mirrored_url(mirrors, "https://" + (registry == "docker.io" ? "registry-1.docker.io" : registry) + "/v2");
+  return mirrored_url(mirrors, "https://" + registry_host(registry) + "/v2");
 }
 
 StringMap registry_mirrors_for_nodes(const StringMap& mirrors) {

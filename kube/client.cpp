@@ -26,7 +26,22 @@ std::string reason_in(const HttpResponse& response) {
   return failed.empty() ? tail(response.body, 1) : join(failed, "; ");
 }
 
+constexpr std::size_t requests_at_once = 16;
+constexpr const char* apply_type = "application/apply-patch+yaml";
+/// Applying refuses unknown fields in any case. Validation would only parse the body again, to look for repeated keys.
+constexpr const char* apply_options = "?fieldManager=k8slab&force=true&fieldValidation=Ignore";
 constexpr const char* replacing_manager = "k8slab-replace";
+
+/// Null if it was once replaced: what that has set would stay, though the object lacks it now.
+Json applied_in(const std::string& response) {
+  Json applied = Json::parse(response);
+  const bool was_replaced = std::ranges::any_of(applied["metadata"]["managedFields"], [](const Json& entry) {
+    return entry.value("manager", "") == replacing_manager;
+  });
+  if (was_replaced) return nullptr;
+  applied["metadata"].erase("managedFields");
+  return applied;
+}
 
 /// Server-side apply refuses some objects that are valid, such as a pod with two variables of one name.
 bool defeats_server_side_apply(const std::string& reason) {
@@ -53,18 +68,45 @@ Json KubeClient::kubeconfig() const {
   return config;
 }
 
-std::string KubeClient::call(const std::string& method, const std::string& path, const std::string& content_type,
-                             const std::optional<std::string>& body, Detail detail) const {
+HttpRequest KubeClient::request_for(const std::string& method, const std::string& path, const std::string& content_type,
+                                    const std::optional<std::string>& body, Detail detail) const {
   const std::string preferred =
       detail == Detail::whole ? "" : "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1, ";
-  auto response = send({.url = url_ + path,
-                        .method = method,
-                        .headers = {"Accept: " + preferred + "application/json, */*", "Content-Type: " + content_type},
-                        .body = body,
-                        .tls = credentials_,
-                        .connect_to = endpoint_,
-                        .keep_connection = true,
-                        .timeout = std::clamp<Duration>(patience_, 5s, 60s)});
+  return {.url = url_ + path,
+          .method = method,
+          .headers = {"Accept: " + preferred + "application/json, */*", "Content-Type: " + content_type},
+          .body = body,
+          .tls = credentials_,
+          .connect_to = endpoint_,
+          .keep_connection = true,
+          .timeout = std::clamp<Duration>(patience_, 5s, 60s)};
+}
+
+std::map<std::string, std::string> KubeClient::try_reading(const Strings& paths) const {
+  std::vector<HttpRequest> requests;
+  for (const auto& path : paths) requests.push_back(request_for("GET", path));
+  auto responses = send_together(requests, requests_at_once);
+  std::map<std::string, std::string> texts;
+  for (std::size_t index = 0; index < paths.size(); ++index) {
+    if (responses[index].ok()) texts[paths[index]] = std::move(responses[index].body);
+  }
+  return texts;
+}
+
+std::vector<Json> KubeClient::try_applying(const std::vector<std::pair<std::string, Json>>& objects) const {
+  std::vector<HttpRequest> requests;
+  requests.reserve(objects.size());
+  for (const auto& [path, object] : objects)
+    requests.push_back(request_for("PATCH", path + apply_options, apply_type, to_go_yaml(object)));
+  std::vector<Json> applied;
+  for (const auto& response : send_together(requests, requests_at_once))
+    applied.push_back(response.ok() ? applied_in(response.body) : Json());
+  return applied;
+}
+
+std::string KubeClient::call(const std::string& method, const std::string& path, const std::string& content_type,
+                             const std::optional<std::string>& body, Detail detail) const {
+  auto response = send(request_for(method, path, content_type, body, detail));
   if (response.ok()) return std::move(response.body);
   const std::string reason = reason_in(response);
   const auto message = fmt::format("{} {}: HTTP {}: {}", method, printable_url(path), response.status, reason);
@@ -140,12 +182,8 @@ std::map<std::string, Json> KubeClient::get_all(const Strings& paths, Detail det
 
 Json KubeClient::apply(const std::string& path, const Json& object) const {
   try {
-    Json applied = Json::parse(call_patiently("PATCH", path + "?fieldManager=k8slab&force=true",
-                                              "application/apply-patch+yaml", to_go_yaml(object)));
-    // What an earlier `replace` has set would stay, though the object lacks it now.
-    if (std::ranges::none_of(applied["metadata"]["managedFields"],
-                             [](const Json& entry) { return entry.value("manager", "") == replacing_manager; }))
-      return applied;
+    Json applied = applied_in(call_patiently("PATCH", path + apply_options, apply_type, to_go_yaml(object)));
+    if (!applied.is_null()) return applied;
   } catch (const ApiError& error) {
     if (!defeats_server_side_apply(error.words)) throw;
   }

@@ -41,11 +41,18 @@ class KubeClient {
   /// An object that is already gone is no error.
   void remove(const std::string& path) const;
 
+  /// One attempt at each, side by side. Has the texts of those that succeeded, by path.
+  std::map<std::string, std::string> try_reading(const Strings& paths) const;
+  /// The same for objects with their paths. Has null for each that is left to `apply`.
+  std::vector<Json> try_applying(const std::vector<std::pair<std::string, Json>>& objects) const;
+
   /// One attempt. Throws `ConnectionError` where another may succeed, and otherwise `ApiError`.
   std::string call(const std::string& method, const std::string& path, const std::string& content_type = {},
                    const std::optional<std::string>& body = {}, Detail detail = Detail::whole) const;
 
  private:
+  HttpRequest request_for(const std::string& method, const std::string& path, const std::string& content_type = {},
+                          const std::optional<std::string>& body = {}, Detail detail = Detail::whole) const;
   std::optional<Json> get(const std::string& path, Detail detail) const;
   Json replace(const std::string& path, Json object) const;
   std::string call_patiently(const std::string& method, const std::string& path, const std::string& content_type = {},

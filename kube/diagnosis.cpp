@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/log.h"
+#include "kube/kinds.h"
 #include "kube/readiness.h"
 
 namespace k8slab {
@@ -38,8 +39,8 @@ struct Workload {
     return name.empty() || other == name || other.starts_with((name + "-").substr(0, 57));
   }
   bool is_held_back_by(const Json& pod) const {
-    return text_at(pod, "/metadata/namespace") == space && owns(text_at(pod, "/metadata/name")) &&
-           field_at(pod, "/metadata/deletionTimestamp").is_null() && !trouble_of(pod).empty();
+    return text_at(pod, "/metadata/namespace") == space && owns(text_at(pod, "/metadata/name")) && !is_leaving(pod) &&
+           !trouble_of(pod).empty();
   }
 };
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "kube/kinds.h"
+
 namespace k8slab {
 namespace {
 
@@ -47,7 +49,7 @@ void drain(const KubeClient& api, const std::string& node, Duration timeout) {
     Pending pending;
     for (const auto& pod : api.list("/api/v1/pods?fieldSelector=spec.nodeName%3D" + node)) {
       if (stays(pod)) continue;
-      if (field_at(pod, "/metadata/deletionTimestamp").is_null()) evict(api, pod);
+      if (!is_leaving(pod)) evict(api, pod);
       pending = "the pod " + text_at(pod, "/metadata/name") + " is still there";
     }
     return pending;

@@ -46,6 +46,10 @@ std::string pod_spec_pointer(const Json& object) {
   return with_templates.contains(kind) ? "/spec/template/spec" : "";
 }
 
+bool is_leaving(const Json& object) {
+  return !field_at(object, "/metadata/deletionTimestamp").is_null();
+}
+
 std::string title_of(const Json& object) {
   return text_at(object, "/kind") + " " + text_at(object, "/metadata/name");
 }

@@ -16,6 +16,9 @@ bool is_built_in_group(const std::string& group);
 /// The JSON pointer to the spec of the pods that a built-in kind makes; empty for any other.
 std::string pod_spec_pointer(const Json& object);
 
+/// Whether it has been deleted, and only waits for its finalizers or its containers.
+bool is_leaving(const Json& object);
+
 /// As in "Deployment shop".
 std::string title_of(const Json& object);
 

@@ -15,6 +15,14 @@ long count_at(const Json& object, const std::string& pointer) {
   return value.is_number() ? value.get<long>() : 0;
 }
 
+constexpr const char* not_seen_yet = "its controller has not seen it yet";
+
+/// Whether this status, or condition, was written for an earlier form of the object.
+bool is_behind(const Json& status, const Json& object) {
+  return field_at(status, "/observedGeneration").is_number() &&
+         count_at(status, "/observedGeneration") < count_at(object, "/metadata/generation");
+}
+
 /// How many pods are to keep their old template for as long as nobody deletes them.
 long left_as_they_are(const Json& object, long wanted) {
   if (text_at(object, "/spec/updateStrategy/type") == "OnDelete") return wanted;
@@ -22,9 +30,7 @@ long left_as_they_are(const Json& object, long wanted) {
 }
 
 Pending unready_replicas(const Json& object, long wanted, const std::string& updated, const std::string& available) {
-  if (count_at(object, "/status/observedGeneration") < count_at(object, "/metadata/generation")) {
-    return "its controller has not seen it yet";
-  }
+  if (count_at(object, "/status/observedGeneration") < count_at(object, "/metadata/generation")) return not_seen_yet;
   const long current = count_at(object, updated) + left_as_they_are(object, wanted);
   const long ready = std::min(current, count_at(object, available));
   if (ready < wanted) return fmt::format("{} of {} pods are available", ready, wanted);
@@ -41,15 +47,10 @@ bool is_held(const Json& object) {
 }
 
 Pending unready_by_convention(const Json& object) {
-  const Json seen = field_at(object, "/status/observedGeneration");
-  if (seen.is_number() && seen.get<long>() < count_at(object, "/metadata/generation"))
-    return "its controller has not seen it yet";
+  if (is_behind(field_at(object, "/status"), object)) return not_seen_yet;
   for (const auto& condition : field_at(object, "/status/conditions")) {
-    if (text_at(condition, "/type") != "Ready") continue;
-    const Json judged = field_at(condition, "/observedGeneration");
-    if (judged.is_number() && judged.get<long>() < count_at(object, "/metadata/generation"))
-      return "its controller has not seen it yet";
-    return unmet_condition(object, "Ready");
+    if (text_at(condition, "/type") == "Ready")
+      return is_behind(condition, object) ? not_seen_yet : unmet_condition(object, "Ready");
   }
   return std::nullopt;
 }

@@ -9,6 +9,7 @@
 #include "core/log.h"
 #include "core/yaml.h"
 #include "kube/diagnosis.h"
+#include "kube/kinds.h"
 #include "kube/readiness.h"
 #include "kube/waiting.h"
 #include "nodes/link/link.h"
@@ -30,6 +31,21 @@ struct NotYet : ConnectionError {
   const Instance* node = nullptr;
   Json metadata;
 };
+
+constexpr const char* health_path = "/readyz";
+constexpr const char* nodes_path = "/api/v1/nodes";
+constexpr const char* pods_path = "/api/v1/pods";
+constexpr const char* proxy_path = "/apis/apps/v1/namespaces/kube-system/daemonsets/kube-proxy";
+constexpr const char* dns_path = "/apis/apps/v1/namespaces/kube-system/deployments/coredns";
+constexpr const char* dns_endpoints_path =
+    "/apis/discovery.k8s.io/v1/namespaces/kube-system/endpointslices?labelSelector=kubernetes.io/"
+    "service-name%3Dkube-dns";
+constexpr const char* account_path = "/api/v1/namespaces/default/serviceaccounts/default";
+
+/// This takes the way of `kubectl exec`, through the API to the kubelet and its runtime.
+std::string running_pods_path(const Instance& node) {
+  return fmt::format("/api/v1/nodes/{}/proxy/runningpods/", node.guest.name);
+}
 
 class ReadyWatch {
  public:
@@ -65,76 +81,64 @@ class ReadyWatch {
   }
 
  private:
-  /// What the API says, which may be from before a reboot.
-  struct Statuses {
-    StringMap boots;
-    Json pods;
-  };
-
-  /// The cheap questions come first, since they are repeated while the nodes are at their busiest. But a cluster that
-  /// was resumed is Ready at the first look, and its kubelets are the slowest to answer, so that look asks them at
-  /// once.
+  /// The cheap questions come first, since they are repeated while the nodes are at their busiest.
   void look() {
     look_at_machines();
     if (wait_.extent == Extent::api) return look_at_api();
-    Statuses statuses;
-    std::map<std::string, Json> running;
-    const Task read = [&] { statuses = read_statuses(); };
-    if (std::exchange(is_first_look_, false)) {
-      run_parallel({read, [&] { running = ask_kubelets_early(); }});
-    } else {
-      read();
-    }
-    for_each_parallel(
-        nodes_, [&](const Instance& node) { compare_boots(node, statuses.boots.at(node.guest.name)); }, 16);
-    for (const auto& node : nodes_) compare_pods(node, statuses.pods, running[node.guest.name]);
-    await_pods_that_come_back(statuses.pods);
-  }
-
-  void look_at_api() {
-    if (!has_api_ && !text_of("/readyz")) throw ConnectionError("the API is not ready");
-    has_api_ = true;
-  }
-
-  Statuses read_statuses() {
+    early_answers_.clear();
+    early_boots_.clear();
+    if (std::exchange(is_first_look_, false)) ask_everything_at_once();
     look_at_api();
-    const auto boots = reported_boots();
+    const StringMap boots = reported_boots();
     const Json workloads = wait_.extent >= Extent::system ? available_workloads() : Json::array();
-    Json pods = items("/api/v1/pods");
+    Json pods = items(pods_path);
     pods.erase(std::remove_if(pods.begin(), pods.end(), is_leaving), pods.end());
     for (const auto& workload : workloads) {
       if (const auto reason = too_few_ready(workload, pods)) throw NotYet(workload, *reason);
     }
     if (wait_.extent >= Extent::system) look_at_services(pods);
-    return {boots, pods};
+    // All that may be from before a reboot.
+    for_each_parallel(nodes_, [&](const Instance& node) { compare_boots(node, boots.at(node.guest.name)); }, 16);
+    for (const auto& node : nodes_) compare_pods(node, pods);
+    await_pods_that_come_back(pods);
   }
 
-  /// By node; null for one that has to be asked again.
-  std::map<std::string, Json> ask_kubelets_early() const {
-    std::map<std::string, Json> running;
-    for (const auto& node : nodes_) running[node.guest.name];
-    const auto ask = [&](auto& entry) {
-      try {
-        entry.second = ask_kubelet(entry.first);
-      } catch (const Error& error) {
-        log_debug(error.message);
-      }
-    };
-    for_each_parallel(running, ask, 4);
-    return running;
+  /// A cluster that was resumed is Ready at the first look. What goes unanswered here is asked again in its turn.
+  void ask_everything_at_once() {
+    Strings paths{health_path, nodes_path, pods_path};
+    if (wait_.extent >= Extent::system)
+      paths.insert(paths.end(), {proxy_path, dns_path, dns_endpoints_path, account_path});
+    std::vector<Task> questions{[&] { early_answers_ = api_.try_reading(paths); }};
+    for (const auto& node : nodes_) {
+      paths.push_back(running_pods_path(node));
+      questions.emplace_back([&, boot = &early_boots_[node.domain]] {
+        try {
+          *boot = present_boot(node);
+        } catch (const NotYet& reason) {
+          log_debug(reason.message);
+        }
+      });
+    }
+    run_parallel(questions, 16);
   }
 
-  /// This takes the way of `kubectl exec`, through the API to the kubelet and its runtime.
-  Json ask_kubelet(const std::string& node) const {
-    return field_at(Json::parse(api_.call("GET", fmt::format("/api/v1/nodes/{}/proxy/runningpods/", node))), "/items");
+  std::string read(const std::string& path) const {
+    const auto early = early_answers_.find(path);
+    return early == early_answers_.end() ? api_.call("GET", path) : early->second;
   }
 
-  static bool is_leaving(const Json& pod) { return !field_at(pod, "/metadata/deletionTimestamp").is_null(); }
+  void look_at_api() {
+    if (!has_api_ && !text_of(health_path)) throw ConnectionError("the API is not ready");
+    has_api_ = true;
+  }
+
+  /// How long a thing is waited for that may never come.
+  Duration grace() const { return std::min<Duration>(30s * deadline_.factor, deadline_(10min) / 2); }
 
   /// One attempt. Nothing where there is no such object.
   std::optional<std::string> text_of(const std::string& path) const {
     try {
-      return api_.call("GET", path);
+      return read(path);
     } catch (const ApiError& error) {
       if (error.status == 404) return std::nullopt;
       throw ConnectionError(error.message);
@@ -176,7 +180,7 @@ class ReadyWatch {
   /// By node, the boot that its status is of. Each is Ready by that status.
   StringMap reported_boots() {
     std::map<std::string, Json> objects;
-    for (auto& object : items("/api/v1/nodes")) objects[text_at(object, "/metadata/name")] = object;
+    for (auto& object : items(nodes_path)) objects[text_at(object, "/metadata/name")] = object;
     StringMap boots;
     for (const auto& node : nodes_) {
       const auto object = objects.find(node.guest.name);
@@ -190,27 +194,30 @@ class ReadyWatch {
   /// A kubelet registers only as it starts, so a Node that was deleted, or that etcd has lost, does not come back.
   [[noreturn]] void await_registration(const Instance& node) {
     const auto first_missed = unregistered_since_.try_emplace(node.domain, Clock::now()).first->second;
-    if (since(first_missed) < std::min<Duration>(30s * deadline_.factor, deadline_(10min) / 2))
-      throw NotYet(node, "its kubelet has not registered");
+    if (since(first_missed) < grace()) throw NotYet(node, "its kubelet has not registered");
     stand_still(node, "the API has no Node for it",
                 "If it was deleted, or lost in a crash, " + advice_to_remake(node.guest.name, node.mark));
   }
 
-  void compare_boots(const Instance& node, const std::string& reported) const {
-    std::string present;
+  std::string present_boot(const Instance& node) const {
     try {
-      present = link_to({cluster_, node, deadline_, reporter_})->boot_id();
+      return link_to({cluster_, node, deadline_, reporter_})->boot_id();
     } catch (const Damaged&) {
       throw;
     } catch (const Error& error) {
       throw NotYet(node, error.message);
     }
-    if (present != reported) throw NotYet(node, "its status is still that of an earlier boot");
   }
 
-  void compare_pods(const Instance& node, const Json& pods, const Json& known_to_run) {
+  void compare_boots(const Instance& node, const std::string& reported) const {
+    const auto early = early_boots_.find(node.domain);
+    const bool is_known = early != early_boots_.end() && !early->second.empty();
+    if ((is_known ? early->second : present_boot(node)) != reported)
+      throw NotYet(node, "its status is still that of an earlier boot");
+  }
+
+  void compare_pods(const Instance& node, const Json& pods) {
     std::optional<Json> running;
-    if (!known_to_run.is_null()) running.emplace(known_to_run);
     for (const auto& pod : pods) {
       if (text_at(pod, "/spec/nodeName") != node.guest.name || text_at(pod, "/status/phase") != "Running") continue;
       if (!running) running = running_pods(node);
@@ -222,7 +229,7 @@ class ReadyWatch {
   /// Nothing if the cluster is set up so that the API cannot ask, which no wait would mend.
   std::optional<Json> running_pods(const Instance& node) {
     try {
-      return ask_kubelet(node.guest.name);
+      return field_at(Json::parse(read(running_pods_path(node))), "/items");
     } catch (const Error& error) {
       const auto* refusal = dynamic_cast<const ApiError*>(&error);
       const bool is_turned_off = refusal != nullptr && refusal->status == 405;
@@ -242,8 +249,7 @@ class ReadyWatch {
         if (text_at(pod, "/spec/nodeName") != node.guest.name || !is_coming_back(pod)) continue;
         const std::string reason = "the pod " + text_at(pod, "/metadata/name") + " has not been started again";
         if (!only_pods_missing_since_) only_pods_missing_since_ = Clock::now();
-        if (since(*only_pods_missing_since_) < std::min<Duration>(30s * deadline_.factor, deadline_(10min) / 2))
-          throw NotYet(node, reason);
+        if (since(*only_pods_missing_since_) < grace()) throw NotYet(node, reason);
         warn_once(node.guest.name + ": " + reason);
       }
     }
@@ -257,8 +263,8 @@ class ReadyWatch {
       if (const auto reason = unready(object)) throw NotYet(object, *reason);
       found.push_back(object);
     };
-    add(get("/apis/apps/v1/namespaces/kube-system/daemonsets/kube-proxy"));
-    add(get("/apis/apps/v1/namespaces/kube-system/deployments/coredns"));
+    add(get(proxy_path));
+    add(get(dns_path));
     if (wait_.extent < Extent::everything) return found;
 
     const Journal journal = cluster_.folder.journal();
@@ -306,13 +312,9 @@ class ReadyWatch {
   }
 
   void look_at_services(const Json& pods) const {
-    const Json slices = items(
-        "/apis/discovery.k8s.io/v1/namespaces/kube-system/endpointslices"
-        "?labelSelector=kubernetes.io/service-name%3Dkube-dns");
-    if (const auto reason = stale_endpoints(slices, pods)) throw ConnectionError("DNS: " + *reason);
+    if (const auto reason = stale_endpoints(items(dns_endpoints_path), pods)) throw ConnectionError("DNS: " + *reason);
     // Until it exists, the API refuses the user's first pod.
-    if (get("/api/v1/namespaces/default/serviceaccounts/default").is_null())
-      throw ConnectionError("the default service account does not exist yet");
+    if (get(account_path).is_null()) throw ConnectionError("the default service account does not exist yet");
   }
 
   /// Returns whether it is new.
@@ -342,6 +344,9 @@ class ReadyWatch {
   Instances nodes_;
   bool has_api_ = false;
   bool is_first_look_ = true;
+  /// For the first look alone: by path, and by domain.
+  StringMap early_answers_;
+  StringMap early_boots_;
   std::optional<Clock::time_point> consoles_read_;
   std::optional<Clock::time_point> only_pods_missing_since_;
   std::map<std::string, Clock::time_point> unregistered_since_;

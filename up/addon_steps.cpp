@@ -98,7 +98,7 @@ void await_deletion(const Context& context, const Strings& paths, Duration timeo
   WaitDisplay display(context.api);
   wait_until("the deletion of its objects", timeout, [&]() -> Pending {
     for (const auto& [path, object] : context.api.get_all(paths, Detail::metadata)) {
-      if (text_at(object, "/metadata/deletionTimestamp").empty()) continue;
+      if (!is_leaving(object)) continue;
       display.show(path + " is still being deleted");
       return path + " is still being deleted";
     }

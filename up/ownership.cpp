@@ -4,6 +4,7 @@
 #include <set>
 
 #include "bootstrap/notes.h"
+#include "kube/kinds.h"
 
 namespace k8slab {
 namespace {
@@ -51,9 +52,7 @@ void Ownership::claim_if_new(Strings paths) {
   Strings unlisted = paths;
   std::erase_if(unlisted, [&](const std::string& path) { return listed.contains(without_version(path)); });
   const auto found = api_.get_all(unlisted, Detail::metadata);
-  std::erase_if(paths, [&](const std::string& path) {
-    return found.contains(path) && text_at(found.at(path), "/metadata/deletionTimestamp").empty();
-  });
+  std::erase_if(paths, [&](const std::string& path) { return found.contains(path) && !is_leaving(found.at(path)); });
   claim(paths);
 }
 

@@ -35,7 +35,7 @@ Json node_document(const Cluster& cluster, const Node& node, const std::string& 
 
   Json config = document(cluster, kind);
   config["nodeRegistration"] = {{"name", node.name},
-                                {"criSocket", "unix:///run/containerd/containerd.sock"},
+                                {"criSocket", runtime_socket},
                                 {"imagePullPolicy", "Never"},
                                 {"ignorePreflightErrors", ignored},
                                 {"kubeletExtraArgs", arguments(cluster, {{"node-ip", join(addresses, ",")}})},

@@ -50,12 +50,12 @@ std::vector<CopiedFile> login_files(const Cluster& cluster) {
   Json for_kubelet;
   std::string for_containerd;
   for (const auto& [registry, login] : cluster.trust.logins) {
-    const bool is_hub = registry == "docker.io";
     if (mirrors.contains(registry)) {
       for_containerd += fmt::format("\n[plugins.\"io.containerd.grpc.v1.cri\".registry.configs.{}.auth]\nauth = {}\n",
-                                    Json(is_hub ? "registry-1.docker.io" : registry).dump(), Json(login.basic).dump());
+                                    Json(registry_host(registry)).dump(), Json(login.basic).dump());
     } else {
-      for_kubelet["auths"][is_hub ? "https://index.docker.io/v1/" : registry] = {{"auth", login.basic}};
+      for_kubelet["auths"][registry == "docker.io" ? "https://index.docker.io/v1/" : registry] = {
+          {"auth", login.basic}};
     }
   }
   std::vector<CopiedFile> files;

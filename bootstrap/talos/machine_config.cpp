@@ -119,8 +119,7 @@ Json registries_section(const Cluster& cluster, const TalosCredentials& credenti
     section["config"][endpoint.str()]["tls"]["ca"] = base64(credentials.kubernetes.certificate);
   }
   for (const auto& [registry, login] : cluster.trust.logins) {
-    if (!login.basic.empty())
-      section["config"][registry == "docker.io" ? "registry-1.docker.io" : registry]["auth"]["auth"] = login.basic;
+    if (!login.basic.empty()) section["config"][registry_host(registry)]["auth"]["auth"] = login.basic;
   }
   return section;
 }

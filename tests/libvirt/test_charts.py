@@ -224,7 +224,7 @@ def test_lock_file_and_bundle_cover_charts_their_dependencies_and_images(lab: La
 def test_bad_input_is_refused_before_anything_is_made(lab: Lab) -> None:
     (lab.folder / "broken").mkdir()
     lab.write("resources: [absent.yaml]", "broken/kustomization.yaml")
-    lab.write("a: ]", "broken/app.yaml")
+    lab.write("a: [", "broken/app.yaml")
     published = {"chart": "shop", "repository": f"{FILES}/github.com/charts", "version": "0.1.0"}
     for addon, code, cause in [
         ({"kustomization": "broken"}, 2, "absent.yaml"),
