@@ -8,14 +8,23 @@ if [ "$1" = pack ]; then
   exec tar -C "$(dirname -- "$real")" -c -- "$(basename -- "$real")"
 fi
 
-# Unpacked aside, so that an archive from a node decides no path here, and one that is cut short changes nothing.
-scratch=$(mktemp -d -p /var/tmp)
-trap 'chmod -R u+w "$scratch"; rm -rf "$scratch"' EXIT
+case $2 in /*) destination=$2 ;; *) destination=./$2 ;; esac
+# Unpacked aside, so that an archive from a node decides no path here, and one that is cut short changes nothing. On the
+# destination's own file system, a file then needs no second copy. Each program costs an emulated node 50 ms.
+nearest=$destination
+until [ -d "$nearest/" ]; do nearest=${nearest%/*}; done
+scratch=$(mktemp -d "$nearest/.k8slab-XXXXXX")
+trap 'rm -rf "$scratch" 2> /dev/null || { chmod -R u+w "$scratch" && rm -rf "$scratch"; }' EXIT
 trap 'exit 1' HUP INT TERM
-mkdir "$scratch/packed" "$scratch/named"
-tar -C "$scratch/packed" -x --no-same-owner --no-same-permissions
-source=$scratch/named/${3:-contents}
-find "$scratch/packed" -mindepth 1 -maxdepth 1 -exec mv -T {} "$source" ';' -quit
-[ -n "$3" ] || source=$source/.
-case $2 in */) mkdir -p -- "$2" ;; *) mkdir -p -- "$(dirname -- "$2")" ;; esac
-cp -R -P --remove-destination --preserve=mode,timestamps -- "$source" "$2"
+tar -C "$scratch" -x --no-same-owner --no-same-permissions
+for source in "$scratch"/* "$scratch"/.[!.]* "$scratch"/..?*; do
+  if [ -e "$source" ]; then break; fi
+done
+if [ ! -e "$source" ] || [ -L "$source" ]; then echo "nothing arrived" >&2 && exit 1; fi
+[ -d "${destination%/*}/" ] || mkdir -p "${destination%/*}"
+if [ -d "$destination" ]; then destination=$destination/$3; fi
+if [ -d "$source" ]; then
+  cp -RT -P --remove-destination --preserve=mode,timestamps "$source" "$destination"
+else
+  mv -fT "$source" "$destination"
+fi

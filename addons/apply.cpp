@@ -76,7 +76,6 @@ class Applier {
       const std::span next = find_paths_from(first);
       how_.before_applying(paths_in(next));
       apply_in_batches(next);
-      if (next.front().stage == Stage::definitions) await(next);
       first += next.size();
     }
     if (how_.waits) await(entries_);

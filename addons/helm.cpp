@@ -91,12 +91,14 @@ Objects Helm::render(const Release& release, const ChartWithValues& chart, Versi
   return parse_rendered(outcome.output, release.key(), release.space);
 }
 
-void Helm::install(const KubeClient& api, const Release& release, const ChartWithValues& chart,
-                   const std::string& signature, bool is_whole, Duration timeout) const {
+Objects Helm::install(const KubeClient& api, const Release& release, const ChartWithValues& chart,
+                      const std::string& signature, const std::function<bool()>& is_whole, Duration timeout) const {
   const std::string label = signature.substr(0, 32);
   if (const auto revisions = revisions_of(api, release); !revisions.empty()) {
     const Revision& last = revisions.back();
-    if (last.status == "deployed" && last.signature == label && is_whole) return;
+    if (last.status == "deployed" && last.signature == label && is_whole())
+      return parse_rendered(run_on(api, release, {"get", "manifest", release.name}, "Helm could not read the release"),
+                            release.key(), release.space);
     // A Helm that was killed leaves this, and no later one goes past it.
     const bool is_unfinished = last.status.starts_with("pending") || last.status == "uninstalling";
     // Helm would upgrade a release whose installation failed, and so never run its install hooks again.
@@ -107,11 +109,14 @@ void Helm::install(const KubeClient& api, const Release& release, const ChartWit
       if (!was_installed || (is_unfinished && &revision == &last)) api.remove(revision.path);
     }
   }
-  run_on(api, release,
-         {"upgrade", release.name, chart.archive, "--install", "--create-namespace", "--values=-", "--reset-values",
-          "--server-side=true", "--force-conflicts", fmt::format("--labels={}={}", signature_label, label),
-          timeout_option(timeout)},
-         "Helm could not install the chart", values_text(chart));
+  // The server refuses unknown fields as it applies them, so Helm need not download its schemas.
+  const std::string installed =
+      run_on(api, release,
+             {"upgrade", release.name, chart.archive, "--install", "--create-namespace", "--values=-", "--reset-values",
+              "--server-side=true", "--force-conflicts", "--disable-openapi-validation", "--output=json",
+              fmt::format("--labels={}={}", signature_label, label), timeout_option(timeout)},
+             "Helm could not install the chart", values_text(chart));
+  return parse_rendered(text_at(Json::parse(installed), "/manifest"), release.key(), release.space);
 }
 
 void Helm::uninstall(const KubeClient& api, const Release& release, Duration timeout) const {
@@ -128,11 +133,6 @@ void Helm::uninstall(const KubeClient& api, const Release& release, Duration tim
                     release.name, release.space);
     throw;
   }
-}
-
-Objects Helm::objects_of(const KubeClient& api, const Release& release) const {
-  return parse_rendered(run_on(api, release, {"get", "manifest", release.name}, "Helm could not read the release"),
-                        release.key(), release.space);
 }
 
 Objects Helm::hooks_of(const KubeClient& api, const Release& release) const {

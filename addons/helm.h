@@ -26,13 +26,11 @@ class Helm {
                  const Strings& api_versions) const;
 
   /// Installs or upgrades it, unless its deployed revision has this signature and it `is_whole`. Waits only for its
-  /// hooks.
-  void install(const KubeClient& api, const Release& release, const ChartWithValues& chart,
-               const std::string& signature, bool is_whole, Duration timeout) const;
+  /// hooks, and returns its other objects.
+  Objects install(const KubeClient& api, const Release& release, const ChartWithValues& chart,
+                  const std::string& signature, const std::function<bool()>& is_whole, Duration timeout) const;
   void uninstall(const KubeClient& api, const Release& release, Duration timeout) const;
 
-  /// Those of its last revision, without its hooks.
-  Objects objects_of(const KubeClient& api, const Release& release) const;
   /// Those of all the revisions that Helm remembers. It deletes none of them with the release.
   Objects hooks_of(const KubeClient& api, const Release& release) const;
 

@@ -67,13 +67,17 @@ def measure(lab: Lab, samples: Samples, rounds: int) -> None:
                 time_command(lab, samples, f"{name}, unchanged", "up")
 
             values = {"migration": "", "replicas": 0}
-            with_k8slab("chart", {"chart": str(chart), "namespace": "ours", "values": values})
-            given = "--set=migration=,replicas=0", "-n", "theirs", "--create-namespace", "--kubeconfig=kubeconfig"
-            with samples.timing("chart, helm"):
-                helm("upgrade", "--install", "shop", chart, "--wait", *given, cwd=lab.folder, env=lab.environment)
+            order = 1 if number % 2 else -1
+            for tool in ("k8slab", "helm")[::order]:
+                if tool == "k8slab":
+                    with_k8slab("chart", {"chart": str(chart), "namespace": "ours", "values": values})
+                    continue
+                given = "--set=migration=,replicas=0", "-n", "theirs", "--create-namespace", "--kubeconfig=kubeconfig"
+                with samples.timing("chart, helm"):
+                    helm("upgrade", "--install", "shop", chart, "--wait", *given, cwd=lab.folder, env=lab.environment)
 
             for count, definitions in ((10, 0), (1000, 20)):
-                for tool in ("k8slab", "kubectl")[:: 1 if number % 2 else -1]:
+                for tool in ("k8slab", "kubectl")[::order]:
                     file = lab.write(manifest(f"{tool}-{count}", count, definitions), f"{tool}-{count}.yaml")
                     if tool == "k8slab":
                         with_k8slab(f"{count} objects", {"manifest": file.name})

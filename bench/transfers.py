@@ -42,20 +42,20 @@ def write_image(path: Path, megabytes: int) -> None:
     path.write_bytes(tar_of({"layer.tar": layer, config_name: config, "manifest.json": json.dumps(manifest).encode()}))
 
 
-def measure_on(lab: Lab, samples: Samples, name: str, sizes: list[int]) -> None:
+def measure_on(lab: Lab, samples: Samples, sizes: list[int]) -> None:
     file = lab.folder / "image.tar"
-    folder = lab.folder / "k8slab/state/clusters" / name
+    folder = lab.folder / "k8slab/state/clusters/lab"
     options = ["-F/dev/null", f"-i{folder}/id_ed25519", f"-oUserKnownHostsFile={folder}/known_hosts"]
-    login = lab.run("ssh", "-c", name, "cp-0", "--", "whoami").strip() + "@" + lab.json("status", name)["nodes"][0]["address"]
+    login = lab.ssh("cp-0", "whoami") + "@" + lab.json("status")["nodes"][0]["addresses"][0]
 
     def import_by_hand() -> None:
         with file.open("rb") as archive:
-            run("ssh", *options, login, "sudo ctr --namespace k8s.io images import -", stdin=archive)
+            run("ssh", *options, login, "sudo ctr --namespace k8s.io images import -", stdin=archive, input=None)
 
     pairs: list[dict[str, Callable[[], object]]] = [
-        {"load": lambda: lab.run("load", file, name), "ssh and ctr": import_by_hand},
+        {"load": lambda: lab.run("load", file), "ssh and ctr": import_by_hand},
         {
-            "cp": lambda: lab.run("cp", "-c", name, file, "cp-0:ours"),
+            "cp": lambda: lab.run("cp", file, "cp-0:ours"),
             "scp": lambda: run("scp", *options, file, f"{login}:theirs"),
         },
     ]
@@ -64,16 +64,16 @@ def measure_on(lab: Lab, samples: Samples, name: str, sizes: list[int]) -> None:
             for tool in list(pair)[:: 1 if number % 2 else -1]:
                 write_image(file, megabytes)
                 # What one tool has left unwritten must not be the next one's work.
-                lab.run("ssh", "-c", name, "cp-0", "--", "sudo rm -f ours theirs && sync")
+                lab.ssh("cp-0", "sudo rm -f ours theirs && sync")
                 with samples.timing(f"{megabytes} MiB, {tool}"):
                     pair[tool]()
                 if tool == "load":
                     with samples.timing(f"{megabytes} MiB, load again"):
-                        assert lab.json("load", file, name)["loaded"] == []
+                        assert lab.json("load", file)["loaded"] == []
 
 
 def measure(lab: Lab, samples: Samples, rounds: int) -> None:
     lab.write(CLUSTER)
     lab.run("up")
-    measure_on(lab, samples, "lab", [1] * 7 + [500] * rounds)
+    measure_on(lab, samples, [1] * 7 + [500] * rounds)
     lab.run("down")

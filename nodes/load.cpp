@@ -40,7 +40,11 @@ Loaded load_images(const ExistingCluster& cluster, const Path& given, std::optio
     return scratch->path() / "image.tar";
   };
   Loaded result;
-  for (const auto& [name, image] : images) result.images.push_back(name);
+  Strings ids;
+  for (const auto& [name, image] : images) {
+    result.images.push_back(name);
+    ids.insert(ids.end(), image.ids.begin(), image.ids.end());
+  }
   StringMap made;
   std::mutex mutex;
   for_each_parallel(cluster.instances, [&](const Instance& instance) {
@@ -49,13 +53,11 @@ Loaded load_images(const ExistingCluster& cluster, const Path& given, std::optio
       if (instance.power != Power::running)
         throw Error("it is " + to_string(instance.power), advice_to_start(cluster, instance));
       const auto link = link_to({cluster, instance, cluster.deadlines(timeout), reporter});
-      const bool is_new = !has_all(link->images(), images);
-      if (is_new) {
-        link->import_images(archive(), progress);
-        // A test may cut the power next.
-        link->flush();
-      }
-      const bool lacks_digests = is_new && any_image([](const SavedImage& it) { return it.digest.empty(); });
+      const bool may_have_any = link->may_have_images(ids);
+      const bool is_new = !may_have_any || !has_all(link->images(), images);
+      if (is_new) link->import_images(archive(), progress);
+      const bool lacks_digests =
+          is_new && may_have_any && any_image([](const SavedImage& it) { return it.digest.empty(); });
       StringMap targets = lacks_digests ? link->images() : StringMap();
       const std::scoped_lock lock(mutex);
       made.merge(targets);

@@ -80,6 +80,11 @@ class ReadyWatch {
     }
   }
 
+  StringMap look_once() {
+    look();
+    return confirmed_boots_;
+  }
+
  private:
   /// The cheap questions come first, since they are repeated while the nodes are at their busiest.
   void look() {
@@ -99,7 +104,12 @@ class ReadyWatch {
     if (wait_.extent >= Extent::system) look_at_services(pods);
     // All that may be from before a reboot.
     for_each_parallel(nodes_, [&](const Instance& node) { compare_boots(node, boots.at(node.guest.name)); }, 16);
-    for (const auto& node : nodes_) compare_pods(node, pods);
+    for (const auto& node : nodes_) {
+      const std::string& boot = boots.at(node.guest.name);
+      const auto resumed = wait_.resumed_boots.find(node.domain);
+      const bool is_as_saved = resumed != wait_.resumed_boots.end() && resumed->second == boot;
+      if (!is_as_saved && compare_pods(node, pods)) confirmed_boots_[node.domain] = boot;
+    }
     await_pods_that_come_back(pods);
   }
 
@@ -110,7 +120,7 @@ class ReadyWatch {
       paths.insert(paths.end(), {proxy_path, dns_path, dns_endpoints_path, account_path});
     std::vector<Task> questions{[&] { early_answers_ = api_.try_reading(paths); }};
     for (const auto& node : nodes_) {
-      paths.push_back(running_pods_path(node));
+      if (!wait_.resumed_boots.contains(node.domain)) paths.push_back(running_pods_path(node));
       questions.emplace_back([&, boot = &early_boots_[node.domain]] {
         try {
           *boot = present_boot(node);
@@ -216,14 +226,16 @@ class ReadyWatch {
       throw NotYet(node, "its status is still that of an earlier boot");
   }
 
-  void compare_pods(const Instance& node, const Json& pods) {
+  /// Returns false if its kubelet cannot be asked.
+  bool compare_pods(const Instance& node, const Json& pods) {
     std::optional<Json> running;
     for (const auto& pod : pods) {
       if (text_at(pod, "/spec/nodeName") != node.guest.name || text_at(pod, "/status/phase") != "Running") continue;
       if (!running) running = running_pods(node);
-      if (!running) return;
+      if (!running) return false;
       if (const auto reason = stale_status(pod, *running)) throw NotYet(node, *reason);
     }
+    return true;
   }
 
   /// Nothing if the cluster is set up so that the API cannot ask, which no wait would mend.
@@ -347,6 +359,7 @@ class ReadyWatch {
   /// For the first look alone: by path, and by domain.
   StringMap early_answers_;
   StringMap early_boots_;
+  StringMap confirmed_boots_;
   std::optional<Clock::time_point> consoles_read_;
   std::optional<Clock::time_point> only_pods_missing_since_;
   std::map<std::string, Clock::time_point> unregistered_since_;
@@ -370,6 +383,16 @@ StringMap lost_workloads(const KubeClient& api, const Journal& journal) {
     }
   }
   return lost;
+}
+
+StringMap ready_boots(const ExistingCluster& cluster, Reporter& reporter) {
+  if (!cluster.is_formed()) return {};
+  try {
+    return ReadyWatch(cluster, {Extent::nodes}, cluster.deadlines(2s), reporter).look_once();
+  } catch (const Error& error) {
+    log_debug(error.message);
+    return {};
+  }
 }
 
 void await_ready(const ExistingCluster& cluster, const ReadyWait& wait, Deadlines deadline, Reporter& reporter) {

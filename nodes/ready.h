@@ -23,6 +23,9 @@ struct ReadyWait {
   Strings nodes;
   /// Somebody else may yet start a node that is off, or reset one that is stuck.
   bool expects_help = false;
+  /// By domain, what `ready_boots` gave as its memory was saved. That memory has just been resumed, so the kubelet,
+  /// which is the slowest to answer, would only say the same again.
+  StringMap resumed_boots;
 };
 
 /// Whether Ready depends on the object at this API path, if it is an add-on's.
@@ -30,6 +33,9 @@ bool is_workload(const std::string& path);
 
 /// By add-on: a workload that it had when it was applied, and that is gone.
 StringMap lost_workloads(const KubeClient& api, const Journal& journal);
+
+/// By domain, the present boot of each node whose kubelet has answered. Empty unless all the nodes are Ready just now.
+StringMap ready_boots(const ExistingCluster& cluster, Reporter& reporter);
 
 /// The one meaning of Ready, for every command. It changes nothing, and warns of a node whose kernel has panicked.
 void await_ready(const ExistingCluster& cluster, const ReadyWait& wait, Deadlines deadline, Reporter& reporter);

@@ -27,6 +27,10 @@ bool needs_restart(const Entry& entry) {
   return !entry.hardware.empty() && entry.power() != Power::off;
 }
 
+bool is_for_addon(const PlanStep& step) {
+  return step.is<step::ApplyManifest>() || step.is<step::RemoveManifest>();
+}
+
 /// Turns the differences into steps, and puts them in order.
 class Planner {
  public:
@@ -473,10 +477,10 @@ class Planner {
     return plan_.rollout.size() > count;
   }
 
-  /// The last `up` ran to its end, and the API and libvirt alone can make what changes there are.
+  /// The last `up` ran to its end, and no change needs the bootstrap's work on the nodes.
   bool is_settled() const {
     const auto needs_no_login = [&](const PlanStep& step) {
-      return step.is<step::Register>() || step.is<step::AdmitNodes>() || step.is<step::Wake>() ||
+      return step.is<step::Register>() || step.is<step::AdmitNodes>() || step.is<step::Wake>() || is_for_addon(step) ||
              changes_of(step, plan_).empty();
     };
     return !settings_before_.is_null() && std::ranges::all_of(plan_.definitions, needs_no_login) &&
@@ -485,11 +489,12 @@ class Planner {
 
   void spare_the_logins() {
     const bool is_revived = !plan_.revival.empty();
-    const Strings changed = changed_labels_and_taints();
+    const bool registers = !is_revived || !changed_labels_and_taints().empty();
     std::erase_if(plan_.rollout, [&](const PlanStep& step) {
-      return !step.is<step::Wake>() && !(is_revived && step.is<step::Boot>());
+      if (step.is<step::Boot>()) return !is_revived;
+      if (step.is<step::Register>()) return !registers;
+      return !step.is<step::Wake>() && !step.is<step::AwaitReady>() && !is_for_addon(step);
     });
-    if (!is_revived || !changed.empty()) add(step::Register{names(in_kubernetes), changed});
   }
 
   /// It takes the place of a lesser wait after which nothing has changed.

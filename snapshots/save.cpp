@@ -8,6 +8,7 @@
 #include "nodes/clocks.h"
 #include "nodes/faults.h"
 #include "nodes/link/link.h"
+#include "nodes/ready.h"
 #include "snapshots/store.h"
 #include "snapshots/volume_checks.h"
 #include "state/layers.h"
@@ -221,11 +222,13 @@ void save_snapshot(const Target& target, const std::string& name, Reporter& repo
     flush_disks(cluster, reporter);
     auto room = lock_room(cluster.hypervisors, reporter);
     prepare_pools(cluster, name, reporter);
+    const StringMap boots = ready_boots(cluster, reporter);
     try {
       for (const auto& instance : cluster.instances) note_clock_behind(instance);
       for_each_domain(cluster, pause_domain);
       Snapshot snapshot = save_machines(cluster, store, name, reporter);
       for_each_domain(cluster, start_domain);
+      for (const auto& [domain, boot] : boots) snapshot.machines.at(domain).ready_boot = boot;
       store.refresh();
       seal_volumes(store, snapshot,
                    "Once the cluster is stopped, `k8slab plan` shows what `k8slab up` would do about it.");

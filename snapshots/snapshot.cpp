@@ -16,8 +16,12 @@ void read_index(const Json& stored, Snapshot& snapshot) {
   snapshot.journal = stored.at("journal");
   snapshot.filter_definitions = stored.value("filterDefinitions", StringMap());
   for (const auto& [domain, machine] : stored.at("machines").items()) {
-    snapshot.machines[domain] = {machine.at("definition"), machine.at("disks"), machine.at("filters"),
-                                 machine.value("running", ""), machine.value("cpu", text_at(stored, "/heritage/cpu"))};
+    snapshot.machines[domain] = {machine.at("definition"),
+                                 machine.at("disks"),
+                                 machine.at("filters"),
+                                 machine.value("running", ""),
+                                 machine.value("cpu", text_at(stored, "/heritage/cpu")),
+                                 machine.value("readyBoot", "")};
   }
   snapshot.has_proven_seals = stored.value("provenSeals", false);
   const Json seals = stored.value("seals", Json::object());
@@ -47,11 +51,9 @@ std::string index_text(const Snapshot& snapshot) {
               {"provenSeals", snapshot.has_proven_seals},
               {"filterDefinitions", snapshot.filter_definitions}};
   for (const auto& [domain, machine] : snapshot.machines) {
-    stored["machines"][domain] = {{"definition", machine.definition},
-                                  {"disks", machine.disks},
-                                  {"filters", machine.filters},
-                                  {"running", machine.running},
-                                  {"cpu", machine.cpu_signature}};
+    stored["machines"][domain] = {{"definition", machine.definition}, {"disks", machine.disks},
+                                  {"filters", machine.filters},       {"running", machine.running},
+                                  {"cpu", machine.cpu_signature},     {"readyBoot", machine.ready_boot}};
   }
   for (const auto& [name, seal] : snapshot.seals)
     stored["seals"][name] = {{"bytes", seal.length}, {"sha256", seal.sha256}};

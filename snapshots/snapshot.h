@@ -19,6 +19,8 @@ struct Snapshot {
     std::string running;
     /// That of its hypervisor; empty if the index does not tell.
     std::string cpu_signature;
+    /// The boot in which its kubelet bore out the API's statuses, just before the save; empty if it did not.
+    std::string ready_boot;
   };
 
   /// What a volume must be like. The digest of an image beneath the copies is that of its start. Memory has none.

@@ -63,13 +63,14 @@ void install_chart(const Context& context, const Helm& helm, const ManifestWork&
   const Release release = work.addon.release().value();
   const Strings beside = paths_beside(context.api, release, prepared.objects);
   owned.claim_if_new(beside);
-  const bool is_whole = !lost_workloads(context.api, context.journal).contains(work.key);
+  const auto is_whole = [&] { return !lost_workloads(context.api, context.journal).contains(work.key); };
+  Objects made;
   WaitDisplay display(context.api);
   const auto install = [&] {
     run_guarded([&] { display.show("Helm and the chart's hooks", release.space, release.name); },
                 [&] {
-                  helm.install(context.api, release, prepared.chart.value(), prepared.signature, is_whole,
-                               context.deadline(5min));
+                  made = helm.install(context.api, release, prepared.chart.value(), prepared.signature, is_whole,
+                                      context.deadline(5min));
                 });
   };
   try {
@@ -78,20 +79,19 @@ void install_chart(const Context& context, const Helm& helm, const ManifestWork&
     add_failed_hook(context.api, error);
     throw;
   }
-  const Strings paths = work.addon.waits ? paths_of(context.api, helm.objects_of(context.api, release)) : Strings();
+  const Strings paths = work.addon.waits ? paths_of(context.api, made) : Strings();
   wait_for_objects(context.api, paths, context.deadline(5min));
   note_workloads(context.journal, work, paths);
   owned.keep_only(beside);
 }
 
+/// Whether another add-on runs something, or may, since it was not waited for.
 bool follows_an_operator(const Cluster& cluster, const Journal& journal, const std::string& key) {
-  const Json workloads = journal.section(notes::workloads);
-  return std::ranges::any_of(cluster.addons,
-                             [&](const Addon& it) {
-                               return it.key() != key && workloads.contains(it.key()) &&
-                                      (!it.waits || !workloads[it.key()].empty());
-                             }) ||
-         (cluster.kubernetes.cni.key() != key && !workloads.value(cluster.kubernetes.cni.key(), Json()).empty());
+  const auto may_run = [&](const Addon& other) {
+    const Json workloads = journal.get(notes::workloads, other.key());
+    return other.key() != key && !workloads.is_null() && (!other.waits || !workloads.empty());
+  };
+  return std::ranges::any_of(cluster.addons, may_run);
 }
 
 void await_deletion(const Context& context, const Strings& paths, Duration timeout) {

@@ -47,7 +47,15 @@ void Reviver::operator()(const step::Wake& step) const {
 }
 
 void Reviver::operator()(const step::AwaitReady& step) const {
-  phases.run("ready", [&] { await_ready(site, {step.extent, step.nodes}, deadline, reporter); });
+  ReadyWait wait{step.extent, step.nodes};
+  // Without this step, nothing has logged in to a node since it was resumed.
+  if (plan.all<step::Prepare>().empty()) {
+    for (const auto& machine : plan.blueprint.machines) {
+      const std::string& boot = source->index().machines.at(machine.saved_domain).ready_boot;
+      if (!boot.empty()) wait.resumed_boots[machine.mark.domain] = boot;
+    }
+  }
+  phases.run("ready", [&] { await_ready(site, wait, deadline, reporter); });
 }
 
 void Reviver::operator()(const step::AnnounceRegistry& /*step*/) const {

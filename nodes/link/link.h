@@ -27,7 +27,10 @@ class GuestLink {
   /// The digest that each of its images' names stands for.
   virtual StringMap images() = 0;
 
-  /// From a docker or OCI archive, which may be compressed.
+  /// False only if it has no image with any of these IDs. It is much quicker than `images`.
+  virtual bool may_have_images(const Strings& /*ids*/) { return true; }
+
+  /// From a docker or OCI archive, which may be compressed. They then outlast a loss of power, if it can be flushed.
   virtual void import_images(const Path& archive, const TransferProgress& progress) = 0;
 
   virtual void read_logs(const LogSink& sink) = 0;

@@ -51,6 +51,15 @@ class ShellLink : public GuestLink, LinkEnds {
 
   StringMap images() override { return targets_in(run_containerd("ctr --namespace k8s.io images list", 1min)); }
 
+  bool may_have_images(const Strings& ids) override {
+    // An ID is the digest of a blob. A runtime that keeps its blobs elsewhere has to be asked.
+    const std::string script = R"(cd /var/lib/containerd/io.containerd.content.v1.content/blobs/sha256 || exit 0
+        for id; do [ ! -e "${id#*:}" ] || exit 0; done; exit 3)";
+    Strings command{"sh", "-c", script, "look"};
+    command.insert(command.end(), ids.begin(), ids.end());
+    return session().run_as_root(command, deadline(1min)).exit_code != 3;
+  }
+
   void import_images(const Path& archive, const TransferProgress& progress) override {
     // Decompressed here, which is quicker than on each node.
     const auto send = [&](const ChunkSink& sink) {
