@@ -28,7 +28,10 @@ nodes:
 #     disks: [10GiB, {size: 5GiB, mount: /data}]   # one left blank, and one formatted and mounted
 #     labels: {tier: app}
 
-# addons: [metrics-server, local-path]   # also your own: {manifest: ...}, {kustomization: ...} or {chart: ...}
+addons:
+  - local-path                 # binds PersistentVolumeClaims
+  - kube-network-policies      # enforces NetworkPolicies; calico and cilium do that themselves
+#   - metrics-server           # also your own: {manifest: ...}, {kustomization: ...} or {chart: ...}
 
 # ports: ["8080:30080"]        # keeps a NodePort open at localhost:8080
 

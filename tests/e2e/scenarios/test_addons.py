@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from harness.extras import needs
 from harness.guests import fetch
 from harness.lab import IMAGE, Lab
@@ -77,9 +79,12 @@ def test_calico(lab: Lab) -> None:
     expect_traffic_between_nodes(lab)
 
 
-def test_network_policy_denies_and_allows_traffic_on_the_built_in_network(lab: Lab) -> None:
+@pytest.mark.parametrize("cni", ["bridge", "flannel"])
+def test_network_policy_denies_and_allows_traffic(lab: Lab, cni: str) -> None:
+    if cni == "flannel":
+        needs("images/ghcr.io/flannel-io/flannel:*")
     needs("images/registry.k8s.io/networking/kube-network-policies:*")
-    bring_up(lab, "bridge", "kube-network-policies")
+    bring_up(lab, cni, "kube-network-policies")
     servers = [lab.hello_pod(node)["status"]["podIP"] for node in ("lab-cp-0", "lab-worker-0")]
     lab.kubectl("run", "client", "--image=busybox:1.37", "--command", "--", "sleep", "1d")
 
