@@ -49,7 +49,7 @@ if(BUILD_TESTING)
 endif()
 
 foreach(folder core cluster kube guest virt images cloudinit addons playbooks bootstrap
-               records state access nodes snapshots clones exports removal logs plan up doctor cli)
+               records state access nodes snapshots clones exports removal caching logs plan up doctor cli)
   add_subdirectory(${folder})
 endforeach()
 

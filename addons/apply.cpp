@@ -166,7 +166,7 @@ class Applier {
     std::vector<std::pair<std::string, Json>> sent;
     for (const auto& entry : batch)
       drop_idle_nulls(sent.emplace_back(entry.path, *entry.object).second, present[entry.path]);
-    auto applied = api_.try_applying(sent);
+    auto applied = sent.size() > 1 ? api_.try_applying(sent) : std::vector<Json>(1);
     // One that was refused may only have overtaken another that it needs, so those go again in their order.
     for (std::size_t index = 0; index < batch.size(); ++index) {
       Entry& entry = batch[index];

@@ -33,6 +33,8 @@ Strings fetch_images(const Addon& addon, const Strings& images, Fetcher& fetcher
           fetcher.container_image(reference);
         } catch (const LoginRefused&) {
           throw;
+        } catch (const NotPinned&) {
+          throw;
         } catch (const Error& error) {
           if (!may_be_users) throw;
           fetcher.reporter().warn(

@@ -12,6 +12,11 @@ namespace k8slab {
 /// Followed by "done" or "failed".
 inline constexpr std::string_view bake_verdict = "k8slab-bake: ";
 
+struct PayloadParts {
+  std::vector<Source> files;
+  std::set<std::string> images;
+};
+
 /// How one distro turns machines into a cluster. Every step that acts on nodes is safe to repeat.
 class Bootstrapper {
  public:
@@ -32,6 +37,8 @@ class Bootstrapper {
 
   /// Fetches what the nodes cannot, and returns it as one ISO for them all.
   virtual std::optional<Path> payload(Fetcher& fetcher) const = 0;
+  /// What that fetches.
+  virtual PayloadParts payload_parts() const = 0;
 
   /// Returns when the nodes answer and have what they need to join.
   virtual void prepare(const Context& context, const Nodes& nodes) = 0;

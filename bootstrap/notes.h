@@ -20,6 +20,9 @@ inline constexpr const char* workloads = "workloads";
 
 inline const Strings all{cluster, applied, played, objects, workloads};
 
+/// A key in `cluster`: it comes from the cache, and none of its nodes has run since.
+inline constexpr const char* untouched = "untouched";
+
 /// Whether Kubernetes was ever brought up, by the whole of a journal.
 inline bool say_formed(const Json& journal) {
   return field_at(journal, "/cluster/formed") == true;

@@ -1,4 +1,4 @@
-k8slab_module(cli USES doctor exports LIBRARIES CLI11::CLI11 ${pugixml_library} 
+k8slab_module(cli USES doctor LIBRARIES CLI11::CLI11 ${pugixml_library} 
               EMBED starter.yaml completion/k8slab.bash completion/k8slab.fish completion/k8slab.zsh)
 
 add_executable(k8slab main.cpp)

@@ -102,14 +102,16 @@ CLI::Option* Command::option(const std::string& names, const std::string& kind, 
   return optional(names, values, help)->type_name(kind)->allow_extra_args(false);
 }
 
-CLI::Option* Command::timeout(std::optional<Duration>& value) const {
-  const auto set = [&value](const std::string& text) {
+CLI::Option* Command::duration(const std::string& name, std::optional<Duration>& value, const std::string& help) const {
+  const auto set = [&value, name](const std::string& text) {
     value = parse_duration(parse_unsigned(text) ? text + "s" : text);
-    if (!value) throw CLI::ValidationError("--timeout", "expected a time such as 90s, 20m or 1h30m");
+    if (!value) throw CLI::ValidationError(name, "expected a time such as 90s, 20m or 1h30m");
   };
-  return app
-      ->add_option_function<std::string>("--timeout", set, "The longest wait for any one step, such as 90s, 20m or 1h")
-      ->type_name("DURATION");
+  return app->add_option_function<std::string>(name, set, help)->type_name("DURATION");
+}
+
+CLI::Option* Command::timeout(std::optional<Duration>& value) const {
+  return duration("--timeout", value, "The longest wait for any one step, such as 90s, 20m or 1h");
 }
 
 void Command::junit() {

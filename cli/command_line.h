@@ -35,6 +35,7 @@ struct Command {
   /// One that may be repeated.
   CLI::Option* option(const std::string& names, const std::string& kind, Strings& values,
                       const std::string& help) const;
+  CLI::Option* duration(const std::string& name, std::optional<Duration>& value, const std::string& help) const;
   CLI::Option* timeout(std::optional<Duration>& value) const;
   void junit();
 

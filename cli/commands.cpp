@@ -19,6 +19,7 @@ void add_all_commands(CommandLine& line) {
   add_schema_command(line);
   add_validate_command(line);
   add_render_command(line);
+  add_lock_command(line);
 
   line.heading("Commands to reach it");
   add_kubeconfig_command(line);
@@ -32,6 +33,7 @@ void add_all_commands(CommandLine& line) {
 
   line.heading("Commands for tests and CI");
   add_run_command(line);
+  add_cache_key_command(line);
   add_gc_command(line);
   add_logs_command(line);
   add_load_command(line);

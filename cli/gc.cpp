@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "caching/entries.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/selection.h"
@@ -37,6 +38,9 @@ int gc_command(const GcArguments& arguments, Reporter& reporter) {
   }
   for (const auto& uri : uris)
     attempt(uri, [&] {
+      const auto is_unfinished = [](const CacheEntry& entry) { return entry.saved.empty(); };
+      for (const auto& entry : remove_entries({"default", uri}, is_unfinished, arguments.dry_run))
+        garbage.push_back({"snapshot", entry.name, "it was left half made in the cache"});
       std::ranges::move(collect_volumes(Hypervisor({"default", uri}), arguments.dry_run), std::back_inserter(garbage));
     });
 

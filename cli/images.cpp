@@ -1,20 +1,16 @@
-#include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include "caching/entries.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/output_file.h"
-#include "cli/selection.h"
+#include "cli/pulling.h"
 #include "core/folders.h"
 #include "removal/node_images.h"
 #include "up/pull.h"
 
 namespace k8slab {
 namespace {
-
-struct PullArguments : ClusterArguments {
-  std::string arch;
-};
 
 struct PruneArguments : CommonArguments {
   bool dry_run = false;
@@ -30,7 +26,7 @@ struct BundleLoadArguments : CommonArguments {
 };
 
 Pulled pull(const PullArguments& arguments, const Cluster& cluster, const Cache& cache, Reporter& reporter) {
-  Fetcher fetcher(cache, cluster, arguments.arch.empty() ? local_platform().arch : lower(arguments.arch), reporter);
+  Fetcher fetcher(cache, cluster, arch_of(arguments), reporter);
   return pull_everything(cluster, fetcher);
 }
 
@@ -46,6 +42,31 @@ Json to_json(const std::vector<SharedVolume>& volumes) {
   for (const auto& volume : volumes)
     list.push_back({{"name", volume.name}, {"pool", volume.pool}, {"bytes", volume.bytes}, {"users", volume.users}});
   return list;
+}
+
+Json to_json(const std::vector<CacheEntry>& entries) {
+  Json list = Json::array();
+  for (const auto& it : entries) {
+    list.push_back({{"name", it.name},
+                    {"pool", it.pool},
+                    {"cluster", it.cluster},
+                    {"kubernetes", it.kubernetes},
+                    {"saved", it.saved},
+                    {"used", it.used},
+                    {"bytes", it.bytes}});
+  }
+  return list;
+}
+
+std::string cluster_in(const CacheEntry& entry) {
+  return entry.cluster.empty() ? "(unfinished)" : entry.cluster;
+}
+
+std::string table_of(const std::vector<CacheEntry>& entries) {
+  std::vector<Strings> rows{{"SIZE", "CACHED CLUSTER", "KUBERNETES", "POOL", "SAVED", "USED"}};
+  for (const auto& it : entries)
+    rows.push_back({format_size(it.bytes), cluster_in(it), it.kubernetes, it.pool, it.saved, it.used});
+  return entries.empty() ? "" : table(rows) + "\n\n";
 }
 
 /// The cache is worth managing on a workstation that has no libvirt.
@@ -69,10 +90,14 @@ int images_list_command(const CommonArguments& arguments, Reporter& reporter) {
   std::vector<Strings> rows{{"SIZE", "VOLUME", "POOL", "BACKS"}};
   for (const auto& volume : volumes)
     rows.push_back({format_size(volume.bytes), volume.name, volume.pool, counted(volume.users.size(), "disk")});
+  const auto entries = hypervisor ? list_entries(hypervisor->host) : std::vector<CacheEntry>();
   const Bytes total = cache.usage(true).bytes;
   print_result(arguments.json,
-               {{"downloads", to_json(cache, cache.downloads())}, {"cacheBytes", total}, {"volumes", to_json(volumes)}},
-               fmt::format("{}\n\n{}\n\nThe cache in {} takes {}.", table(downloads), table(rows),
+               {{"downloads", to_json(cache, cache.downloads())},
+                {"cacheBytes", total},
+                {"volumes", to_json(volumes)},
+                {"clusters", to_json(entries)}},
+               fmt::format("{}\n\n{}\n\n{}The cache in {} takes {}.", table(downloads), table(rows), table_of(entries),
                            cache_folder().string(), format_size(total)));
   return 0;
 }
@@ -92,6 +117,9 @@ int images_pull_command(const PullArguments& arguments, Reporter& reporter) {
 
 int images_prune_command(const PruneArguments& arguments, Reporter& reporter) {
   const auto hypervisor = try_hypervisor(arguments, reporter);
+  const auto every = [](const CacheEntry&) { return true; };
+  const auto entries =
+      hypervisor ? remove_entries(hypervisor->host, every, arguments.dry_run) : std::vector<CacheEntry>();
   const auto volumes =
       hypervisor ? prune_shared_volumes(*hypervisor, arguments.dry_run, reporter) : std::vector<SharedVolume>();
   const Cache cache(cache_folder());
@@ -100,9 +128,15 @@ int images_prune_command(const PruneArguments& arguments, Reporter& reporter) {
     cache.prune(arguments.all, [&] { reporter.note("waiting for another k8slab to finish with the cache"); });
   const char* verb = arguments.dry_run ? "would remove" : "removed";
   std::string text;
+  for (const auto& it : entries)
+    text += fmt::format("{} the cached cluster {} ({})\n", verb, cluster_in(it), format_size(it.bytes));
   for (const auto& volume : volumes) text += fmt::format("{} {} ({})\n", verb, volume.name, format_size(volume.bytes));
   print_result(
-      arguments.json, {{"volumes", to_json(volumes)}, {"cacheBytes", files.bytes}, {"dryRun", arguments.dry_run}},
+      arguments.json,
+      {{"volumes", to_json(volumes)},
+       {"clusters", to_json(entries)},
+       {"cacheBytes", files.bytes},
+       {"dryRun", arguments.dry_run}},
       text + fmt::format("{} {} of the cache ({})", verb, counted(files.files, "file"), format_size(files.bytes)));
   return 0;
 }
@@ -135,10 +169,9 @@ int bundle_load_command(const BundleLoadArguments& arguments, Reporter& reporter
 }
 
 void take_what_to_pull(const Command& command, PullArguments& arguments) {
-  command.optional("--arch", arguments.arch, "The hypervisor's; this machine's by default")
-      ->check(CLI::IsMember({"amd64", "arm64"}, CLI::ignore_case).description(""))
-      ->type_name("amd64|arm64");
+  take_arch(command, arguments);
   take_file(command, arguments);
+  take_locked(command, arguments);
 }
 
 void add_images_pull(CommandLine& line) {
@@ -148,7 +181,8 @@ void add_images_pull(CommandLine& line) {
 
 void add_images_prune(CommandLine& line) {
   auto [command, arguments] = line.add(
-      "images prune", "Remove the volumes that back no disk, and what the cache can make again", images_prune_command);
+      "images prune", "Remove cached clusters, the volumes that back no disk, and files that can be made again",
+      images_prune_command);
   command.flag("--dry-run", arguments.dry_run, "Show what would be removed, and remove nothing");
   command.flag("--all", arguments.all, "Also remove the downloads");
 }
@@ -170,7 +204,8 @@ void add_bundle_load(CommandLine& line) {
 
 void add_images_commands(CommandLine& line) {
   line.group("images", "Manage the download cache and the node images");
-  line.add("images list", "List the downloads, and the base and baked volumes with their users", images_list_command);
+  line.add("images list", "List the downloads, the node images with their users, and the cached clusters",
+           images_list_command);
   add_images_pull(line);
   add_images_prune(line);
 }

@@ -12,7 +12,11 @@ namespace {
 
 struct RunArguments : FromArguments {
   bool keep_on_failure = false;
+  std::optional<Duration> deadline;
   std::string logs;
+  Strings node_files;
+  std::string snapshot;
+  bool with_passwords = false;
   const std::string* junit = nullptr;
   Strings command;
 };
@@ -26,6 +30,19 @@ Path checked_logs_file(const RunArguments& arguments, const std::string& cluster
   return file;
 }
 
+Path checked_snapshot_file(const RunArguments& arguments, const Path& logs) {
+  if (arguments.snapshot.empty()) {
+    if (arguments.with_passwords) throw UsageError("--with-passwords is for --snapshot-on-failure");
+    return {};
+  }
+  if (is_standard_stream(arguments.snapshot)) throw UsageError("standard output is the command's", "Name a file.");
+  expect_output(arguments.snapshot, Output::snapshot);
+  if (is_same_file(arguments.snapshot, logs) ||
+      (!arguments.junit->empty() && is_same_file(arguments.snapshot, *arguments.junit)))
+    throw UsageError("another output goes to " + arguments.snapshot, "Give each a file of its own.");
+  return arguments.snapshot;
+}
+
 int run_command(const RunArguments& arguments, Reporter& reporter) {
   if (arguments.command.empty())
     throw UsageError("name the command to run, after --", "For example: k8slab run cluster.yaml -- make e2e");
@@ -34,13 +51,15 @@ int run_command(const RunArguments& arguments, Reporter& reporter) {
     throw UsageError("there is no program " + program + " to run", "For a shell's line, use: -- sh -c '...'");
   FromArguments named = arguments;
   if (means_a_clone(arguments) && named.name.empty())
-    named.name = split(named.from, '/').front().substr(0, 20) + "-" + random_digits(6);
+    named.name = stem_of_clone(named).substr(0, 20) + "-" + random_digits(6);
   Job job{.request = request_of(named, reporter), .keep_on_failure = arguments.keep_on_failure};
   // Without a snapshot, `run` refuses any cluster that exists.
   if (!arguments.from.empty()) confirm_request(job.request, arguments);
-  job.logs = checked_logs_file(arguments, job.request.target.name);
-  return run_job(job, reporter,
-                 [&](const ExistingCluster& cluster) { return run_against(cluster, arguments.command, reporter); });
+  check_node_files(arguments.node_files);
+  job.logs = {checked_logs_file(arguments, job.request.target.name), arguments.node_files};
+  job.snapshot = checked_snapshot_file(arguments, job.logs.archive);
+  if (arguments.with_passwords) job.passwords = Passwords::allow;
+  return run_job(job, reporter, run_against(arguments.command, arguments.deadline, reporter));
 }
 
 }  // namespace
@@ -54,6 +73,12 @@ void add_run_command(CommandLine& line) {
   take_running_flags(command, arguments);
   command.flag("--keep-on-failure", arguments.keep_on_failure, "Leave the cluster as it is if anything fails");
   command.option("--logs", "FILE", arguments.logs, "Where the logs go on failure; NAME-logs.tar.gz by default");
+  command.option("--collect", "PATH", arguments.node_files,
+                 "Add this file, folder or pattern of each node to the logs");
+  command.duration("--deadline", arguments.deadline, "End the command after this time, as a failure with the code 124");
+  command.option("--snapshot-on-failure", "FILE", arguments.snapshot,
+                 "Export the running cluster to this file if the job fails");
+  command.flag("--with-passwords", arguments.with_passwords, "Export it even if its nodes were given passwords");
   command.after_dashes = &arguments.command;
   arguments.junit = &command.junit_file;
 }

@@ -23,6 +23,7 @@ void take_cluster_as(const std::string& spelling, const Command& command, Cluste
 ClusterFile with_arguments(ClusterFile file, const ClusterArguments& arguments) {
   file.name = given_name(arguments);
   file.uri = arguments.uri;
+  file.needs_pins = arguments.is_locked;
   for (const auto& assignment : arguments.variables) {
     const auto equals = assignment.find('=');
     if (equals == std::string::npos) throw UsageError(fmt::format("--var {0}: expected {0}=VALUE", assignment));
@@ -76,6 +77,10 @@ void take_cluster(const Command& command, ClusterArguments& arguments) {
 
 void take_cluster_option(const Command& command, ClusterArguments& arguments) {
   take_cluster_as("-c,--cluster", command, arguments);
+}
+
+void take_locked(const Command& command, ClusterArguments& arguments) {
+  command.flag("--locked", arguments.is_locked, "Refuse any download that k8slab.lock does not pin");
 }
 
 void take_node(const Command& command, NodeArguments& arguments) {

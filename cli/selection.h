@@ -15,6 +15,7 @@ struct ClusterArguments : CommonArguments {
   std::string cluster;
   std::string name;
   Strings variables;
+  bool is_locked = false;
 };
 
 struct NodeArguments : ClusterArguments {
@@ -56,5 +57,7 @@ Target select_cluster(const ClusterArguments& arguments, const std::string& node
 
 /// Every cluster on the chosen hypervisor and, without --connect, those that have a folder here.
 std::vector<Target> all_clusters(const CommonArguments& arguments);
+
+void take_locked(const Command& command, ClusterArguments& arguments);
 
 }  // namespace k8slab

@@ -3,6 +3,7 @@
 # yaml-language-server: $schema=k8slab.schema.json
 apiVersion: k8slab/v1
 name: @NAME@
+cache: true                    # after `k8slab down`, the next `up` takes seconds
 
 # distro: talos                # kubeadm by default
 # image: debian-13             # ubuntu-24.04 by default; or {url: ..., sha256: ...}, or a path

@@ -24,6 +24,8 @@ void take_rebuild(const Command& command, UpArguments& arguments) {
 Request up_request(const UpArguments& arguments, Reporter& reporter) {
   if (means_a_clone(arguments) && (arguments.lock || !arguments.rebuild.empty()))
     throw UsageError("--lock and --rebuild are not for a clone, which has the nodes of its snapshot");
+  if (arguments.lock && arguments.is_locked)
+    throw UsageError("--lock writes the pins that --locked holds to", "Leave one of them out.");
   Request request = request_of(arguments, reporter);
   request.rebuild = arguments.rebuild;
   request.writes_lock = arguments.lock;
@@ -45,10 +47,11 @@ Json to_json(const std::vector<Change>& changes) {
 void print_summary(const UpResult& result, Duration took) {
   const Json& cluster = result.cluster;
   const std::string name = cluster.at("name");
-  const bool ready = text_at(cluster, "/kubernetes/cni") != "none";
-  print(fmt::format("{} is {}: Kubernetes {} on {}, {}{}{}\n", name, ready ? "Ready" : "up",
-                    text_at(cluster, "/kubernetes/version"), text_at(cluster, "/image"),
-                    cluster.contains("cloneOf") ? "a clone of " + text_at(cluster, "/cloneOf") + ", " : "",
+  const std::string origin = cluster.contains("cloneOf") ? "a clone of " + text_at(cluster, "/cloneOf") + ", "
+                             : result.is_from_cache      ? "from the cache, "
+                                                         : "";
+  print(fmt::format("{} is {}: Kubernetes {} on {}, {}{}{}\n", name, result.is_ready ? "Ready" : "up",
+                    text_at(cluster, "/kubernetes/version"), text_at(cluster, "/image"), origin,
                     result.changes.empty() ? "with nothing to change, in " : "in ", format_duration(took)));
   print_nodes(cluster);
   print_ports(describe_ports(ClusterFolder(name)));
@@ -84,6 +87,7 @@ int up_command(const UpArguments& arguments, Reporter& reporter) {
   json.update({{"kubeconfig", ClusterFolder(text_at(json, "/name")).kubeconfig()},
                {"ports", describe_ports(ClusterFolder(text_at(json, "/name")))},
                {"changes", to_json(result.changes)},
+               {"fromCache", result.is_from_cache},
                {"seconds", seconds(since(start))}});
   for (const auto& timing : result.phases)
     json["phases"].push_back({{"name", timing.name}, {"seconds", seconds(timing.took)}});
@@ -92,7 +96,11 @@ int up_command(const UpArguments& arguments, Reporter& reporter) {
 }
 
 int plan_command(const UpArguments& arguments, Reporter& reporter) {
-  const UpResult result = plan_up(up_request(arguments, reporter), reporter);
+  const Request request = up_request(arguments, reporter);
+  if (!request.export_file.empty())
+    throw UsageError("`plan` cannot read an export",
+                     "Import it with `k8slab snapshot import`, and name CLUSTER/SNAPSHOT.");
+  const UpResult result = plan_up(request, reporter);
   std::vector<Strings> rows;
   for (const auto& change : result.changes) {
     rows.push_back({change.action, change.subject, change.detail + (change.destroys_data ? " (destroys data)" : "")});

@@ -19,6 +19,28 @@ namespace {
 constexpr int gateway_offset = 1;
 constexpr int vip_offset = 2;
 
+void add_files(const Snapshot& snapshot, const std::string& domain, const CloneSite& site, Replacements& replacements) {
+  const auto add = [&](const std::string& volume, const Path& folder) {
+    const std::string name = renamed(volume, domain, replacements.name);
+    replacements.files[volume] = folder / name;
+    replacements.mark.volumes.insert(name);
+  };
+  for (const auto& volume : snapshot.machines.at(domain).disks) add(volume, site.pool_folder);
+  add(console_volume(domain), site.offer.platform.selinux ? selinux_log_folder() : site.pool_folder);
+}
+
+Blueprint::Machine machine_with(const Replacements& replacements, const Snapshot& snapshot, const std::string& domain,
+                                const CloneSite& site) {
+  const auto& machine = snapshot.machines.at(domain);
+  return {domain,
+          site.host,
+          replacements.mark,
+          cloned_definition(machine.definition, replacements, site.offer),
+          cloned_memory_xml(machine.running, replacements),
+          obstacle_to_resuming(machine.running, snapshot.heritage->cpu_signature, site.offer),
+          replacements.access};
+}
+
 class Draughtsman {
  public:
   Draughtsman(const Snapshot& snapshot, const CloneSite& site)
@@ -92,19 +114,6 @@ class Draughtsman {
     return mark;
   }
 
-  void add_files(const Mark& saved, Replacements& replacements) const {
-    const std::string& domain = saved.domain;
-    const auto add = [&](const std::string& volume, const Path& folder) {
-      const std::string name = renamed(volume, domain, replacements.name);
-      replacements.files[volume] = folder / name;
-      replacements.mark.volumes.insert(name);
-    };
-    for (const auto& volume : snapshot_.machines.at(domain).disks) add(volume, site_.pool_folder);
-    add(console_volume(domain), site_.offer.platform.selinux ? selinux_log_folder() : site_.pool_folder);
-    // The nodes have what they need of the payload, but the saved memory expects a disk in its place.
-    replacements.files[payload_volume(origin_.owner)] = site_.pool_folder / seed_volume(replacements.name);
-  }
-
   Mark node_mark_for(const Mark& saved, Ip address) const {
     Mark mark = new_mark(saved.settings);
     mark.domain = renamed(saved.domain, origin_.owner, site_.name);
@@ -121,17 +130,15 @@ class Draughtsman {
   }
 
   void add_machine(const Mark& saved, Ip address) {
-    const auto& machine = snapshot_.machines.at(saved.domain);
     const Mark mark = node_mark_for(saved, address);
     const AccessInterface access{access_.libvirt_name, mark.reservations.front().mac, access_.mtu, filter_};
     Replacements replacements{.name = mark.domain, .uuid = random_uuid(), .mark = mark, .access = access};
-    add_files(saved, replacements);
+    add_files(snapshot_, saved.domain, site_, replacements);
+    // The nodes have what they need of the payload, but the saved memory expects a disk in its place.
+    replacements.files[payload_volume(origin_.owner)] = site_.pool_folder / seed_volume(replacements.name);
     for (const auto& [name, network] : origin_.networks)
       replacements.networks[network.network] = site_.name + "-" + name;
-    blueprint_.machines.push_back(
-        {saved.domain, site_.host, replacements.mark, cloned_definition(machine.definition, replacements, site_.offer),
-         cloned_memory_xml(machine.running, replacements),
-         obstacle_to_resuming(machine.running, snapshot_.heritage->cpu_signature, site_.offer), access});
+    blueprint_.machines.push_back(machine_with(replacements, snapshot_, saved.domain, site_));
   }
 
   Mark network_mark_for(const std::string& name, const StringMap& settings) const {
@@ -187,6 +194,25 @@ Blueprint clone_blueprint(const Snapshot& snapshot, const CloneSite& site) {
                 "Make the cluster here with `k8slab up`, and save that.");
   }
   return Draughtsman(snapshot, site).draw();
+}
+
+Blueprint whole_blueprint(const Snapshot& snapshot, const Cluster& cluster, const CloneSite& site) {
+  Blueprint blueprint;
+  for (const auto& network : cluster.networks) {
+    Mark mark = network_mark(cluster, network, site.pool, site.id);
+    mark.lifetime = site.lifetime;
+    blueprint.networks.push_back({mark, network_xml(cluster, network, mark)});
+    if (network.allow) blueprint.filters[filter_name(cluster, network)] = filter_xml(cluster, network);
+  }
+  for (const auto& saved : cloneable_origin(snapshot).nodes) {
+    Replacements replacements{.name = saved.domain, .uuid = random_uuid(), .mark = saved};
+    replacements.mark.id = site.id;
+    replacements.mark.lifetime = site.lifetime;
+    add_files(snapshot, saved.domain, site, replacements);
+    replacements.files[payload_volume(cluster.name)] = site.pool_folder / payload_volume(cluster.name);
+    blueprint.machines.push_back(machine_with(replacements, snapshot, saved.domain, site));
+  }
+  return blueprint;
 }
 
 std::string access_network(const std::string& cluster) {

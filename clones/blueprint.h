@@ -24,7 +24,7 @@ struct Blueprint {
     std::optional<AccessInterface> access;
   };
 
-  /// Only a clone needs any. Its access network is the first, so that the mark of that is there before all else.
+  /// A restore needs none. A clone's access network is the first, so that the mark of that is there before all else.
   std::vector<Segment> networks;
   /// By name.
   StringMap filters;
@@ -52,6 +52,9 @@ struct CloneSite {
 /// access network, which has a subnet of the clone's own. It has no effect. Throws if the snapshot cannot be cloned
 /// there.
 Blueprint clone_blueprint(const Snapshot& snapshot, const CloneSite& site);
+
+/// The saved cluster itself, where nothing is left of it. `cluster` is its file, read with the saved addresses.
+Blueprint whole_blueprint(const Snapshot& snapshot, const Cluster& cluster, const CloneSite& site);
 
 /// No other network's name has a dot.
 std::string access_network(const std::string& cluster);

@@ -78,6 +78,8 @@ struct Addon {
   Strings images;
   /// Whether `up`, and Ready, wait for its objects.
   bool waits = true;
+  /// A variable may be a password, or differ from job to job.
+  bool uses_variables = false;
 
   template <typename Kind>
   const Kind* as() const {

@@ -98,7 +98,9 @@ Addon read_cni(const Field& field, Distro distro) {
 void read_addons(const Field& root, Cluster& cluster) {
   check_kubernetes_suits(root["kubernetes"]["cni"], cluster.kubernetes.cni, cluster);
   for (const auto& field : root["addons"].items()) {
-    const Addon addon = read_addon(field, cluster.networks.front());
+    const std::size_t substitutions = root.reading().substitutions;
+    Addon addon = read_addon(field, cluster.networks.front());
+    addon.uses_variables = root.reading().substitutions > substitutions;
     check_kubernetes_suits(field, addon, cluster);
     if (!addon.name.empty() && std::ranges::count(cluster.addons, addon.name, &Addon::name) > 0) {
       field.fail(fmt::format("a second add-on named {}; one of your own can be given a `name`", addon.name));

@@ -220,6 +220,8 @@ struct Cluster {
   /// From the lock file: the digest that each URL or image reference must have.
   StringMap pinned_digests;
   StringMap pinned_urls;
+  /// A download that nothing pins is refused.
+  bool needs_pins = false;
   std::vector<Network> networks;
   /// Control planes first.
   std::vector<Node> nodes;

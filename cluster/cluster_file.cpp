@@ -74,7 +74,31 @@ Cluster read_identity(const Field& root, const ClusterFile& file, Reading& readi
   return cluster;
 }
 
+/// The versions of the first that has the releases which the file asks for, and the downloads of all.
+Lock lock_for(const Field& root, Distro distro, const std::vector<Lock>& locks) {
+  const auto has_release = [&](const Lock& lock, const std::string& software) {
+    const std::string asked = root[software]["version"].text();
+    const auto locked = Version::parse(lock.versions.contains(software) ? lock.versions.at(software) : "");
+    return asked.empty() || (locked && (Version::parse(asked) == locked ||
+                                        Version::parse(fmt::format("{}.{}", asked, locked->patch)) == locked));
+  };
+  const auto fitting = std::ranges::find_if(locks, [&](const Lock& it) {
+    return it.versions.contains("talos") == (distro == Distro::talos) && has_release(it, "kubernetes") &&
+           has_release(it, "talos");
+  });
+  Lock chosen = fitting != locks.end() ? *fitting : locks.empty() ? Lock() : locks.front();
+  for (const auto& other : locks) {
+    chosen.digests.insert(other.digests.begin(), other.digests.end());
+    chosen.urls.insert(other.urls.begin(), other.urls.end());
+  }
+  return chosen;
+}
+
 }  // namespace
+
+bool ClusterFile::is_a_variant() const {
+  return !variables.empty() || !variables_from_environment().empty();
+}
 
 ClusterFile ClusterFile::read(const Path& path) {
   try {
@@ -108,6 +132,13 @@ Cluster identify(const ClusterFile& file) {
   return cluster;
 }
 
+bool asks_for_cache(const ClusterFile& file) {
+  Reading reading;
+  const Field root = root_of(file, reading);
+  read_identity(root, file, reading);
+  return root["cache"].boolean(false);
+}
+
 Cluster resolve(const ClusterFile& file, const HostFacts& facts) {
   Reading reading;
   const Field root = root_of(file, reading);
@@ -116,17 +147,19 @@ Cluster resolve(const ClusterFile& file, const HostFacts& facts) {
                    "disposable", "tuning",    "ttl",      "libvirt", "hosts",  "mirrors",
                    "kubernetes", "talos",     "networks", "nodes",   "ssh",    "cloudInit",
                    "addons",     "playbooks", "registry", "ports",   "logins", "caCertificates",
-                   "proxy"});
+                   "proxy",      "cache"});
   root["apiVersion"].choice({"k8slab/v1"}, "");
   cluster.distro = distro_named(root["distro"].choice({"kubeadm", "talos"}, "kubeadm"));
   cluster.autostart = root["autostart"].boolean(false);
+  root["cache"].boolean(false);
   cluster.disposable = root["disposable"].boolean(false);
   if (const auto tuning = root["tuning"].choice({"auto", "standard", "light"}, "auto"); tuning != "auto")
     cluster.tuning = tuning;
   cluster.ttl = root["ttl"].parsed(parse_duration, "a time with its unit, such as 90m, 6h or 2d");
   refuse_keys_of_other_distro(root, cluster.distro);
 
-  const Lock lock = file.ignore_lock ? Lock() : read_lock(file.path);
+  const Lock lock = file.ignore_lock ? Lock() : lock_for(root, cluster.distro, read_locks(file.path));
+  cluster.needs_pins = file.needs_pins;
   cluster.pinned_digests = lock.digests;
   cluster.pinned_urls = lock.urls;
   read_software(root, lock.versions, file.running, cluster);

@@ -28,6 +28,11 @@ struct ClusterFile {
   StringMap variables;
   bool ignore_lock = false;
   Running running;
+  /// `--locked`.
+  bool needs_pins = false;
+
+  /// Whether the command line or the environment gives it any variable.
+  bool is_a_variant() const;
 
   static ClusterFile read(const Path& path);
 };
@@ -51,6 +56,9 @@ Cluster resolve(const ClusterFile& file, const HostFacts& facts = {});
 
 /// Only the name and the hosts, so that a cluster can be found even when the rest of its file no longer holds.
 Cluster identify(const ClusterFile& file);
+
+/// Its key `cache`.
+bool asks_for_cache(const ClusterFile& file);
 
 /// `--connect`, else the file's URI, else LIBVIRT_DEFAULT_URI, else qemu:///system.
 std::string choose_uri(const std::string& from_flag, const std::string& from_file = {});

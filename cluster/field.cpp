@@ -263,7 +263,9 @@ Field Field::other_document(const Path& file) const {
 }
 
 std::string Field::filled(const std::string& text, const StringMap& variables) const {
-  return (document_->is_foreign ? substitute_known : substitute)(text, variables);
+  std::string result = (document_->is_foreign ? substitute_known : substitute)(text, variables);
+  if (result != replace_all(text, "$${", "${")) ++reading_->substitutions;
+  return result;
 }
 
 void Field::fill_within(YamlNode& node, const StringMap& variables, Dialect dialect) const {

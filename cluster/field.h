@@ -23,6 +23,8 @@ struct Reading {
   StringMap variables;
   std::set<std::tuple<std::string, int, int, std::string>> problems;
   Strings warnings;
+  /// How many values a variable has changed so far.
+  std::size_t substitutions = 0;
   /// By the entry of `files` that gave them.
   std::map<std::string, SharedFiles> files;
 

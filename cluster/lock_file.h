@@ -4,7 +4,7 @@
 
 namespace k8slab {
 
-/// One cluster file's entry in the k8slab.lock beside it.
+/// What k8slab.lock pins for the cluster file beside it, with one set of variables.
 struct Lock {
   StringMap versions;
   StringMap digests;
@@ -14,10 +14,11 @@ struct Lock {
 
 Path lock_path(const Path& cluster_file);
 
-/// Empty where there is no lock file, or no entry in it.
-Lock read_lock(const Path& cluster_file);
+/// First that of the file as it is, and then those of its variants, the newest first. Any may be missing.
+std::vector<Lock> read_locks(const Path& cluster_file);
 
-/// Keeps the entries of the folder's other cluster files.
-void write_lock(const Path& cluster_file, const Lock& lock);
+/// Keeps the file's other locks, and the folder's other cluster files. A variant is known by its downloads, since its
+/// variables may be passwords.
+void write_lock(const Path& cluster_file, const Lock& lock, bool is_a_variant);
 
 }  // namespace k8slab

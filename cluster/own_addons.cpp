@@ -104,7 +104,7 @@ void read_published_chart(const Field& field, Chart& chart) {
     (has_tag ? place : field["version"])
         .fail(fmt::format("expected an exact version such as 6.5.0, got \"{}\"", chart.version));
   }
-  field.refuse_keys({"sha256"}, "only an archive has a digest; `k8slab up --lock` pins this chart's");
+  field.refuse_keys({"sha256"}, "only an archive has a digest; `k8slab lock` pins this chart's");
   if (chart.is_in_registry()) {
     if (!chart.repository.empty()) field["repository"].fail("a chart in a registry has no repository");
   } else if (!is_http_url(chart.repository)) {

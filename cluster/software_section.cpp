@@ -25,7 +25,8 @@ Version read_release(const Field& field, const YamlNode& releases, const std::st
   if (!exact && running && version->minor_str() == running->minor_str()) version = running;
   if (!locked || *version == *locked) return *version;
   if (!exact && version->minor_str() == locked->minor_str()) return *locked;
-  field.fail(fmt::format("k8slab.lock pins {}; run `k8slab up --lock` to move it to {}", locked->str(), given));
+  field.fail(
+      fmt::format("k8slab.lock pins {}; run `k8slab lock`, with the same --var, to pin {}", locked->str(), given));
   return *version;
 }
 

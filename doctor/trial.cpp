@@ -112,7 +112,7 @@ std::vector<Finding> run_trial(const Cluster& model, const Path& logs, std::opti
   const ClusterFile file = trial_file(model, folder.path());
   const Cluster wanted = resolve(file);
   const Job job{.request = {.target = {wanted.name, wanted.hosts}, .file = file, .timeout = timeout},
-                .logs = logs,
+                .logs = {logs},
                 .advice_when_gone = "Read the logs in the report. --timeout gives each step longer."};
   const auto start = Clock::now();
   std::vector<Finding> findings;
@@ -124,7 +124,7 @@ std::vector<Finding> run_trial(const Cluster& model, const Path& logs, std::opti
     }
   };
   attempt("cluster", [&] {
-    run_job(job, reporter, [&](const ExistingCluster& cluster) {
+    run_job(job, reporter, [&](const ExistingCluster& cluster, WantedLogs& /*logs*/) {
       findings.push_back(
           {"cluster", ok,
            fmt::format("two nodes of Kubernetes {} on {} were Ready in {}", model.kubernetes.version.str(),

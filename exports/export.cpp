@@ -47,7 +47,8 @@ Bytes export_snapshot(const Target& target, const std::string& name, const Path&
   const SnapshotStore store(hypervisors, folder);
   ExportContents contents{store.read(name)};
   const Snapshot& snapshot = contents.snapshot;
-  cloneable_origin(snapshot);
+  const Origin origin = cloneable_origin(snapshot);
+  if (target.name.starts_with(cache_prefix)) contents.snapshot.cluster = origin.owner;
   if (passwords == Passwords::refuse && may_hold_passwords(snapshot.journal, snapshot.heritage->cluster)) {
     throw Error(
         "the snapshot " + name + " may hold passwords that its nodes were given for `logins`, `proxy` or `mirrors`",

@@ -15,7 +15,6 @@
 #include "state/layers.h"
 #include "state/room.h"
 #include "virt/backing_header.h"
-#include "virt/network_xml.h"
 #include "virt/volume_names.h"
 
 namespace k8slab {
@@ -171,18 +170,10 @@ class Unpacker {
   ArchiveReader reader_;
 };
 
-/// Volumes carry no mark, so where the cluster itself is not there, a network that never starts carries it.
 void find_or_make_holder(Hypervisor& hypervisor, const std::string& cluster, const std::string& saved_id) {
   const auto marks = hypervisor.marks_of(cluster);
   if (marks.empty()) {
-    const std::string name = cluster + ".snapshots";
-    const Mark mark{.cluster = cluster,
-                    .id = random_digits(16),
-                    .pool = Pool(hypervisor.connection, hypervisor.host.pool).name(),
-                    .network = name,
-                    .is_imported = true};
-    define_network(hypervisor.connection, name, segment_xml(name, 0, mark));
-    hypervisor.look();
+    define_holder(hypervisor, cluster);
   } else if (!marks.front().is_imported && marks.front().id != saved_id) {
     throw Error(fmt::format("a cluster named {} exists, and this is not a snapshot of it", cluster),
                 "Nothing was changed. Import it under another cluster's name, with --name.");

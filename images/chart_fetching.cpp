@@ -9,13 +9,17 @@
 #include "images/mirrors.h"
 
 namespace k8slab {
+namespace {
 
-Blob Fetcher::chart_in_registry(const std::string& location, const std::string& version) {
+std::string reference_of_chart(const std::string& location, const std::string& version) {
   if (without_login(location) != location)
     throw UsageError(printable_url(location) + " cannot take a login in its URL", "Give it under `logins`.");
   // A tag cannot hold a plus, so Helm writes an underscore.
   const std::string tag = contains(Path(location).filename().string(), ":") ? "" : ":" + replace_all(version, "+", "_");
-  const ContainerImage artifact = container_image(location.substr(std::string_view("oci://").size()) + tag);
+  return location.substr(std::string_view("oci://").size()) + tag;
+}
+
+Blob chart_layer(const ContainerImage& artifact) {
   const Json layers = Json::parse(read_file(artifact.manifest.path)).at("layers");
   for (std::size_t i = 0; i < layers.size(); ++i) {
     const std::string type = text_at(layers[i], "/mediaType");
@@ -25,10 +29,13 @@ Blob Fetcher::chart_in_registry(const std::string& location, const std::string& 
   throw Error(artifact.reference.str() + " is not a Helm chart", "It may be the container image of the same name.");
 }
 
+}  // namespace
+
 /// Known by a name that needs no index, so that a cached, locked or bundled chart needs no network.
 Blob Fetcher::chart_in_repository(const Chart& wanted) {
   const std::string name =
       fmt::format("{}/{}:{}", printable_url(wanted.repository), wanted.source.location, wanted.version);
+  check_pinned(name);
   const std::string locked = pinned(name);
   const auto known = locked.empty() ? cache_.digest_of(mirrored_url(mirrors_, name)) : locked;
   std::optional<Blob> blob = known ? cache_.blob(*known) : std::nullopt;
@@ -36,7 +43,7 @@ Blob Fetcher::chart_in_repository(const Chart& wanted) {
     const Source archive = find_in_index(wanted, read_url(mirrored_url(mirrors_, wanted.repository + "/index.yaml")));
     try {
       blob = archive.location.starts_with("oci://")
-                 ? chart_in_registry(archive.location, wanted.version)
+                 ? chart_layer(pull(ImageReference::parse(reference_of_chart(archive.location, wanted.version))))
                  : remote_file({archive.location, "", locked.empty() ? archive.sha256 : locked});
     } catch (ChecksumMismatch& error) {
       if (locked.empty()) {
@@ -53,7 +60,8 @@ Blob Fetcher::chart_in_repository(const Chart& wanted) {
 }
 
 Blob Fetcher::chart(const Chart& wanted) {
-  if (wanted.is_in_registry()) return chart_in_registry(wanted.source.location, wanted.version);
+  if (wanted.is_in_registry())
+    return chart_layer(container_image(reference_of_chart(wanted.source.location, wanted.version)));
   return wanted.repository.empty() ? file(wanted.source) : chart_in_repository(wanted);
 }
 

@@ -42,7 +42,17 @@ Fetcher::Fetcher(Cache cache, const Cluster& cluster, std::string arch, Reporter
       pinned_(cluster.pinned_digests),
       pinned_urls_(cluster.pinned_urls),
       arch_(std::move(arch)),
-      reporter_(reporter) {}
+      reporter_(reporter),
+      needs_pins_(cluster.needs_pins) {}
+
+void Fetcher::check_pinned(const std::string& origin) {
+  const std::string name = printable_url(origin);
+  if (looks_afresh_ || pinned_.contains(name) || (pinned_.empty() && !needs_pins_)) return;
+  const std::string advice = "`k8slab lock`, with the same --var, adds it.";
+  if (needs_pins_) throw NotPinned("k8slab.lock does not pin " + name, advice);
+  const std::scoped_lock lock(mutex_);
+  if (unpinned_.insert(name).second) reporter_.warn(fmt::format("k8slab.lock does not pin {}. {}", name, advice));
+}
 
 std::string Fetcher::pinned(const std::string& origin) const {
   const std::string name = printable_url(origin);
@@ -155,10 +165,22 @@ Blob Fetcher::pinned_file(const Source& source) const {
 Blob Fetcher::file(Source source) {
   if (!source.is_url()) return local_file(source.location, source.sha256);
   source.location = replace_all(source.location, "{arch}", arch_);
+  if (source.sha256.empty()) check_pinned(source.location);
   if (source.sha256.empty()) source.sha256 = pinned(source.location);
   Blob blob = !source.sha256.empty() ? pinned_file(source) : looks_afresh_ ? newest_file(source) : remote_file(source);
   record(source.location, blob.sha256, {blob.sha256});
   return blob;
+}
+
+std::string Fetcher::digest_of(Source source) {
+  const auto locked = pinned_.find(printable_url(replace_all(source.location, "{arch}", arch_)));
+  if (source.sha256.empty() && locked != pinned_.end()) source.sha256 = locked->second;
+  return source.is_url() && !source.sha256.empty() ? source.sha256 : file(source).sha256;
+}
+
+std::string Fetcher::digest_of_image(const std::string& reference) {
+  const auto locked = pinned_.find(ImageReference::parse(reference).str());
+  return locked != pinned_.end() ? locked->second : container_image(reference).root.sha256;
 }
 
 StringMap Fetcher::lasting_urls(const Cluster& cluster) {
@@ -191,6 +213,11 @@ DiskImage Fetcher::disk_image(const Source& source) {
 
 ContainerImage Fetcher::container_image(const std::string& reference) {
   const auto parsed = ImageReference::parse(reference);
+  if (parsed.digest.empty()) check_pinned(parsed.str());
+  return pull(parsed);
+}
+
+ContainerImage Fetcher::pull(const ImageReference& parsed) {
   auto image = pull_image(cache_, mirrors_, parsed, pinned(parsed.str()), arch_, reporter_, trust_);
   Strings parts;
   for (const auto& [digest, file] : image.blobs()) parts.push_back(digest);

@@ -56,6 +56,11 @@ bool may_pass(long status, const std::string& reason) {
   return (status >= 500 || status == 429) && !is_final;
 }
 
+/// An attempt that the server did not finish can hold a Service's port or address for some minutes.
+bool may_be_held(const ApiError& error) {
+  return contains(error.message, "is already allocated");
+}
+
 }  // namespace
 
 KubeClient::KubeClient(std::string url, Endpoint endpoint, TlsCredentials credentials, Duration patience)
@@ -98,9 +103,21 @@ std::vector<Json> KubeClient::try_applying(const std::vector<std::pair<std::stri
   requests.reserve(objects.size());
   for (const auto& [path, object] : objects)
     requests.push_back(request_for("PATCH", path + apply_options, apply_type, to_go_yaml(object)));
-  std::vector<Json> applied;
-  for (const auto& response : send_together(requests, requests_at_once))
-    applied.push_back(response.ok() ? applied_in(response.body) : Json());
+  const auto responses = send_together(requests, requests_at_once);
+  std::vector<Json> applied(objects.size());
+  for (std::size_t index = 0; index < objects.size(); ++index) {
+    const HttpResponse& response = responses[index];
+    if (response.ok()) applied[index] = applied_in(response.body);
+    if (response.ok() || (response.status != 0 && !may_pass(response.status, reason_in(response)))) continue;
+    wait_until("the Kubernetes API", patience_, [&]() -> Pending {
+      try {
+        applied[index] = apply(objects[index].first, objects[index].second);
+        return {};
+      } catch (const ApiError& error) {
+        return may_be_held(error) ? Pending(error.message) : std::nullopt;
+      }
+    });
+  }
   return applied;
 }
 
@@ -126,8 +143,7 @@ std::string KubeClient::call_patiently(const std::string& method, const std::str
       answer = call(method, path, content_type, body, detail);
       return {};
     } catch (const ApiError& error) {
-      // An attempt that the server did not finish can hold a Service's port or address for some minutes.
-      if (attempts == 1 || !contains(error.message, "is already allocated")) throw;
+      if (attempts == 1 || !may_be_held(error)) throw;
       return error.message;
     } catch (const ConnectionError& error) {
       if (since(start) > 2s) show_wait({error.message});

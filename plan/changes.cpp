@@ -31,7 +31,7 @@ struct Describer {
   }
 
   void operator()(const step::DefineSaved& it) const {
-    add({it.is_new_clone ? "clone" : "restore", "snapshot " + it.snapshot,
+    add({it.is_new_clone ? "clone" : "restore", it.is_from_cache ? cache_title : "snapshot " + it.snapshot,
          it.replaces_disks ? "in place of the present state" : ""});
   }
 
@@ -139,6 +139,8 @@ struct Describer {
   }
   void operator()(const step::RemoveManifest& it) const { add({"remove", it.key, "every object that it made", true}); }
   void operator()(const step::RunPlaybook& it) const { add({"run", it.work.key}); }
+
+  void operator()(const step::FillCache& /*step*/) const { add({"save", cache_title, "for the next `up`"}); }
 
   void operator()(const step::Finish& it) const {
     if (it.is_overdue) add({"finish", "the last `up`", "it did not run to its end"});

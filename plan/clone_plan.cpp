@@ -19,8 +19,9 @@ struct CloneSorter {
     return InAClone::taken;
   }
   /// It has no payload, its segments have no DHCP, and its snapshot gave it its other volumes.
-  InAClone operator()(const OneOf<step::UploadPayload, step::UploadBase, step::ReplaceVolume, step::AwaitLeases> auto&
-                      /*step*/) const {
+  InAClone operator()(
+      const OneOf<step::UploadPayload, step::UploadBase, step::ReplaceVolume, step::AwaitLeases, step::FillCache> auto&
+      /*step*/) const {
     return InAClone::needless;
   }
   InAClone operator()(

@@ -93,6 +93,7 @@ class Trial {
     if (kind == 2) return edit_and_converge(OwnSnapshot{"clean"});
     if (kind == 3) return stop_and_start();
     if (kind == 4) return clone();
+    if (kind == 5) return miss_and_hit();
     return edit_and_converge(AsItIs());
   }
 
@@ -164,6 +165,20 @@ class Trial {
     EXPECT_EQ(clone_.inside.contents.size(), clone_.saved->inside.contents.size());
     for (const auto& [disk, content] : clone_.saved->inside.contents)
       EXPECT_EQ(clone_.inside.contents.at(renamed(disk, "lab", "try")), content);
+    return true;
+  }
+
+  bool miss_and_hit() {
+    World missing;
+    missing.fills_cache = true;
+    missing.up(wishes_.file());
+    missing.fills_cache = false;
+    World hitting;
+    hitting.saved = missing.saved;
+    hitting.run(hitting.plan(wishes_.file(), {}, Cached{"entry", "clean"}));
+    EXPECT_EQ(hitting.inside, missing.inside);
+    EXPECT_THAT(summary_of(hitting.plan(wishes_.file())), testing::IsEmpty());
+    EXPECT_EQ(nlohmann::json(hitting.observed.journal), nlohmann::json(missing.observed.journal));
     return true;
   }
 

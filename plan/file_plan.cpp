@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "bootstrap/notes.h"
+#include "plan/cache_point.h"
 #include "plan/changes.h"
 #include "plan/clone_plan.h"
 #include "plan/comparison.h"
@@ -405,7 +406,7 @@ class Planner {
   void bring_up_all_nodes() {
     const Filter every = [](const Entry&) { return true; };
     boot(every);
-    configure_nodes();
+    if (!cache_point_ || !cache_point_->defers_node_settings) configure_nodes();
     // A playbook may have rebooted the nodes.
     if (run_playbooks(true)) add(step::Prepare{names(in_kubernetes)});
     join(every, changed_labels_and_taints());
@@ -450,6 +451,13 @@ class Planner {
            });
   }
 
+  void fill_cache_after(std::size_t addons) {
+    if (!cache_point_ || cache_point_->addons != addons) return;
+    await_everything();
+    add(step::FillCache{cache_point_->defers_node_settings});
+    if (cache_point_->defers_node_settings) configure_nodes();
+  }
+
   void apply_addons() {
     Strings leaving;
     const Json installed = noted(notes::objects);
@@ -460,9 +468,12 @@ class Planner {
     for (const auto& key : leaving | std::views::reverse) {
       if (must_make_way(key)) add(step::RemoveManifest{key});
     }
-    for (const auto& manifest : file_.manifests) {
-      if (!manifest.is_cni && is_pending(notes::applied, manifest)) add(step::ApplyManifest{manifest});
+    std::size_t applied = 0;
+    for (const auto& manifest : file_.manifests | std::views::filter(std::not_fn(&ManifestWork::is_cni))) {
+      fill_cache_after(applied++);
+      if (is_pending(notes::applied, manifest)) add(step::ApplyManifest{manifest});
     }
+    fill_cache_after(applied);
     for (const auto& key : leaving) {
       if (!must_make_way(key)) add(step::RemoveManifest{key});
     }
@@ -533,6 +544,8 @@ class Planner {
   const Json settings_ = live_settings(cluster_);
   /// Null if the last `up` did not run to its end.
   const Json settings_before_ = noted(notes::cluster).value("settings", Json());
+  const std::optional<CachePoint> cache_point_ =
+      goal_.fills_cache ? std::optional(cache_point_of(cluster_)) : std::nullopt;
   std::set<std::string> booted_;
   std::set<std::string> woken_;
 };
@@ -545,8 +558,13 @@ void plan_file(Plan& plan, const Goal& goal, const Observed& started) {
   } catch (const UsageError&) {
     throw;
   } catch (Error& error) {
-    if (plan.is_a_clone)
-      error.hint = "Undo them in the file; or make them in the original, save a new snapshot, and clone that.";
+    if (!plan.is_a_clone) throw;
+    error.hint = started.marks().front().clone->source == cache_title
+                     ? fmt::format(
+                           "Undo them in the file; or run `k8slab down {}` and `k8slab up`. With --no-cache, "
+                           "that gives a cluster which can be changed in place.",
+                           goal.name)
+                     : "Undo them in the file; or make them in the original, save a new snapshot, and clone that.";
     throw;
   }
 }

@@ -15,10 +15,25 @@ struct OwnSnapshot {
 struct CloneOf {
   std::string cluster;
   std::string snapshot;
+  /// What the user knows it by, if that is not CLUSTER/SNAPSHOT.
+  std::string title;
 
-  std::string str() const { return cluster + "/" + snapshot; }
+  std::string str() const { return title.empty() ? cluster + "/" + snapshot : title; }
 };
-using Start = std::variant<AsItIs, OwnSnapshot, CloneOf>;
+/// The whole cluster that an entry of the cache has saved. Nothing of it exists yet.
+struct Cached {
+  std::string entry;
+  std::string snapshot;
+};
+using Start = std::variant<AsItIs, OwnSnapshot, CloneOf, Cached>;
+
+inline constexpr const char* cache_title = "the cache";
+
+/// Whether the cluster is to be a whole one, or a clone, from the cache.
+inline bool is_from_cache(const Start& start) {
+  const auto* clone = std::get_if<CloneOf>(&start);
+  return clone != nullptr ? clone->title == cache_title : std::holds_alternative<Cached>(start);
+}
 
 /// A manifest or a playbook, as its file is now.
 struct Work {
@@ -56,6 +71,8 @@ struct Goal {
   Lifetime lifetime;
   /// It is for one job, so what the file takes from a snapshot's state is no loss.
   bool is_for_a_job = false;
+  /// It is new, and is to be saved in the cache on its way.
+  bool fills_cache = false;
 };
 
 }  // namespace k8slab

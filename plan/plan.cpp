@@ -30,8 +30,10 @@ void expect_whole_machines(const Observed& started, const std::string& remedy) {
 void expect_startable(const Goal& goal, const Observed& present) {
   if (present.is_a_clone()) {
     const auto marks = present.marks();
-    const std::string anew =
-        fmt::format("`k8slab up --from {} --name {}` makes it anew.", marks.front().clone->source, goal.name);
+    const std::string& source = marks.front().clone->source;
+    const std::string anew = source == cache_title
+                                 ? fmt::format("`k8slab down {}` and `k8slab up` make it anew.", goal.name)
+                                 : fmt::format("`k8slab up --from {} --name {}` makes it anew.", source, goal.name);
     if (is_unfinished_clone(marks)) throw Error("the clone " + goal.name + " was left half made", anew);
     expect_whole_machines(present, anew);
   } else if (!goal.file) {
@@ -59,8 +61,9 @@ void plan_without_file(Plan& plan, const Goal& goal, const Observed& started) {
   plan.rollout = {boot};
   if (!notes::say_formed(started.journal)) return;
   std::ranges::move(waking_of(domains, goal.start, true), std::back_inserter(plan.rollout));
-  plan.rollout.emplace_back(
-      step::AwaitReady{node_record(*domains.front()->mark).has_cni ? Extent::everything : Extent::api});
+  const bool has_failed = started.snapshot && started.snapshot->index.is_of_a_failure;
+  const bool can_be_ready = node_record(*domains.front()->mark).has_cni && !has_failed;
+  plan.rollout.emplace_back(step::AwaitReady{can_be_ready ? Extent::everything : Extent::api});
   plan.rollout.emplace_back(step::OpenPorts{});
 }
 

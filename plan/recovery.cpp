@@ -19,7 +19,7 @@ Steps healing_of(const Observed& started, const std::function<bool(const DomainI
 Steps waking_of(const std::vector<const DomainInfo*>& domains, const Start& start, bool is_formed) {
   using enum step::Wake::After;
   step::Wake wake;
-  if (is_formed && std::holds_alternative<OwnSnapshot>(start)) wake.after = restore;
+  if (is_formed && !std::holds_alternative<AsItIs>(start)) wake.after = restore;
   if (std::holds_alternative<CloneOf>(start)) wake.after = cloning;
   for (const DomainInfo* domain : domains) {
     const std::string name = guest_of(*domain->mark).name;

@@ -66,17 +66,25 @@ void plan_restore(Plan& plan, const Observed& present) {
   plan.replacement = {step::StartNetworks{}, discard, step::DefineSaved{snapshot.name, false, has_any_disk(present)}};
 }
 
-void plan_clone(Plan& plan, const Goal& goal, const CloneOf& start, const Observed& present) {
+CloneSite site_of(const Goal& goal, const std::string& source, const Observed& present) {
   const ObservedHost& host = present.host(present.snapshot->hosts.begin()->second);
-  plan.blueprint =
-      clone_blueprint(present.snapshot->index, {goal.name, goal.id, start.str(), host.settings.name, host.pool,
-                                                host.pool_folder, host.offer, host.used_subnets, goal.lifetime});
+  return {goal.name,  goal.id,           source,       host.settings.name, host.pool, host.pool_folder,
+          host.offer, host.used_subnets, goal.lifetime};
+}
+
+void plan_cached(Plan& plan, const Goal& goal, const Observed& present) {
+  plan.blueprint = whole_blueprint(present.snapshot->index, goal.file.value().cluster, site_of(goal, "", present));
+  plan.replacement = {step::SaveKeys{}, step::DefineSaved{.is_from_cache = true}};
+}
+
+void plan_clone(Plan& plan, const Goal& goal, const CloneOf& start, const Observed& present) {
+  plan.blueprint = clone_blueprint(present.snapshot->index, site_of(goal, start.str(), present));
   if (const auto marks = present.marks(); !marks.empty()) {
     const std::string& earlier = marks.front().clone.value().source;
     plan.replacement.emplace_back(
         step::RemoveClone{goal.name, earlier == start.str() ? "" : earlier, present.own_snapshots});
   }
-  plan.replacement.emplace_back(step::DefineSaved{start.str(), true, has_any_disk(present)});
+  plan.replacement.emplace_back(step::DefineSaved{start.str(), true, has_any_disk(present), is_from_cache(start)});
 }
 
 /// What there is once the present state has made way for the blueprint's.
@@ -132,8 +140,12 @@ Observed plan_start(Plan& plan, const Goal& goal, const Observed& present) {
   }
 
   const auto* clone = std::get_if<CloneOf>(&goal.start);
+  step::GiveDisks give_disks;
   if (clone != nullptr) {
     plan_clone(plan, goal, *clone, present);
+  } else if (std::holds_alternative<Cached>(goal.start)) {
+    plan_cached(plan, goal, present);
+    give_disks.empty_payload = payload_volume(goal.name);
   } else {
     plan_restore(plan, present);
   }
@@ -141,7 +153,7 @@ Observed plan_start(Plan& plan, const Goal& goal, const Observed& present) {
   for (const auto& machine : plan.blueprint.machines) {
     if (!machine.obstacle.empty()) give_memory.obstacles[guest_of(machine.mark).name] = machine.obstacle;
   }
-  plan.revival = {step::GiveDisks{}, give_memory};
+  plan.revival = {give_disks, give_memory};
   plan.spares_questions_of_the_file = clone != nullptr || goal.is_for_a_job;
 
   Observed after = outcome_of(plan, present, clone != nullptr);

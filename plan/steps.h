@@ -40,10 +40,14 @@ struct DefineSaved {
   bool is_new_clone = false;
   /// The step before has taken disks away, which the user has asked for by naming the snapshot.
   bool replaces_disks = false;
+  bool is_from_cache = false;
 };
 
 /// Gives the blueprint's machines new disks on the snapshot's layers.
-struct GiveDisks {};
+struct GiveDisks {
+  /// A payload that is to be made empty. Its nodes need no more of it, and a plan with new ones uploads it anyway.
+  std::string empty_payload;
+};
 
 /// Gives them their memory, which leaves them paused.
 struct GiveMemory {
@@ -297,6 +301,11 @@ struct RunPlaybook {
   PlaybookWork work;
 };
 
+/// Saves the cluster as if `up` had ended here. A failure is only a warning.
+struct FillCache {
+  bool lacks_node_settings = false;
+};
+
 /// Notes that `up` ran to its end.
 struct Finish {
   /// Nothing else is left to do, but the last run did not get this far.
@@ -316,7 +325,7 @@ using GuestStep =
     std::variant<step::AwaitLeases, step::Prepare, step::Configure, step::Join, step::Register, step::ConnectPods,
                  step::SendRelease, step::Upgrade, step::UpgradeImage, step::Reconfigure, step::NoteConfigured,
                  step::Drain, step::ShutDown, step::Undrain, step::LeaveEtcd, step::RemoveNode, step::ApplyManifest,
-                 step::RemoveManifest, step::RunPlaybook, step::Finish>;
+                 step::RemoveManifest, step::RunPlaybook, step::FillCache, step::Finish>;
 
 struct PlanStep {
   PlanStep(auto it, std::string node = {}) : kind(std::move(it)), if_asked_by(std::move(node)) {}

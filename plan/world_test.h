@@ -51,6 +51,7 @@ class World {
   std::set<std::string> late;
   /// The one that a restore or a clone starts from.
   std::optional<Saved> saved;
+  bool fills_cache = false;
   /// The write after this many finds the pool full.
   int writes_left = -1;
 
@@ -67,7 +68,7 @@ class World {
 
   /// An empty file is none. Each add-on's and playbook's name stands for its content.
   Plan plan(const std::string& file, const Strings& rebuild = {}, const Start& start = AsItIs()) {
-    Goal goal{.name = observed.cluster, .id = "id", .start = start};
+    Goal goal{.name = observed.cluster, .id = "id", .start = start, .fills_cache = fills_cache};
     observed.snapshot.reset();
     if (!std::holds_alternative<AsItIs>(start)) {
       observed.snapshot = {saved.value().index};
@@ -106,8 +107,9 @@ class World {
   void up(const std::string& file) { run(plan(file)); }
 
   /// The cluster matches this file.
-  void save(const std::string& file) {
-    const Cluster cluster = *plan(file).cluster;
+  void save(const std::string& file) { save(*plan(file).cluster); }
+
+  void save(const Cluster& cluster) {
     Snapshot index{.name = "clean", .cluster = cluster.name};
     for (const auto& name : notes::all) index.journal[name] = section(name.c_str());
     index.heritage = {.cluster = describe(cluster), .arch = host().platform.arch};
@@ -236,7 +238,8 @@ class World {
     }
   }
 
-  void apply(const step::GiveDisks& /*step*/) {
+  void apply(const step::GiveDisks& step) {
+    make(step.empty_payload);
     for (const auto& machine : plan_->blueprint.machines) {
       for (const auto& disk : saved->index.machines.at(machine.saved_domain).disks) {
         const std::string volume = renamed(disk, machine.saved_domain, machine.mark.domain);
@@ -292,6 +295,13 @@ class World {
   void apply(const step::Finish& /*step*/) {
     section(notes::cluster)
         .update({{"settings", live_settings(cluster())}, {"node settings", node_settings_signature(cluster())}});
+  }
+
+  void apply(const step::FillCache& step) {
+    save(cluster());
+    saved->index.journal[notes::cluster].update(
+        {{"settings", live_settings(cluster())},
+         {"node settings", step.lacks_node_settings ? "" : node_settings_signature(cluster())}});
   }
 
   void apply(const step::OpenPorts& step) {

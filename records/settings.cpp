@@ -200,6 +200,14 @@ StringMap emulation_settings() {
   return {{"libvirt.accel", to_string(Accel::tcg)}};
 }
 
+StringMap last_use_settings(const std::string& time) {
+  return {{"used", time}};
+}
+
+std::string last_use_of(const Mark& mark) {
+  return setting_in(mark, "used");
+}
+
 Mark node_mark(const Cluster& cluster, const Node& node, Accel accel, const std::string& pool, const std::string& id) {
   const Strings volumes = NodeVolumes(cluster, node).all();
   Mark mark{.cluster = cluster.name,

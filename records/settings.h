@@ -44,4 +44,8 @@ Mark node_mark(const Cluster& cluster, const Node& node, Accel accel, const std:
 /// A network's mark also lists the cluster's volumes, so that they are found when their domain is gone.
 Mark network_mark(const Cluster& cluster, const Network& network, const std::string& pool, const std::string& id);
 
+/// On the mark of an entry of the cache: when it was last resumed. It is empty until then.
+StringMap last_use_settings(const std::string& time);
+std::string last_use_of(const Mark& mark);
+
 }  // namespace k8slab

@@ -10,13 +10,6 @@
 namespace k8slab {
 namespace {
 
-bool gives_passwords(const Cluster& cluster) {
-  const auto has_login = [](const std::string& url) { return printable_url(url) != url; };
-  return !cluster.trust.logins.empty() || has_login(cluster.proxy.url) ||
-         std::ranges::any_of(registry_mirrors_for_nodes(cluster.mirrors),
-                             [&](const auto& mirror) { return has_login(mirror.second); });
-}
-
 /// The digest of the nodes' settings that a journal has where there are no mirrors, logins, authorities or proxy.
 std::string digest_of_plain_settings(const Json& described) {
   std::string registry = text_at(described, "/registry");
@@ -29,6 +22,13 @@ std::string digest_of_plain_settings(const Json& described) {
 }
 
 }  // namespace
+
+bool gives_passwords(const Cluster& cluster) {
+  const auto has_login = [](const std::string& url) { return printable_url(url) != url; };
+  return !cluster.trust.logins.empty() || has_login(cluster.proxy.url) ||
+         std::ranges::any_of(registry_mirrors_for_nodes(cluster.mirrors),
+                             [&](const auto& mirror) { return has_login(mirror.second); });
+}
 
 void note_passwords(Journal& journal, const Cluster& cluster, bool is_new) {
   const bool had_them =

@@ -7,6 +7,9 @@
 
 namespace k8slab {
 
+/// Whether the file has any for its nodes, in `logins`, `proxy` or `mirrors`.
+bool gives_passwords(const Cluster& cluster);
+
 /// Call it before the nodes are given anything of the file. `is_new` says that no node is older than this file.
 void note_passwords(Journal& journal, const Cluster& cluster, bool is_new);
 

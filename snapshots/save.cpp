@@ -203,7 +203,43 @@ Snapshot save_machines(const ExistingCluster& cluster, const SnapshotStore& stor
 
 }  // namespace
 
-void save_snapshot(const Target& target, const std::string& name, Reporter& reporter) {
+void save_for(const std::string& owner, ExistingCluster& cluster, const std::string& name, Reporter& reporter,
+              const Amend& amend) {
+  const SnapshotStore store(cluster.hypervisors, ClusterFolder(owner));
+  flush_disks(cluster, reporter);
+  auto room = lock_room(cluster.hypervisors, reporter);
+  prepare_pools(cluster, name, reporter);
+  const StringMap boots = ready_boots(cluster, reporter);
+  try {
+    for (const auto& instance : cluster.instances) note_clock_behind(instance);
+    for_each_domain(cluster, pause_domain);
+    Snapshot snapshot = save_machines(cluster, store, name, reporter);
+    for_each_domain(cluster, start_domain);
+    for (const auto& [domain, boot] : boots) snapshot.machines.at(domain).ready_boot = boot;
+    store.refresh();
+    seal_volumes(store, snapshot,
+                 "Once the cluster is stopped, `k8slab plan` shows what `k8slab up` would do about it.");
+    snapshot.heritage = heritage_of(cluster);
+    if (amend) amend(snapshot);
+    store.write(snapshot);
+  } catch (...) {
+    run_to_the_end([&] {
+      // Ctrl-C also ends the ssh behind a remote connection.
+      Target target{cluster.name()};
+      for (const auto& hypervisor : cluster.hypervisors) target.hosts.push_back(hypervisor.host);
+      ExistingCluster again(target);
+      for_each_domain(again, start_domain);
+      SnapshotStore(again.hypervisors, ClusterFolder(owner)).remove(name);
+      // Briefly, since Ctrl-C cannot end this wait.
+      wake_those_that_answer(again, again.instances, 3s, reporter);
+    });
+    throw;
+  }
+  room.reset();
+  wake_those_that_answer(cluster, cluster.instances, 30s, reporter);
+}
+
+void save_snapshot(const Target& target, const std::string& name, Reporter& reporter, const Amend& amend) {
   ExistingCluster cluster(target, reporter);
   cluster.expect_keys();
   const SnapshotStore store(cluster);
@@ -218,36 +254,7 @@ void save_snapshot(const Target& target, const std::string& name, Reporter& repo
   for (const auto& other : store.unfinished()) store.remove(other);
   set_lifetime(cluster.hypervisors, cluster.name(),
                renewed(lifetime_of(cluster.hypervisors, cluster.name()), cluster.name()));
-  Phases(reporter).run("save", [&] {
-    flush_disks(cluster, reporter);
-    auto room = lock_room(cluster.hypervisors, reporter);
-    prepare_pools(cluster, name, reporter);
-    const StringMap boots = ready_boots(cluster, reporter);
-    try {
-      for (const auto& instance : cluster.instances) note_clock_behind(instance);
-      for_each_domain(cluster, pause_domain);
-      Snapshot snapshot = save_machines(cluster, store, name, reporter);
-      for_each_domain(cluster, start_domain);
-      for (const auto& [domain, boot] : boots) snapshot.machines.at(domain).ready_boot = boot;
-      store.refresh();
-      seal_volumes(store, snapshot,
-                   "Once the cluster is stopped, `k8slab plan` shows what `k8slab up` would do about it.");
-      snapshot.heritage = heritage_of(cluster);
-      store.write(snapshot);
-    } catch (...) {
-      run_to_the_end([&] {
-        // Ctrl-C also ends the ssh behind a remote connection.
-        ExistingCluster again(target);
-        for_each_domain(again, start_domain);
-        SnapshotStore(again).remove(name);
-        // Briefly, since Ctrl-C cannot end this wait.
-        wake_those_that_answer(again, again.instances, 3s, reporter);
-      });
-      throw;
-    }
-    room.reset();
-    wake_those_that_answer(cluster, cluster.instances, 30s, reporter);
-  });
+  Phases(reporter).run("save", [&] { save_for(target.name, cluster, name, reporter, amend); });
 }
 
 }  // namespace k8slab

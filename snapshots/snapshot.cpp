@@ -24,6 +24,7 @@ void read_index(const Json& stored, Snapshot& snapshot) {
                                  machine.value("readyBoot", "")};
   }
   snapshot.has_proven_seals = stored.value("provenSeals", false);
+  snapshot.is_of_a_failure = stored.value("failure", false);
   const Json seals = stored.value("seals", Json::object());
   for (const auto& [name, seal] : seals.items()) snapshot.seals[name] = {seal.at("bytes"), seal.at("sha256")};
   if (!stored.contains("heritage")) return;
@@ -49,6 +50,7 @@ std::string index_text(const Snapshot& snapshot) {
               {"saved", snapshot.saved},
               {"journal", snapshot.journal},
               {"provenSeals", snapshot.has_proven_seals},
+              {"failure", snapshot.is_of_a_failure},
               {"filterDefinitions", snapshot.filter_definitions}};
   for (const auto& [domain, machine] : snapshot.machines) {
     stored["machines"][domain] = {{"definition", machine.definition}, {"disks", machine.disks},

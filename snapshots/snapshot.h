@@ -59,6 +59,8 @@ struct Snapshot {
   std::optional<Heritage> heritage;
   /// Each image proved whole when it was sealed. Otherwise a seal may be that of one which a full pool had cut.
   bool has_proven_seals = false;
+  /// It was saved when a job failed, so it may never be Ready.
+  bool is_of_a_failure = false;
 
   Strings domains() const;
 };

@@ -6,6 +6,7 @@
 
 #include "core/digest.h"
 #include "state/layers.h"
+#include "virt/network_xml.h"
 #include "virt/volume_names.h"
 #include "virt/volume_tree.h"
 
@@ -48,6 +49,17 @@ std::map<std::string, bool> snapshots_among(const std::set<std::string>& volumes
     found[name] = volumes.contains(index) && !volumes.contains(unfinished_mark(index));
   }
   return found;
+}
+
+void define_holder(Hypervisor& hypervisor, const std::string& cluster) {
+  const std::string name = cluster + ".snapshots";
+  const Mark mark{.cluster = cluster,
+                  .id = random_digits(16),
+                  .pool = Pool(hypervisor.connection, hypervisor.host.pool).name(),
+                  .network = name,
+                  .is_imported = true};
+  define_network(hypervisor.connection, name, segment_xml(name, 0, mark));
+  hypervisor.look();
 }
 
 SnapshotStore::SnapshotStore(Hypervisors& hypervisors, ClusterFolder folder)

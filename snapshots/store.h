@@ -8,6 +8,9 @@ namespace k8slab {
 /// The snapshots that these volumes hold of the cluster with this id, and whether each is finished.
 std::map<std::string, bool> snapshots_among(const std::set<std::string>& volumes, const std::string& id);
 
+/// Volumes carry no mark, so for snapshots whose cluster is not there, a network that never starts carries it.
+void define_holder(Hypervisor& hypervisor, const std::string& cluster);
+
 /// A cluster's snapshots, as volumes beside each node's own. One is finished from the moment that its index is written.
 class SnapshotStore {
  public:

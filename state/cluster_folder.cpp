@@ -10,6 +10,7 @@
 #include "core/log.h"
 #include "core/stored.h"
 #include "core/yaml.h"
+#include "state/existing_cluster.h"
 
 namespace k8slab {
 namespace {
@@ -46,7 +47,7 @@ std::string ClusterFolder::Record::first_subnet() const {
 }
 
 ClusterFolder::ClusterFolder(const std::string& cluster) : cluster_(cluster), path_(clusters_folder() / cluster) {
-  if (!is_dns_label(cluster))
+  if (!is_dns_label(cluster.starts_with(cache_prefix) ? replace_all(cluster, ".", "-") : cluster))
     throw UsageError(fmt::format("\"{}\" is neither a cluster file nor a cluster's name", cluster));
 }
 

@@ -130,7 +130,7 @@ std::set<std::string> clusters_on(const Hypervisor& hypervisor) {
     if (domain.mark) names.insert(domain.mark->cluster);
   }
   for (const auto& network : hypervisor.networks) {
-    if (network.mark) names.insert(network.mark->cluster);
+    if (network.mark && !network.mark->cluster.starts_with(cache_prefix)) names.insert(network.mark->cluster);
   }
   return names;
 }

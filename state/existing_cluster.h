@@ -74,6 +74,9 @@ void refuse_imported(const std::vector<Mark>& marks);
 /// What to do about a node that is off.
 std::string advice_to_start(const ExistingCluster& cluster, const Instance& instance);
 
+/// The marks of the cache's entries have such a name in place of a cluster's, which cannot have a dot.
+inline constexpr std::string_view cache_prefix = "cache.";
+
 /// The clusters that have anything on the hypervisor.
 std::set<std::string> clusters_on(const Hypervisor& hypervisor);
 

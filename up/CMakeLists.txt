@@ -1,1 +1,1 @@
-k8slab_module(up USES addons logs plan removal)
+k8slab_module(up USES addons caching logs plan)

@@ -17,7 +17,7 @@ namespace k8slab {
 
 void Provisioner::operator()(const step::SaveKeys& /*step*/) const {
   const ClusterFolder& folder = site.folder;
-  if (means.pins) write_lock(means.pins->first, means.pins->second);
+  if (means.write_pins) means.write_pins();
   if (std::filesystem::exists(folder.path()) && folder.id() != means.id) forget_cluster(folder, reporter);
   if (plan.is_a_clone) {
     save_clone_folder(folder, site.hypervisors.front().host, Origin(marks_of(site.hypervisors, site.name())).nodes,

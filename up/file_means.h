@@ -1,7 +1,8 @@
 #pragma once
 
-#include "cluster/lock_file.h"
+#include "core/tasks.h"
 #include "up/supplies.h"
+#include "up/up.h"
 
 namespace k8slab {
 
@@ -14,8 +15,9 @@ struct FileMeans {
   std::unique_ptr<Bootstrapper> bootstrapper;
   std::optional<Fetcher> fetcher;
   Supplies supplies;
-  /// For `--lock`: the cluster file, and what is to be pinned beside it.
-  std::optional<std::pair<Path, Lock>> pins;
+  /// Writes the lock file, if that was asked for.
+  Task write_pins;
+  FillCache fill_cache;
 };
 
 }  // namespace k8slab

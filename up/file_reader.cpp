@@ -73,6 +73,10 @@ Wanted FileReader::read_for(Hypervisors& hypervisors, const Instances& own) {
   return wanted;
 }
 
+Wanted FileReader::read_as_saved(const Origin& origin) {
+  return read(facts_of_origin(origin, provisional()));
+}
+
 Wanted FileReader::read_for_clone(const Origin& origin, const std::string& clone, const Host& host) {
   if (std::exchange(file_.name, origin.name) != origin.name) provisional_.reset();
   file_.running = origin.record().releases;

@@ -21,6 +21,8 @@ class FileReader {
 
   /// A clone's guests believe that they are the original, so its file is read under the original's name.
   Wanted read_for_clone(const Origin& origin, const std::string& clone, const Host& host);
+  /// With the subnets and addresses of the saved cluster, whose name it has.
+  Wanted read_as_saved(const Origin& origin);
 
  private:
   const Wanted& read(const HostFacts& facts);

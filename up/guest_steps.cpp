@@ -156,6 +156,15 @@ void Rollout::operator()(const step::RemoveNode& step) const {
   });
 }
 
+void Rollout::operator()(const step::FillCache& step) const {
+  Json saved;
+  for (const auto& section : notes::all) saved[section] = site.folder.journal().section(section);
+  saved[notes::cluster].update({{"settings", live_settings(cluster)},
+                                {"node settings", step.lacks_node_settings ? "" : node_settings_signature(cluster)},
+                                {"passwords", false}});
+  phases.run("cache", [&] { means.fill_cache(site, saved); });
+}
+
 void Rollout::operator()(const step::Finish& /*step*/) const {
   if (!site.record().has_cni)
     reporter.note("the nodes become Ready once you install a CNI, since the file says `cni: none`");

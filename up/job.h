@@ -1,5 +1,7 @@
 #pragma once
 
+#include "exports/travel.h"
+#include "logs/logs.h"
 #include "up/up.h"
 
 namespace k8slab {
@@ -8,16 +10,23 @@ namespace k8slab {
 struct Job {
   /// A cluster that starts from a snapshot of its own keeps its snapshots afterwards.
   Request request;
-  Path logs;
+  /// These two are written if it fails. The snapshot is not, if the path is empty or the job is cancelled.
+  WantedLogs logs;
+  Path snapshot;
+  Passwords passwords = Passwords::refuse;
   bool keep_on_failure = false;
   /// In place of the advice of a failure among guests that are gone by the time it is read.
   std::string advice_when_gone = "--keep-on-failure leaves the cluster to be looked at, and --timeout gives it longer.";
 };
 
-/// Returns the work's exit code. It removes only a cluster that it has made, or has returned to a snapshot.
-int run_job(Job job, Reporter& reporter, const std::function<int(const ExistingCluster&)>& work);
+/// Returns an exit code, and may add its output to the logs.
+using JobWork = std::function<int(const ExistingCluster&, WantedLogs&)>;
 
-/// Runs the command with the cluster's client files in its environment, and returns its exit code.
-int run_against(const ExistingCluster& cluster, const Strings& command, Reporter& reporter);
+/// Returns the work's exit code. It removes only a cluster that it has made, or has returned to a snapshot.
+int run_job(Job job, Reporter& reporter, const JobWork& work);
+
+/// Runs the command with the cluster's client files in its environment. At the deadline it is ended, with the exit
+/// code 124, as by timeout(1).
+JobWork run_against(Strings command, std::optional<Duration> deadline, Reporter& reporter);
 
 }  // namespace k8slab

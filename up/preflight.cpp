@@ -211,6 +211,7 @@ void warn_about_egress(const Cluster& cluster, Findings& findings) {
 
 void check_for_the_file(const Plan& plan, const Hypervisors& hypervisors, Findings& findings) {
   const Cluster& cluster = *plan.cluster;
+  const bool is_new = plan.is_from_scratch() || !plan.blueprint.networks.empty();
   for (const auto& hypervisor : hypervisors) {
     check_macs(cluster, hypervisor, findings);
     findings.problems.merge(missing_devices(cluster, hypervisor));
@@ -219,14 +220,14 @@ void check_for_the_file(const Plan& plan, const Hypervisors& hypervisors, Findin
       if (info == nullptr) check_new_network(network, hypervisor, findings);
       if (info != nullptr && network.has_dhcp()) check_reservations(cluster, hypervisors, hypervisor, *info, findings);
     }
-    if (!plan.is_from_scratch()) continue;
+    if (!is_new) continue;
     for (const auto& trouble : firewall_troubles(cluster, hypervisor.connection))
       findings.warnings.push_back(trouble.cause + ". `k8slab doctor` prints the command that lets them through");
     check_inner_subnets("kubernetes.podSubnet", cluster.kubernetes.pod_subnets, hypervisor, findings);
     check_inner_subnets("kubernetes.serviceSubnet", cluster.kubernetes.service_subnets, hypervisor, findings);
   }
   check_ports(cluster, findings);
-  if (plan.is_from_scratch()) warn_about_egress(cluster, findings);
+  if (is_new) warn_about_egress(cluster, findings);
 }
 
 }  // namespace

@@ -26,4 +26,13 @@ Pulled pull_everything(const Cluster& cluster, Fetcher& fetcher) {
   return pulled;
 }
 
+Lock lock_of(const Cluster& cluster, Fetcher& fetcher) {
+  fetcher.look_afresh();
+  Lock lock{.versions = cluster.versions};
+  for (const auto& download : pull_everything(cluster, fetcher).bundle.downloads)
+    lock.digests[download.name] = download.sha256;
+  lock.urls = fetcher.lasting_urls(cluster);
+  return lock;
+}
+
 }  // namespace k8slab

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cluster/cluster.h"
+#include "cluster/lock_file.h"
 #include "images/bundle.h"
 #include "images/fetcher.h"
 
@@ -14,5 +14,8 @@ struct Pulled {
 
 /// Fetches into the cache all that `up` would.
 Pulled pull_everything(const Cluster& cluster, Fetcher& fetcher);
+
+/// Fetches the same, as it is today, and returns what pins it.
+Lock lock_of(const Cluster& cluster, Fetcher& fetcher);
 
 }  // namespace k8slab

@@ -5,6 +5,7 @@
 #include "access/user_configs.h"
 #include "bootstrap/notes.h"
 #include "clones/folder.h"
+#include "core/archive.h"
 #include "core/log.h"
 #include "removal/down.h"
 #include "state/layers.h"
@@ -72,6 +73,7 @@ void Reviver::operator()(const step::DefineSaved& step) const {
     if (!snapshot.journal.contains(section)) journal.clear(section);
   }
   for (const auto& [section, notes] : snapshot.journal.items()) journal.replace(section, notes);
+  if (step.is_from_cache) journal.set(notes::cluster, notes::untouched, true);
   for (const auto& network : blueprint.networks) define_network(first.connection, network.mark.network, network.xml);
   for (const auto& machine : blueprint.machines) define_machine(machine);
 }
@@ -93,8 +95,13 @@ void Reviver::take_from_snapshot(const Task& work) const {
   if (failure) std::rethrow_exception(failure);
 }
 
-void Reviver::operator()(const step::GiveDisks& /*step*/) const {
+void Reviver::operator()(const step::GiveDisks& step) const {
   const Blueprint& blueprint = plan.blueprint;
+  if (!step.empty_payload.empty()) {
+    const NamelessFile file;
+    ArchiveWriter::iso(file.path(), "K8SLAB").finish();
+    hypervisor_of(blueprint.machines.front()).pool->write(step.empty_payload, read_file(file.path()));
+  }
   const auto start = [&](const Blueprint::Segment& it) {
     start_network(hypervisor_of(blueprint.machines.front()).connection, it.mark.network);
   };
@@ -118,6 +125,7 @@ void Reviver::operator()(const step::GiveMemory& /*step*/) const {
       run_step(reporter, name, "restore its memory", [&] { source->give_memory(machine); });
     } catch (const Error& error) {
       source->expect_unchanged();
+      if (plan.all<step::DefineSaved>().front().is_from_cache) throw Damaged(error.message);
       return reporter.warn(boot_warning(name, error.message));
     }
     // A definition has the interface, and so has the memory of a clone.

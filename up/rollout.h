@@ -31,6 +31,7 @@ struct Rollout : Workplace {
   void operator()(const step::Undrain& step) const;
   void operator()(const step::LeaveEtcd& step) const;
   void operator()(const step::RemoveNode& step) const;
+  void operator()(const step::FillCache& step) const;
   void operator()(const step::Finish& step) const;
 
   // In addon_steps.cpp.

@@ -43,6 +43,7 @@ Wanted Session::read_file_for(const Observed& observed) {
   const Host& first = site_.hypervisors.front().host;
   if (std::holds_alternative<CloneOf>(request_.start))
     return file_->read_for_clone(cloneable_origin(source_->index()), site_.name(), first);
+  if (std::holds_alternative<Cached>(request_.start)) return file_->read_as_saved(cloneable_origin(source_->index()));
   // A clone's machines never change, so those of its snapshots are the same.
   if (observed.is_a_clone()) {
     site_.expect_nodes();
@@ -68,6 +69,8 @@ const Plan& Session::plan() {
   if (means_.id.empty()) set_up();
   Observed observed = observe_all();
   Goal goal{.name = site_.name(), .id = means_.id, .start = request_.start, .is_for_a_job = request_.is_for_a_job};
+  goal.fills_cache = is_new_ && request_.fill_cache;
+  means_.fill_cache = request_.fill_cache;
   if (file_) {
     goal.file = read_file_for(observed);
     goal.file->rebuild = request_.rebuild;
@@ -87,7 +90,10 @@ void Session::check() {
   for (const auto& warning : check_hosts(site_, plan_)) warn_once(warning);
   if (source_ && !std::exchange(is_source_checked_, true)) source_->check(plan_, site_, reporter_);
   for (const auto& step : plan_.all<step::GiveMemory>()) {
-    for (const auto& [node, obstacle] : step.obstacles) warn_once(boot_warning(node, obstacle));
+    for (const auto& [node, obstacle] : step.obstacles) {
+      if (is_from_cache(request_.start)) throw Damaged(node + ": " + obstacle);
+      warn_once(boot_warning(node, obstacle));
+    }
   }
   if (addresses_) {
     for (const auto& [host, amount] : plan_.memory)
@@ -115,8 +121,11 @@ void Session::fetch() {
   if (is_first)
     means_.fetcher.emplace(Cache(cache_folder()), cluster, site_.hypervisors.front().platform.arch, reporter_);
   Fetcher& fetcher = *means_.fetcher;
-  const bool pins = is_first && request_.writes_lock;
-  if (pins) fetcher.look_afresh();
+  if (is_first && request_.writes_lock) {
+    means_.write_pins = [file = *request_.file, lock = lock_of(cluster, fetcher)] {
+      write_lock(file.path, lock, file.is_a_variant());
+    };
+  }
 
   Supplies& supplies = means_.supplies;
   supplies.fetch(plan_, bootstrapper(), fetcher);
@@ -124,12 +133,6 @@ void Session::fetch() {
     check_disks(site_.hypervisors, plan_, *supplies.image,
                 supplies.payload ? std::filesystem::file_size(*supplies.payload) : 0);
   }
-  if (!pins) return;
-  Lock lock{.versions = cluster.versions};
-  for (const auto& download : pull_everything(cluster, fetcher).bundle.downloads)
-    lock.digests[download.name] = download.sha256;
-  lock.urls = fetcher.lasting_urls(cluster);
-  means_.pins = {request_.file->path, lock};
 }
 
 std::map<std::string, Strings> Session::render_addons() {
@@ -218,6 +221,9 @@ void Session::warn_once(const std::string& warning) {
 UpResult Session::result() const {
   UpResult result{{{"name", site_.name()}}, changes_of(plan_), phases_.timings()};
   result.tunnelled = !site_.instances.empty() && site_.is_tunnelled();
+  const auto waits = plan_.all<step::AwaitReady>();
+  result.is_ready = !waits.empty() && waits.back().extent == Extent::everything;
+  result.is_from_cache = is_from_cache(request_.start);
   if (plan_.cluster) {
     result.cluster = describe(*plan_.cluster);
   } else if (source_ && source_->index().heritage) {

@@ -42,7 +42,9 @@ class Session : public Site {
 
   // In session_setup.cpp: what is found out once, before the first plan.
   void set_up();
-  void set_up_new_clone();
+  void set_up_from_cache();
+  /// A new cluster, with the keys of the snapshot.
+  void set_up_as_saved();
   void set_up_existing();
 
   Observed observe_all();

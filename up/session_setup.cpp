@@ -59,10 +59,17 @@ Session::Session(const Request& request, Phases& phases, Reporter& reporter)
   site_.instances = instances_of(site_.hypervisors, site_.name());
 }
 
-void Session::set_up_new_clone() {
+void Session::set_up_from_cache() {
+  if (!marks_of(site_.hypervisors, site_.name()).empty())
+    throw Error("a cluster named " + site_.name() + " was made meanwhile", "Run the command again.");
+  if (const auto* cached = std::get_if<Cached>(&request_.start))
+    source_.emplace(site_.hypervisors, cached->entry, cached->snapshot, false, reporter_);
+}
+
+void Session::set_up_as_saved() {
   is_new_ = true;
   means_.id = random_digits(16);
-  means_.secrets = source_->index().heritage->secrets;
+  means_.secrets = source_->index().heritage.value().secrets;
   const auto marks = marks_of(site_.hypervisors, site_.name());
   if (marks.empty()) return;
   const bool is_yours = marks.front().clone && site_.folder.id() == marks.front().id;
@@ -91,8 +98,9 @@ void Session::set_up_existing() {
 }
 
 void Session::set_up() {
-  if (std::holds_alternative<CloneOf>(request_.start)) {
-    set_up_new_clone();
+  if (is_from_cache(request_.start)) set_up_from_cache();
+  if (source_) {
+    set_up_as_saved();
   } else {
     set_up_existing();
   }

@@ -128,7 +128,7 @@ void SourceSnapshot::check(const Plan& plan, const ExistingCluster& site, Report
       check_saved_volumes(store_, index(), *hypervisor.pool, domains);
       check_room(plan, site, hypervisor);
     }
-    if (!step.is_new_clone) {
+    if (!step.is_new_clone && !step.is_from_cache) {
       for (const auto& machine : plan.blueprint.machines) check_what_it_uses(machine);
     }
     // With nothing to lose, it is enough that the copying checks them.

@@ -1,14 +1,63 @@
 #include "up/up.h"
 
+#include "caching/entries.h"
+#include "core/digest.h"
+#include "core/tasks.h"
+#include "exports/travel.h"
+#include "removal/down.h"
+#include "up/cache_use.h"
 #include "up/session.h"
 
 namespace k8slab {
+namespace {
 
-UpResult up(const Request& request, Reporter& reporter, Reached& reached) {
-  Phases phases(reporter);
+UpResult carry_out(const Request& request, Phases& phases, Reporter& reporter, Reached& reached) {
   Session session(request, phases, reporter);
   execute(session, request.confirm, phases, reached);
   return session.result();
+}
+
+/// The snapshot is held as an unfinished entry of the cache, so that `gc` finds it if this is killed. The clone keeps
+/// the layers that it needs.
+UpResult clone_export(Request request, Phases& phases, Reporter& reporter, Reached& reached) {
+  const Target holder{entry_name(random_digits(24)), {request.target.hosts.front()}};
+  const Hypervisors hypervisors = connect_to(holder.hosts);
+  const HypervisorLock in_use(connections_of(hypervisors), entry_lock(holder.name));
+  const auto remove_holder = [&] { run_to_the_end([&] { down(holder, reporter); }); };
+  UpResult result;
+  try {
+    phases.run("import", [&] {
+      const Imported imported = import_snapshot(holder.hosts.front(), request.export_file, holder.name, reporter);
+      request.start = CloneOf{holder.name, imported.snapshot, request.export_file};
+    });
+    result = carry_out(request, phases, reporter, reached);
+  } catch (...) {
+    remove_holder();
+    throw;
+  }
+  remove_holder();
+  return result;
+}
+
+}  // namespace
+
+UpResult up(const Request& request, Reporter& reporter, Reached& reached) {
+  Phases phases(reporter);
+  if (!request.export_file.empty()) return clone_export(request, phases, reporter, reached);
+  CacheUse cache(request, phases, reporter);
+  while (true) {
+    const Request next = cache.next_request();
+    UpResult result;
+    try {
+      result = carry_out(next, phases, reporter, reached);
+    } catch (Error& error) {
+      if (cache.recovers_from(error, reached)) continue;
+      throw;
+    }
+    cache.finish();
+    result.phases = phases.timings();
+    return result;
+  }
 }
 
 UpResult up(const Request& request, Reporter& reporter) {
@@ -18,7 +67,9 @@ UpResult up(const Request& request, Reporter& reporter) {
 
 UpResult plan_up(const Request& request, Reporter& reporter) {
   Phases phases(reporter);
-  Session session(request, phases, reporter);
+  CacheUse cache(request, phases, reporter);
+  const Request foreseen = cache.foresee();
+  Session session(foreseen, phases, reporter);
   session.plan();
   session.check();
   UpResult result = session.result();

@@ -7,6 +7,9 @@
 
 namespace k8slab {
 
+/// Saves the cluster, with these notes for a journal.
+using FillCache = std::function<void(ExistingCluster&, const Json& notes)>;
+
 /// A goal as the user gives it.
 struct Request {
   /// A clone is to be where its snapshot is. With a file, any other cluster is where that says.
@@ -20,6 +23,14 @@ struct Request {
   bool is_for_a_job = false;
   std::optional<Duration> timeout;
   Confirm confirm;
+  /// Nothing to go by the file.
+  std::optional<bool> uses_cache;
+  /// Where the cache also keeps its entries as files; empty for nowhere.
+  Path cache_folder;
+  /// Set by `CacheUse`.
+  FillCache fill_cache;
+  /// The clone is of the snapshot in this file, which `start` does not name yet.
+  Path export_file;
 };
 
 struct UpResult {
@@ -29,6 +40,9 @@ struct UpResult {
   std::vector<Phases::Timing> phases;
   /// The API is reached only through the hypervisor.
   bool tunnelled = false;
+  /// Otherwise only its API was waited for.
+  bool is_ready = false;
+  bool is_from_cache = false;
   /// Only from `plan_up`: the images of each of the user's add-ons that would be applied.
   std::map<std::string, Strings> images;
 };

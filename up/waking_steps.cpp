@@ -28,6 +28,7 @@ void Reviver::operator()(const step::OpenPorts& step) const {
 }
 
 void Reviver::operator()(const step::Boot& step) const {
+  site.folder.journal().set(notes::cluster, notes::untouched, nullptr);
   const auto start = [&](const Instance& it) { run_step(reporter, it.guest.name, "start", [&] { start_node(it); }); };
   phases.run("boot", [&] { for_each_parallel(instances(step.nodes), start, 8); });
 }

@@ -18,17 +18,16 @@ void add_access(pugi::xml_node parent, const AccessInterface& access) {
 }
 
 /// Returns whether the access interface is among them, as in a snapshot of a clone.
-bool rewire(pugi::xml_node devices, const Replacements& replacements) {
+bool rewire(pugi::xml_node devices, const Replacements& replacements, const AccessInterface& access) {
   bool has_access = false;
   for (auto interface : devices.children("interface")) {
-    const bool is_access = Mac::parse(interface.child("mac").attribute("address").value()) == replacements.access.mac;
+    const bool is_access = Mac::parse(interface.child("mac").attribute("address").value()) == access.mac;
     const std::string saved = interface.child("source").attribute("network").value();
     if (!is_access && !replacements.networks.contains(saved)) refuse_foreign_device("an interface on " + saved);
     // Only the cluster's nodes are on the other networks, so those need no filter.
     for (const char* name : {"source", "target", "filterref"}) interface.remove_child(name);
-    add(interface, "source", {{"network", is_access ? replacements.access.network : replacements.networks.at(saved)}});
-    if (is_access && !replacements.access.filter.empty())
-      add(interface, "filterref", {{"filter", replacements.access.filter}});
+    add(interface, "source", {{"network", is_access ? access.network : replacements.networks.at(saved)}});
+    if (is_access && !access.filter.empty()) add(interface, "filterref", {{"filter", access.filter}});
     has_access = has_access || is_access;
   }
   return has_access;
@@ -56,7 +55,7 @@ bool replace_identity(pugi::xml_node domain, const Replacements& replacements) {
     if (!replacements.files.contains(saved)) refuse_foreign_device("the file " + saved);
     found.attribute() = replacements.files.at(saved).c_str();
   }
-  return rewire(domain.child("devices"), replacements);
+  return replacements.access && rewire(domain.child("devices"), replacements, *replacements.access);
 }
 
 bool lacks_kvm(pugi::xml_node domain, const Offer& offer) {
@@ -98,7 +97,8 @@ std::string cloned_memory_xml(const std::string& xml, const Replacements& replac
 std::string cloned_definition(const std::string& xml, const Replacements& replacements, const Offer& offer) {
   const auto document = parse_xml(xml);
   const auto domain = document.document_element();
-  if (!replace_identity(domain, replacements)) add_access(domain.child("devices"), replacements.access);
+  if (!replace_identity(domain, replacements) && replacements.access)
+    add_access(domain.child("devices"), *replacements.access);
   fit_to_offer(domain, offer);
   return to_text(document);
 }

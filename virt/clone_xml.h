@@ -25,7 +25,8 @@ struct Replacements {
   std::map<std::string, Path> files;
   /// By the saved network's name.
   StringMap networks;
-  AccessInterface access;
+  /// Nothing for a domain that keeps its networks.
+  std::optional<AccessInterface> access;
 };
 
 /// From the XML that saved memory fits. It gains no device, as the memory would then no longer fit.

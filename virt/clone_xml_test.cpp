@@ -20,7 +20,7 @@ const Replacements for_the_clone{.name = "try-cp-0",
                                  .uuid = "new",
                                  .files = {{"lab-cp-0.qcow2", "/new/try-cp-0.qcow2"}},
                                  .networks = {{"lab-main", "try-main"}},
-                                 .access = {"try.access", Mac{0x525400000002}}};
+                                 .access = AccessInterface{"try.access", Mac{0x525400000002}}};
 const Offer same_host{.cpu_signature = "first", .machine_types = {"pc-q35-7.2"}};
 
 TEST(CloneXml, KeepsNothingOfTheOriginalAndOnlyItsDefinitionGainsAnInterface) {

@@ -62,6 +62,10 @@ std::optional<Path> Kubeadm::payload(Fetcher& fetcher) const {
   return build_payload(cluster_, fetcher);
 }
 
+PayloadParts Kubeadm::payload_parts() const {
+  return parts_of_payload(cluster_);
+}
+
 void Kubeadm::prepare(const Context& context, const Nodes& nodes) {
   context.phases.run("ssh", [&] {
     for_each_parallel(

@@ -17,6 +17,7 @@ class Kubeadm : public Bootstrapper {
   TlsCredentials admin() const override { return credentials_.admin; }
   Identity authority() const override { return {credentials_.pki.at("ca.crt"), credentials_.pki.at("ca.key")}; }
   std::optional<Path> payload(Fetcher& fetcher) const override;
+  PayloadParts payload_parts() const override;
 
   void prepare(const Context& context, const Nodes& nodes) override;
   void configure(const Context& context, const Nodes& nodes) override;

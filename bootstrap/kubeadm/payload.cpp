@@ -79,6 +79,13 @@ void write_payload(const std::vector<Program>& programs, const std::vector<Image
 
 }  // namespace
 
+PayloadParts parts_of_payload(const Cluster& cluster) {
+  PayloadParts parts;
+  for (const auto& program : programs_of(cluster)) parts.files.push_back(program_source(cluster, program.name));
+  for (const auto& image : images_of(cluster)) parts.images.insert(image.reference);
+  return parts;
+}
+
 Path build_payload(const Cluster& cluster, Fetcher& fetcher) {
   auto programs = programs_of(cluster);
   auto images = images_of(cluster);

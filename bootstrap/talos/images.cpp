@@ -12,15 +12,19 @@ TalosImages Talos::images_of(const Node& node) const {
   return talos_images(machine_documents(cluster_, node, credentials_, tuning_).front(), cluster_.talos_version);
 }
 
-std::optional<Path> Talos::payload(Fetcher& fetcher) const {
-  if (!cluster_.takes_payload()) return std::nullopt;
-  std::set<std::string> references;
-  for (const auto& node : cluster_.kubernetes_nodes()) {
+PayloadParts Talos::payload_parts() const {
+  PayloadParts parts;
+  for (const auto& node : cluster_.takes_payload() ? cluster_.kubernetes_nodes() : Nodes()) {
     const TalosImages images = images_of(node);
     for (const auto& list : {images.services, images.static_pods, images.shared_pods})
-      references.insert(list.begin(), list.end());
+      parts.images.insert(list.begin(), list.end());
   }
-  return build_image_cache(references, fetcher);
+  return parts;
+}
+
+std::optional<Path> Talos::payload(Fetcher& fetcher) const {
+  if (!cluster_.takes_payload()) return std::nullopt;
+  return build_image_cache(payload_parts().images, fetcher);
 }
 
 void Talos::import_missing(const Context& context, const Node& node, ImageStore store,

@@ -25,6 +25,7 @@ class Talos : public Bootstrapper {
 
   // In images.cpp.
   std::optional<Path> payload(Fetcher& fetcher) const override;
+  PayloadParts payload_parts() const override;
   void send_release(const Context& context, const Node& node, Fetcher& fetcher) override;
 
   // In changes.cpp.

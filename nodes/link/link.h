@@ -30,10 +30,11 @@ class GuestLink {
   /// False only if it has no image with any of these IDs. It is much quicker than `images`.
   virtual bool may_have_images(const Strings& /*ids*/) { return true; }
 
-  /// From a docker or OCI archive, which may be compressed. They then outlast a loss of power, if it can be flushed.
+  /// From a docker or OCI archive, which may be compressed.
   virtual void import_images(const Path& archive, const TransferProgress& progress) = 0;
 
-  virtual void read_logs(const LogSink& sink) = 0;
+  /// With these of its files, which have the names files/PATH.
+  virtual void read_logs(const Strings& files, const LogSink& sink) = 0;
 };
 
 /// What a link works with. It refers to these for as long as it lives.

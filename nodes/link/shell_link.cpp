@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "bootstrap/ssh/keys.h"
 #include "core/archive.h"
 #include "core/digest.h"
@@ -33,7 +35,7 @@ class ShellLink : public GuestLink, LinkEnds {
   }
 
   void flush() override {
-    if (is_listening()) AgentCall(instance, deadline(30s)).flush();
+    if (!std::exchange(has_just_synced_, false) && is_listening()) AgentCall(instance, deadline(30s)).flush();
   }
 
   void wake(bool is_new_clone) override {
@@ -72,16 +74,25 @@ class ShellLink : public GuestLink, LinkEnds {
       });
     };
     run_containerd("ctr --namespace k8s.io images import - && sync", 15min, send);
+    has_just_synced_ = true;
   }
 
-  void read_logs(const LogSink& sink) override {
+  void read_logs(const Strings& files, const LogSink& sink) override {
     SshSession& shell = session(6s);
+    const auto print = [&](const std::string& what, const std::string& path = {}) {
+      return shell.run_as_root({"sh", "-c", std::string(embedded::node_logs_sh), "node-logs", what, path},
+                               4 * deadline(6s));
+    };
     Strings names{"journal.log", "cloud-init.log", "cloud-init-output.log", "system.txt"};
     if (instance.guest.in_kubernetes()) names.emplace_back("kubeadm.log");
     if (instance.guest.is_control_plane()) names.emplace_back("static-pods.log");
-    for (const auto& name : names) {
-      const Strings command{"sh", "-c", std::string(embedded::node_logs_sh), "node-logs", name};
-      sink(name, [&] { return shell.run_as_root(command, 4 * deadline(6s)).output; });
+    for (const auto& name : names) sink(name, [&] { return print(name).output; });
+    for (const auto& pattern : files) {
+      Strings found = split(print("list", pattern).output, '\0');
+      std::erase_if(found, [](const std::string& path) { return !path.starts_with('/'); });
+      if (found.empty()) sink("files" + pattern, []() -> std::string { throw Error("there is no such file"); });
+      for (const auto& path : found)
+        sink("files" + Path(path).lexically_normal().string(), [&] { return print("file", path).output; });
     }
   }
 
@@ -129,6 +140,7 @@ class ShellLink : public GuestLink, LinkEnds {
   }
 
   std::optional<SshSession> session_;
+  bool has_just_synced_ = false;
 };
 
 }  // namespace

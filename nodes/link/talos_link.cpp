@@ -49,13 +49,19 @@ class TalosLink : public GuestLink, LinkEnds {
 
   void import_images(const Path& archive, const TransferProgress& progress) override {
     client(15min).import_images(ImageStore::pods, archive, progress);
-    flush();
   }
 
-  void read_logs(const LogSink& sink) override {
+  void read_logs(const Strings& files, const LogSink& sink) override {
     const TalosClient talos = client(6s);
     for (const auto& service : talos.services())
       sink("services/" + url_encode(service.id) + ".log", [&] { return talos.service_log(service.id, 5000); });
+    sink("system.txt", [&] {
+      std::string text;
+      for (const char* name : {"version", "cmdline", "partitions", "modules"})
+        text += talos.read_file(std::string("/proc/") + name);
+      return text;
+    });
+    for (const auto& path : files) sink("files" + path, [&] { return talos.read_file(path); });
   }
 
  private:

@@ -15,7 +15,7 @@ def test_starter_file_is_valid_also_with_every_suggestion_taken(lab: Lab) -> Non
     lab.write("ssh-ed25519 AAAAC3Nz me@here\r\n", ".ssh/id_ed25519.pub")
     rest = (lab.folder / "cluster.yaml").read_text().split("\n", 3)[3]
     lab.write(re.sub(r"(?m)^# (?!distro)", "", rest))
-    assert lab.json("validate")["addons"] == ["metrics-server", "local-path"]
+    assert lab.json("validate")["addons"] == ["local-path", "kube-network-policies", "metrics-server"]
 
 
 def commands_below(lab: Lab, *path: str) -> list[tuple[str, ...]]:

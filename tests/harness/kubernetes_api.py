@@ -30,6 +30,9 @@ def merge_patch(target: Any, patch: Any) -> Any:
 
 
 class KubernetesApi(ThreadingHTTPServer):
+    # Without HTTP/2, requests that go together each take a connection.
+    request_queue_size = 64
+
     def __init__(self, authority: dict[str, str], address: str, objects: dict[str, Any], *aliases: str) -> None:
         super().__init__((address, 6443), Handler)
         self.objects = objects

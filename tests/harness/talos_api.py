@@ -191,6 +191,7 @@ class TalosApi:
 
     def read(self, request: Any, _context: Any) -> Iterator[bytes]:
         files = {"/proc/uptime": b"100.25 7.00\n", "/proc/sys/kernel/random/boot_id": f"{self.boot_id}\n".encode()}
+        files |= {f"/proc/{name}": f"its {name}\n".encode() for name in ("version", "cmdline", "partitions", "modules")}
         yield message_types()["machine.Data"](bytes=files[request.path]).SerializeToString()
 
     def list_images(self, request: Any, _context: Any) -> Iterator[bytes]:

@@ -119,12 +119,13 @@ class StandIn:
                 api.reboot()
                 libvirt.virsh("destroy", domain)
 
-    def watch(self, stop: threading.Event) -> None:
+    def watch(self, stop: threading.Event, only: str) -> None:
         listener = "stdbuf -oL virsh --connect qemu:///system qemu-monitor-event --event POWERDOWN --loop".split()
         with tempfile.NamedTemporaryFile("r") as events, serving(listener, Path(events.name)):
             while not stop.wait(0.1):
                 for domain in set(libvirt.virsh("list", "--state-running", "--name").split()) - set(self.configs):
-                    self.boot(domain)
+                    if domain.startswith(only):
+                        self.boot(domain)
                 self.serve_what_can_be()
                 if self.api is KubernetesApi:
                     self.report_releases()
@@ -132,10 +133,11 @@ class StandIn:
 
 
 @contextlib.contextmanager
-def talos_stand_in(cluster: TalosCluster, api: ApiKind = KubernetesApi) -> Iterator[StandIn]:
+def talos_stand_in(cluster: TalosCluster, api: ApiKind = KubernetesApi, only: str = "") -> Iterator[StandIn]:
+    """For the domains whose names start with `only`."""
     with contextlib.ExitStack() as stack:
         stand_in, stop = StandIn(cluster, api, stack), threading.Event()
-        watcher = threading.Thread(target=stand_in.watch, args=(stop,))
+        watcher = threading.Thread(target=stand_in.watch, args=(stop, only))
         watcher.start()
         try:
             yield stand_in

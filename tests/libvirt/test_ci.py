@@ -1,6 +1,7 @@
 """`run`, `gc`, `logs`, the reports and `doctor`. Where a cluster must be Ready, the Talos stand-in plays its nodes."""
 
 import json
+import os
 import shutil
 import signal
 import tarfile
@@ -9,8 +10,10 @@ from typing import Iterator
 from xml.etree import ElementTree
 
 import pytest
+import yaml
 
 from harness import libvirt
+from harness.addons import TALOS, cluster_without_kubelets, definition
 from harness.lab import Lab, kill_at
 from harness.libvirt import virsh
 from harness.programs import K8SLAB, run, wait_for
@@ -76,13 +79,46 @@ def test_kept_cluster_is_spared_by_gc_and_by_the_next_run(lab: Lab, talos: None)
     assert virsh("list", "--name") == "lab-cp-0"
 
 
-def test_terminated_run_takes_its_cluster_down(lab: Lab, talos: None) -> None:
-    with lab.start("run", "--", *WAITS) as job:
+def test_terminated_run_leaves_logs_and_a_report_and_no_cluster(lab: Lab, talos: None) -> None:
+    with lab.start("run", "--junit", "report.xml", "--", *WAITS) as job:
         next(line for line in job.stderr if line == "started\n")
         assert removed(lab) == {}
         job.send_signal(signal.SIGTERM)
         job.stderr.read()
     assert (job.returncode, libvirt.leftovers()) == (130, set())
+    assert files_in(lab.folder / "lab-logs.tar.gz")["command.log"] == b"started\n"
+    assert 'message="sh was cancelled"' in (lab.folder / "report.xml").read_text()
+
+
+def test_a_command_is_ended_at_its_deadline(lab: Lab, talos: None) -> None:
+    said = lab.fails("run", "--deadline", "2s", "--junit", "report.xml", "--", "sleep", "600", code=124)
+    assert "sleep was ended at its deadline" in said and libvirt.leftovers() == set()
+    assert "deadline" in (lab.folder / "report.xml").read_text() and (lab.folder / "lab-logs.tar.gz").exists()
+
+
+def test_all_of_a_commands_output_is_passed_on_whatever_it_leaves_running(lab: Lab, talos: None) -> None:
+    said = lab.run("run", "--", "sh", "-c", "sleep 600 & echo $! > pid; seq 900000")
+    os.kill(int((lab.folder / "pid").read_text()), signal.SIGTERM)
+    assert said == run("seq", 900000)
+
+
+def test_logs_have_every_kind_of_object_and_no_value_of_a_secret(lab: Lab) -> None:
+    (lab.folder / "talos.img").write_bytes(halting_disk())
+    with cluster_without_kubelets(lab, TALOS + "image: talos.img"):
+        secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "db"}, "stringData": {"a": 'tell"tale'}}
+        thing = {"apiVersion": "shop.test/v1", "kind": "Thing", "metadata": {"name": "mine"}, "says": 'tell"tale'}
+        event = {"apiVersion": "v1", "kind": "Event", "metadata": {"name": "a"}, "message": "again", "count": 7}
+        lab.kubectl("apply", "-f", lab.write(yaml.dump_all([secret, definition("Thing")]), "first.yaml"))
+        lab.kubectl("wait", "--for=condition=Established", "crd/things.shop.test")
+        rest = lab.write(yaml.dump_all([thing, event | {"involvedObject": {"namespace": "default"}}]), "rest.yaml")
+        wait_for("the new kind", lambda: lab.try_kubectl("apply", "-f", rest).returncode == 0)
+        lab.run("logs")
+    files = files_in(lab.folder / "lab-logs.tar.gz")
+    assert json.loads(files["kubernetes/objects/things.shop.test.json"])[0]["says"] == "(secret)"
+    assert [it["data"] for it in json.loads(files["kubernetes/objects/secrets.json"])] == [{"a": "(secret)"}]
+    assert b"again (7 times since" in files["kubernetes/events.txt"]
+    assert "kubernetes/objects/deployments.apps.json" in files
+    assert [name for name, content in files.items() if b"tale" in content or b"dGVsbCJ0YWxl" in content] == []
 
 
 def test_run_whose_cluster_never_boots_leaves_logs_and_a_report(lab: Lab) -> None:

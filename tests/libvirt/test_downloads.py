@@ -143,6 +143,30 @@ def test_lock_file_pins_versions_and_digests(lab: Lab, mirror: SmallMirror) -> N
     assert f"k8slab.lock pins {KUBERNETES}" in lab.fails("validate", code=2)
 
 
+def test_one_lock_file_serves_a_matrix_and_locked_refuses_the_rest(lab: Lab, mirror: SmallMirror) -> None:
+    for name in "abc":
+        mirror.publish(f"https://github.com/{name}.img", halting_disk(text=name))
+    mirror.publish_talos("1.12.6")
+    mirror.publish_talos("1.11.6")
+    lab.write_small('vars: {image: a}\nimage: "https://github.com/${image}.img"')
+    lab.write('name: lab\nvars: {v: "1.12"}\ndistro: talos\ntalos: {version: "${v}"}', "talos.yaml")
+    assert "does not pin https://" in lab.fails("images", "pull", "--locked")
+    lab.environment["LIBVIRT_DEFAULT_URI"] = "qemu+unix:///system?socket=/nonexistent"
+    for words in (["--var", "image=b"], [], ["--var", "image=b"], ["talos.yaml", "--var", "v=1.11.6"]):
+        lab.run("lock", *words)
+    lab.run("lock", "talos.yaml", "--var", "v=1.12.6")
+    assert len(json.loads((lab.folder / "k8slab.lock").read_text())["files"]["cluster.yaml"]["variants"]) == 1
+    for minor in ("1.11", "1.12"):
+        assert lab.json("validate", "talos.yaml", "--var", f"v={minor}")["image"] == f"talos-v{minor}.6"
+    for name in "ab":
+        assert "does not pin" not in lab.attempt("images", "pull", "--var", f"image={name}").stderr
+        lab.run("images", "pull", "--locked", "--var", f"image={name}")
+    assert "does not pin https://github.com/c.img" in lab.fails("images", "pull", "--locked", "--var", "image=c")
+    assert not [path for path in mirror.requests if "c.img" in path]
+    named = lab.attempt("images", "pull", "--var", "image=c")
+    assert (named.returncode, named.stderr.count("does not pin")) == (0, 1)
+
+
 def test_lock_file_outlives_a_newer_build_and_lock_moves_to_it(lab: Lab, mirror: SmallMirror) -> None:
     entry = {key: text.replace("{arch}", "amd64") for key, text in CATALOGUE["images"]["ubuntu-22.04"].items()}
 

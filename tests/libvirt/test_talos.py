@@ -129,6 +129,12 @@ def test_a_port_that_an_unfinished_request_holds_is_waited_for(lab: Lab) -> None
         lab.run("up")
         assert guests.nodes["mine"]["metadata"]["name"] == "mine"
 
+        two = [f"{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}}}}}" for name in "ab"]
+        lab.write("\n---\n".join(two), "mine.yaml")
+        guests.nodes["b"] = {"kind": "ConfigMap", "refusals": [(504, "request did not complete"), taken, taken]}
+        lab.run("up")
+        assert guests.nodes["b"]["metadata"]["name"] == "b"
+
 
 def test_real_talosctl_talks_to_the_same_server_with_our_talosconfig(lab: Lab) -> None:
     talos = TalosCluster()

@@ -73,9 +73,20 @@ def change_values(lab: Lab, example: str) -> None:
     assert "the hook Job shop-migrate did not succeed" in error and "exited with code 3" in error
     assert "BackoffLimitExceeded" in error and "| no such table" in error
 
+    container = {"name": "it", "image": "busybox:1.37", "command": ["sh", "-c", "echo no database; exit 1"]}
+    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "crashes"}, "spec": {"containers": [container]}}
+    container["readinessProbe"] = {"exec": {"command": ["false"]}}
+    lab.write(json.dumps(pod), "crashes.json")
+    lab.write(example.replace("addons:\n", "addons:\n  - manifest: crashes.json\n"))
+    with lab.start("up", "--json") as waiting:
+        shown = next(line for line in waiting.stderr if '"waiting"' in line and "no database" in line)
+        waiting.terminate()
+        print(shown, evidence := waiting.stderr.read())
+    assert "no database" in evidence
+
     lab.write(example)
-    assert lab.plan("--var", "greeting=ahoy") == ["apply chart shop/shop"]
-    lab.up("--var", "greeting=ahoy")
+    assert lab.plan("--var", "greeting=ahoy") == ["apply chart shop/shop", "remove add-on crashes.json"]
+    lab.up("--var", "greeting=ahoy", "--yes")
     assert releases(lab) == [("shop", "3", "deployed")]
     expect_greeting(lab, "ahoy")
 
@@ -112,6 +123,7 @@ def load_by_name(lab: Lab, _example: str) -> None:
     run("podman", "tag", "localhost:5001/shop:dev", "built.test/app:1", env=lab.environment)
     run("podman", "push", "built.test/app:1", "localhost:5001/pushed:1", env=lab.environment)
     assert lab.json("load", "built.test/app:1")["loaded"] == ["own-cp-0"]
+    assert lab.json("load", "built.test/app:1")["skipped"] == ["own-cp-0"]
     assert pull_on_the_node(lab, "loaded", "built.test/app:1", "Never") == ""
     assert lab.json("load", "busybox:1.37")["images"] == ["docker.io/library/busybox:1.37"]
 

@@ -1,0 +1,1 @@
+k8slab_module(caching USES exports removal)

@@ -1,0 +1,45 @@
+#include "plan/cache_point.h"
+
+#include <algorithm>
+
+#include "snapshots/passwords.h"
+
+namespace k8slab {
+namespace {
+
+bool is_a_download(const Addon& addon) {
+  if (const auto* chart = addon.as<Chart>()) return chart->source.is_url();
+  const auto* manifests = addon.as<Manifests>();
+  return manifests != nullptr && std::ranges::all_of(manifests->files, &Source::is_url);
+}
+
+}  // namespace
+
+CachePoint cache_point_of(const Cluster& cluster) {
+  const bool has_logins = !cluster.trust.logins.empty();
+  const auto first_left = std::ranges::find_if(cluster.addons, [&](const Addon& addon) {
+    // One of the user's may need a login for its images.
+    return addon.uses_variables || (addon.is_own() && (has_logins || !is_a_download(addon)));
+  });
+  return {static_cast<std::size_t>(first_left - cluster.addons.begin()), has_logins};
+}
+
+std::string obstacle_to_caching(const Cluster& cluster) {
+  if (cluster.hosts.size() > 1) return "it is on several hosts";
+  if (!cluster.takes_payload()) return "before Talos 1.13, nodes cannot be cloned";
+  if (!cluster.can_be_cloned()) return "it is on a bridge or an existing network, which others share";
+  for (const auto& node : cluster.nodes) {
+    if (!node.folders.empty()) return node.name + " has `mounts`, whose state QEMU cannot save";
+    if (std::ranges::count(node.disks, "nvme", &ExtraDisk::bus) > 0)
+      return node.name + " has an NVMe disk, whose state QEMU cannot save";
+  }
+  if (std::ranges::any_of(cluster.playbooks, &Playbook::before_bootstrap))
+    return "a playbook runs before Kubernetes is set up";
+  Cluster at_first_boot = cluster;
+  if (!cluster.traits().has_machine_config && !cluster.kubernetes.cni.is_own()) at_first_boot.trust.logins.clear();
+  if (gives_passwords(at_first_boot))
+    return "its nodes need a password, of `logins`, `proxy` or `mirrors`, from the start";
+  return "";
+}
+
+}  // namespace k8slab
