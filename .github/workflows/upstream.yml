@@ -12,7 +12,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        scenario: [doctor, two_nodes, releases, addons, high_availability, nightly, repairs, talos]
+        scenario: [doctor, two_nodes, releases, addons, high_availability, nightly, repairs, clones, cache, manual, changes, talos]
     steps:
       - uses: actions/checkout@v4
       - name: Check that the runner has KVM
@@ -27,3 +27,13 @@ jobs:
       - run: make e2e SCENARIO=${{ matrix.scenario }}
         env:
           K8SLAB_UPSTREAM: "1"
+  # On the runner's own libvirt, as a user's job is.
+  action:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./
+        with: {file: configs/examples/nightly.yaml}
+      - run: kubectl wait --for=condition=Ready nodes --all --timeout=0s
+      - run: k8slab down
