@@ -1,7 +1,8 @@
-"""One control plane and one worker: by hand, and with k8slab from nothing, a baked image and a snapshot."""
+"""One control plane and one worker: by hand, and with k8slab from nothing, a baked image, a snapshot or the cache."""
 
 import json
 import math
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 from by_hand import ByHand
@@ -18,14 +19,26 @@ CLUSTER = f"""
     networks: [{{name: main, mode: route, cidr: 10.17.3.0/24}}]
     nodes: [{{role: control-plane, cpus: 2}}, {{role: worker, cpus: 1}}]
     """
+DEPLOYMENT = """
+    apiVersion: apps/v1
+    kind: Deployment
+    metadata: {name: app}
+    spec:
+      selector: {matchLabels: {app: app}}
+      template:
+        metadata: {labels: {app: app}}
+        spec: {containers: [{name: app, image: "busybox:1.37", command: [sleep, "9999EDIT"]}]}
+    """
 
 
 def time_command(lab: Lab, samples: Samples, name: str, *words: str) -> None:
     peak = lab.folder / "peak"
     with samples.timing(name):
-        output = run("/usr/bin/time", "-f%M", "-o", peak, K8SLAB, *words, "--json", cwd=lab.folder, env=lab.environment)
+        output = run("/usr/bin/time", "-f%M", "-o", peak, K8SLAB, "--json", *words, cwd=lab.folder, env=lab.environment)
     samples.values["peak MB"].append(int(peak.read_text()) * 1024 / 1e6)
-    for phase in json.loads(output)["phases"] if name in ("first", "baked", "clone") else []:
+    is_cached = name.startswith("cached") and words[0] == "up"
+    assert not is_cached or json.loads(output)["fromCache"]
+    for phase in json.loads(output)["phases"] if is_cached or name in ("first", "clone") else []:
         samples.add(f"{name}/{phase['name']}", phase["seconds"])
 
 
@@ -69,6 +82,35 @@ def make_clones(lab: Lab, samples: Samples) -> None:
         clone_at_once(lab, samples, label, [f"job-{number}" for number in range(count)])
 
 
+def time_miss(lab: Lab, samples: Samples) -> None:
+    """One run gives both a later `up` and what the cache adds to it: its own phases, and one more wait for Ready."""
+    with samples.timing("baked"):
+        result = lab.attempt("up", "--cache", "--json")
+    assert result.returncode == 0, result.stderr
+    phases = [it for it in map(json.loads, result.stderr.splitlines()) if it["event"] == "phase"]
+    added = [it for it in phases if it["name"] == "cache"] + [[it for it in phases if it["name"] == "ready"][-1]]
+    samples.add("miss", sum(it["seconds"] for it in added))
+    samples.values["baked"][-1] -= samples.values["miss"][-1]
+    for name in dict.fromkeys(it["name"] for it in phases if it not in added):
+        samples.add(f"baked/{name}", sum(it["seconds"] for it in phases if it["name"] == name and it not in added))
+
+
+def use_the_cache(lab: Lab, samples: Samples) -> None:
+    def time_hit(name: str, *words: str) -> None:
+        time_command(lab, samples, name, "up", "--cache", *words)
+        lab.run("down")
+
+    for number in range(3):
+        time_hit("cached")
+        time_command(lab, samples, "cached run", "run", "--cache", "--name", f"job-{number}", "--", "true")
+    lab.write(CLUSTER + "addons: [{manifest: app.yaml}]")
+    for number in range(3):
+        lab.write(DEPLOYMENT.replace("EDIT", str(number)), "app.yaml")
+        time_hit("cached, edited")
+    lab.write(CLUSTER)
+    lab.run("run", "--cache-dir", "kept", "--", "true")
+
+
 def one_round(lab: Lab, by_hand: ByHand, samples: Samples) -> None:
     with samples.timing("baseline") as step:
         by_hand.make_cluster(step)
@@ -78,7 +120,7 @@ def one_round(lab: Lab, by_hand: ByHand, samples: Samples) -> None:
     time_command(lab, samples, "first", "up")
     time_command(lab, samples, "down", "down")
 
-    time_command(lab, samples, "baked", "up")
+    time_miss(lab, samples)
     for _ in range(3):
         time_command(lab, samples, "noop", "up")
     time_command(lab, samples, "save", "snapshot", "save", "clean")
@@ -89,10 +131,17 @@ def one_round(lab: Lab, by_hand: ByHand, samples: Samples) -> None:
         time_command(lab, samples, "from", "up", "--from", "clean")
     time_command(lab, samples, "down", "down")
 
+    use_the_cache(lab, samples)
+
     (baked,) = libvirt.POOL.glob("k8slab-baked.*")
     with samples.timing("floor"):
         by_hand.boot_one(baked)
     libvirt.clear()
+
+    time_command(lab, samples, "cached, from a file", "up", "--cache-dir", "kept")
+    lab.run("down")
+    libvirt.clear()
+    shutil.rmtree(lab.folder / "kept")
 
 
 def measure(lab: Lab, samples: Samples, rounds: int) -> None:

@@ -27,6 +27,11 @@ RATIOS = {
     "twoClones": ("two clones", "baseline", ""),
     "fourClones": ("four clones", "baseline", "at most 0.1"),
     "from": ("from", "baseline", "at most 0.05"),
+    "cachedUp": ("cached", "baseline", "at most 0.015"),
+    "cachedRun": ("cached run", "baseline", "at most 0.02"),
+    "cachedEdit": ("cached, edited", "baseline", "at most 0.05"),
+    "cachedFromFile": ("cached, from a file", "baseline", "at most 0.05"),
+    "cacheCost": ("miss", "baseline", "at most 0.02"),
     "noop": ("noop", "baseline", "at most 0.01"),
     "down": ("down", "baseline", "at most 0.01"),
     "floor": ("floor", "baseline", ""),
@@ -62,7 +67,7 @@ PARTS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser()
-    parser.add_argument("--rounds", type=int, default=3, help="of the parts that boot Kubernetes; the others get at least 3")
+    parser.add_argument("--rounds", type=int, default=3, help="the parts without Kubernetes get at least 3")
     parser.add_argument("--parts", default=",".join(PARTS))
     arguments = parser.parse_args()
 

@@ -6,11 +6,13 @@ import yaml
 from harness.lab import Lab
 from harness.programs import PROJECT, run, tool_folder
 
-GITHUB, GITLAB = re.findall(r"(?s)```yaml\n(.*?)```", (PROJECT / "docs/ci.md").read_text())
+GITHUB, GITLAB = re.findall(r"(?s)```yaml\n(# \.git.*?)```", (PROJECT / "docs/ci.md").read_text())
 
 
 def test_workflow_passes_actionlint(lab: Lab) -> None:
     assert run(tool_folder("actionlint") / "actionlint", lab.write(GITHUB, "nightly.yml")) == ""
+    (step,) = [it for it in yaml.safe_load(GITHUB)["jobs"]["e2e"]["steps"] if "k8slab" in it.get("uses", "")]
+    assert set(step["with"]) <= set(yaml.safe_load((PROJECT / "action.yml").read_text())["inputs"])
 
 
 def test_own_workflow_passes_actionlint_and_names_scenarios_that_exist() -> None:
@@ -27,7 +29,7 @@ def test_jobs_use_flags_that_exist(lab: Lab) -> None:
     commands = [
         shlex.split(line) for line in lines + yaml.safe_load(GITLAB)["e2e"]["script"] if line.startswith("k8slab")
     ]
-    assert len(commands) == 9
+    assert len(commands) == 3
     for _, *words in commands:
-        known = set(lab.run(*words[:2 if words[0] == "snapshot" else 1], "--help").replace(",", " ").split())
+        known = set(lab.run(words[0], "--help").replace(",", " ").split())
         assert {word for word in words if re.match(r"--\w", word)} <= known
