@@ -1,15 +1,13 @@
 """`load` beside ssh with ctr, and `cp` beside scp, on one real node."""
 
-import hashlib
-import io
 import json
 import os
-import tarfile
 from pathlib import Path
 from typing import Callable
 
 from harness.lab import IMAGE, Lab
 from harness.programs import KUBERNETES, run
+from harness.small_mirror import sha256, tar_of
 from samples import Samples
 
 CLUSTER = f"""
@@ -21,23 +19,13 @@ CLUSTER = f"""
     """
 
 
-def tar_of(members: dict[str, bytes]) -> bytes:
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w") as tar:
-        for name, content in members.items():
-            entry = tarfile.TarInfo(name)
-            entry.size = len(content)
-            tar.addfile(entry, io.BytesIO(content))
-    return packed.getvalue()
-
-
 def write_image(path: Path, megabytes: int) -> None:
     """As `docker save` wrote them until release 25. No node has seen its one layer."""
     layer = tar_of({"data": os.urandom(megabytes << 20)})
-    digest = hashlib.sha256(layer).hexdigest()
+    digest = sha256(layer)
     rootfs = {"type": "layers", "diff_ids": [f"sha256:{digest}"]}
     config = json.dumps({"architecture": "amd64", "os": "linux", "config": {}, "rootfs": rootfs}).encode()
-    config_name = hashlib.sha256(config).hexdigest() + ".json"
+    config_name = sha256(config) + ".json"
     manifest = [{"Config": config_name, "RepoTags": [f"bench.test/app:{digest[:12]}"], "Layers": ["layer.tar"]}]
     path.write_bytes(tar_of({"layer.tar": layer, config_name: config, "manifest.json": json.dumps(manifest).encode()}))
 

@@ -35,14 +35,18 @@ def halting_disk(size: int = 1 << 20, text: str = CONSOLE_TEXT) -> bytes:
     return (code.ljust(510, b"\0") + b"\x55\xaa").ljust(size, b"\0")
 
 
-def tar_gz(members: dict[str, bytes]) -> bytes:
+def tar_of(members: dict[str, bytes]) -> bytes:
     archive = io.BytesIO()
     with tarfile.open(fileobj=archive, mode="w") as tar:
         for name, content in members.items():
             entry = tarfile.TarInfo(name)
             entry.size = len(content)
             tar.addfile(entry, io.BytesIO(content))
-    return gzip.compress(archive.getvalue(), compresslevel=1)
+    return archive.getvalue()
+
+
+def tar_gz(members: dict[str, bytes]) -> bytes:
+    return gzip.compress(tar_of(members), compresslevel=1)
 
 
 def sha256(content: bytes) -> str:
