@@ -53,6 +53,7 @@ int run_command(const RunArguments& arguments, Reporter& reporter) {
   if (means_a_clone(arguments) && named.name.empty())
     named.name = stem_of_clone(named).substr(0, 20) + "-" + random_digits(6);
   Job job{.request = request_of(named, reporter), .keep_on_failure = arguments.keep_on_failure};
+  job.request.patience_for_memory = arguments.deadline.value_or(std::chrono::minutes(30));
   // Without a snapshot, `run` refuses any cluster that exists.
   if (!arguments.from.empty()) confirm_request(job.request, arguments);
   check_node_files(arguments.node_files);

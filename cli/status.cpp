@@ -26,6 +26,13 @@ Json describe_disks(const Mark& mark) {
   return disks;
 }
 
+Json describe_resumption(const Instance& instance) {
+  const auto& resumption = instance.hypervisor->domain(instance.domain)->resumption;
+  if (!resumption) return nullptr;
+  if (resumption->is_mapped()) return {{"memory", "mapped"}, {"reason", nullptr}};
+  return {{"memory", "copied"}, {"reason", resumption->reason_for_copy}};
+}
+
 int status_command(const ClusterArguments& arguments, Reporter& reporter) {
   print_status(select_cluster(arguments), arguments.json, reporter);
   return 0;
@@ -77,6 +84,7 @@ void print_status(const Target& target, bool as_json, Reporter& reporter) {
                      {"ready", ready},
                      {"host", hypervisor->host.name},
                      {"disks", describe_disks(mark)},
+                     {"resumed", describe_resumption(instance)},
                      {"faults", faults_of(mark, power)},
                      {"panic", panic ? Json(panic->line) : Json()}});
     any_fault = any_fault || !faults_of(mark, power).empty();

@@ -2,6 +2,7 @@
 
 #include "clones/origin.h"
 #include "virt/clone_xml.h"
+#include "virt/memory_mapping.h"
 
 namespace k8slab {
 
@@ -22,6 +23,8 @@ struct Blueprint {
     std::string obstacle;
     /// In a clone.
     std::optional<AccessInterface> access;
+    /// How it is to get its memory.
+    Resumption resumption;
   };
 
   /// A restore needs none. A clone's access network is the first, so that the mark of that is there before all else.

@@ -34,6 +34,8 @@ struct Host {
   std::string uri;
   std::string pool;
   Accel accel = Accel::automatic;
+  /// A node that maps a snapshot's memory is charged its size divided by this.
+  int overcommit = 1;
 };
 
 struct AllowRule {

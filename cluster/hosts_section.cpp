@@ -8,7 +8,7 @@ namespace {
 Host read_host(const Field& field, const Host& defaults) {
   const auto accel = field["accel"].choice({"auto", "kvm", "tcg"}, "");
   Host host{field["name"].label(defaults.name), field["uri"].text(defaults.uri), field["pool"].text(defaults.pool),
-            defaults.accel};
+            defaults.accel, field["overcommit"].integer(defaults.overcommit, 1, 20)};
   if (!accel.empty()) host.accel = accel == "kvm" ? Accel::kvm : accel == "tcg" ? Accel::tcg : Accel::automatic;
   if (host.pool.empty() || contains(host.pool, "/"))
     field["pool"].fail("expected the name of a libvirt pool, not a path");
@@ -18,13 +18,13 @@ Host read_host(const Field& field, const Host& defaults) {
 }  // namespace
 
 void read_hosts(const Field& root, const ClusterFile& file, Cluster& cluster) {
-  root["libvirt"].allow_keys({"uri", "pool", "accel"});
+  root["libvirt"].allow_keys({"uri", "pool", "accel", "overcommit"});
   Host common = read_host(root["libvirt"], {.name = "default", .pool = "default"});
   if (root["hosts"] && !(common.uri + file.uri).empty()) {
     root["hosts"].fail("each host has its own URI, so leave out libvirt.uri and --connect");
   }
   for (const auto& field : root["hosts"].items()) {
-    field.allow_keys({"name", "uri", "pool", "accel"});
+    field.allow_keys({"name", "uri", "pool", "accel", "overcommit"});
     field.required("uri");
     common.name = fmt::format("host-{}", cluster.hosts.size());
     const Host host = read_host(field, common);

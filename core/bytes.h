@@ -13,4 +13,9 @@ inline std::uint64_t big_endian(std::string_view bytes, std::size_t offset, std:
   return value;
 }
 
+inline bool is_all_zeros(std::string_view bytes) {
+  // Comparing it with itself is many times faster than a loop over its bytes.
+  return bytes.empty() || (bytes.front() == '\0' && bytes.substr(1) == bytes.substr(0, bytes.size() - 1));
+}
+
 }  // namespace k8slab

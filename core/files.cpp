@@ -9,6 +9,7 @@
 
 #include <cstring>
 
+#include "core/bytes.h"
 #include "core/digest.h"
 #include "core/error.h"
 #include "core/log.h"
@@ -42,6 +43,10 @@ File::File(Path path, int flags) : path_(std::move(path)), descriptor_(open_desc
   check(descriptor_ >= 0, "open");
 }
 
+File::File(int descriptor, Path name) : path_(std::move(name)), descriptor_(fcntl(descriptor, F_DUPFD_CLOEXEC, 0)) {
+  check(descriptor_ >= 0, "open");
+}
+
 File::~File() {
   close(descriptor_);
 }
@@ -66,14 +71,13 @@ void File::read(const ChunkSink& sink) {
 
 void File::read_data(const std::function<void(Bytes, std::string_view)>& sink) {
   constexpr off_t span = 128 * KiB;
-  static const std::string zeros(span, '\0');
   std::string buffer(span, '\0');
   for (off_t offset = 0; (offset = lseek(descriptor_, offset, SEEK_DATA)) >= 0; offset += span) {
     check_cancelled();
     offset -= offset % span;
     const ssize_t count = pread(descriptor_, buffer.data(), buffer.size(), offset);
     check(count >= 0, "read");
-    if (const std::string_view block(buffer.data(), count); !zeros.starts_with(block)) sink(offset, block);
+    if (const std::string_view block(buffer.data(), count); !is_all_zeros(block)) sink(offset, block);
   }
   check(errno == ENXIO, "read");
 }
@@ -87,10 +91,9 @@ void File::write(std::string_view data) {
 }
 
 void File::write_sparse(std::string_view data) {
-  static const std::string zeros(16 * KiB, '\0');
   while (!data.empty()) {
-    const auto block = data.substr(0, zeros.size());
-    if (zeros.starts_with(block)) {
+    const auto block = data.substr(0, 16 * KiB);
+    if (is_all_zeros(block)) {
       check(lseek(descriptor_, static_cast<off_t>(block.size()), SEEK_CUR) >= 0, "write");
     } else {
       write(block);

@@ -18,6 +18,8 @@ class File {
  public:
   /// Takes the flags of open(2). A new file is readable by its owner alone.
   File(Path path, int flags);
+  /// Has a copy of the descriptor. `name` is for messages.
+  File(int descriptor, Path name);
   File(const File&) = delete;
   File& operator=(const File&) = delete;
   ~File();

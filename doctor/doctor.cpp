@@ -16,6 +16,7 @@
 #include "up/firewall.h"
 #include "up/preflight.h"
 #include "virt/lock.h"
+#include "virt/memory_claim.h"
 
 namespace k8slab {
 namespace {
@@ -144,7 +145,8 @@ void check_capacity(const Hypervisor& hypervisor, const Cluster& cluster, std::v
     memory += node.memory;
     disk += written_by_a_node;
   }
-  findings.push_back(check_room("memory", hypervisor.connection.available_memory(), memory, "k8slab gc; k8slab list"));
+  findings.push_back(
+      check_room("memory", unclaimed_memory(hypervisor.connection, memory), memory, "k8slab gc; k8slab list"));
   if (hypervisor.pool->is_active()) {
     hypervisor.pool->refresh();
     findings.push_back(check_room("disk", hypervisor.pool->available(), disk, "k8slab gc; k8slab images prune"));

@@ -7,9 +7,9 @@
 #include "core/digest.h"
 #include "exports/export_format.h"
 #include "exports/travel.h"
+#include "snapshots/memory.h"
 #include "snapshots/passwords.h"
 #include "snapshots/volume_checks.h"
-#include "virt/saved_memory.h"
 #include "virt/volume_checks.h"
 #include "virt/volume_names.h"
 
@@ -17,7 +17,9 @@ namespace k8slab {
 namespace {
 
 /// Each before the one that backs it, so that an import never has a layer which nothing needs.
-std::vector<ExportContents::Part> parts_of(const SnapshotStore& store, const Snapshot& snapshot, const Pool& pool) {
+std::vector<ExportContents::Part> parts_of(const SnapshotStore& store, const Snapshot& snapshot,
+                                           const Hypervisor& hypervisor) {
+  const Pool& pool = *hypervisor.pool;
   std::vector<ExportContents::Part> parts;
   const auto add = [&](const std::string& name, const std::string& volume) {
     parts.push_back(
@@ -26,7 +28,7 @@ std::vector<ExportContents::Part> parts_of(const SnapshotStore& store, const Sna
   // By how many volumes lie beneath each.
   std::set<std::pair<std::size_t, std::string>, std::greater<>> shared;
   for (const auto& [domain, machine] : snapshot.machines) {
-    add(memory_volume_of(domain), store.memory_volume(snapshot.name, domain));
+    parts.push_back({memory_volume_of(domain), SavedMemory(store, snapshot, domain, hypervisor).whole_length()});
     for (const auto& disk : machine.disks) {
       add(disk, store.volume(snapshot.name, disk));
       const Strings chain = backing_chain(pool, store.volume(snapshot.name, disk));
@@ -37,6 +39,27 @@ std::vector<ExportContents::Part> parts_of(const SnapshotStore& store, const Sna
   return parts;
 }
 
+void add_part(const SnapshotStore& store, const Snapshot& snapshot, const ExportContents::Part& part,
+              ArchiveWriter& archive, ExportSummary& summary, const TransferProgress& progress) {
+  const Hypervisor& hypervisor = store.first_hypervisor();
+  const std::string volume = part.is_shared ? part.name : store.volume(snapshot.name, part.name);
+  const std::string domain = split(part.name, '.').front();
+  const bool is_memory = part.name == memory_volume_of(domain);
+  PartTally tally;
+  Bytes done = 0;
+  archive.add_stream(part.name, part.length, [&](const ChunkSink& sink) {
+    const auto pass_on = [&](std::string_view chunk) {
+      tally.add(chunk);
+      sink(chunk);
+      progress(done += chunk.size(), part.length);
+    };
+    if (is_memory) return SavedMemory(store, snapshot, domain, hypervisor).read_whole(pass_on);
+    hypervisor.pool->download(volume, pass_on);
+  });
+  tally.add_to(summary, part.name);
+  if (!part.is_shared && !is_memory) check_saved_digest(snapshot, volume, summary.digests.at(part.name));
+}
+
 }  // namespace
 
 Bytes export_snapshot(const Target& target, const std::string& name, const Path& file, Passwords passwords,
@@ -45,8 +68,9 @@ Bytes export_snapshot(const Target& target, const std::string& name, const Path&
   Hypervisors hypervisors = connect_to(target.hosts);
   const ClusterLock lock(folder, hypervisors, reporter);
   const SnapshotStore store(hypervisors, folder);
-  ExportContents contents{store.read(name)};
-  const Snapshot& snapshot = contents.snapshot;
+  const Snapshot snapshot = store.read(name);
+  ExportContents contents{snapshot};
+  for (auto& [domain, machine] : contents.snapshot.machines) machine.pages.reset();
   const Origin origin = cloneable_origin(snapshot);
   if (target.name.starts_with(cache_prefix)) contents.snapshot.cluster = origin.owner;
   if (passwords == Passwords::refuse && may_hold_passwords(snapshot.journal, snapshot.heritage->cluster)) {
@@ -58,35 +82,24 @@ Bytes export_snapshot(const Target& target, const std::string& name, const Path&
   const Hypervisor& hypervisor = store.first_hypervisor();
   const Pool& pool = *hypervisor.pool;
   check_saved_volumes(store, snapshot, pool, snapshot.domains());
-  contents.parts = parts_of(store, snapshot, pool);
+  contents.parts = parts_of(store, snapshot, hypervisor);
 
   Bytes size = 0;
   const auto write = [&](int descriptor) {
-    auto archive = ArchiveWriter::tar_zstd(is_standard_stream(file) ? "standard output" : file, descriptor);
+    const Path shown = is_standard_stream(file) ? "standard output" : file;
+    auto archive = ArchiveWriter::tar_zstd(shown, descriptor);
     const std::string text = contents_text(contents);
     archive.add_text(contents_member, text);
-    Json digests{{contents_member, sha256(text)}};
+    ExportSummary summary{{{contents_member, sha256(text)}}};
     for (const auto& part : contents.parts) {
-      const std::string volume = part.is_shared ? part.name : store.volume(name, part.name);
-      const HypervisorLock unchanged = lock_memory(hypervisor.connection, volume);
-      Hasher hasher;
-      Bytes done = 0;
-      run_transfer(reporter, part.name, "export", [&](const auto& progress) {
-        archive.add_stream(part.name, part.length, [&](const ChunkSink& sink) {
-          pool.download(volume, [&](std::string_view chunk) {
-            hasher.update(chunk);
-            sink(chunk);
-            progress(done += chunk.size(), part.length);
-          });
-        });
-      });
-      digests[part.name] = hasher.hex();
-      if (!part.is_shared && !part.name.ends_with(memory_volume_of("")))
-        check_saved_digest(snapshot, volume, digests[part.name]);
+      run_transfer(reporter, part.name, "export",
+                   [&](const auto& progress) { add_part(store, snapshot, part, archive, summary, progress); });
     }
-    archive.add_text(digests_member, digests.dump());
+    archive.add_text(digests_member, Json(summary.digests).dump());
     archive.finish();
-    size = archive.output_size();
+    const std::string frame = summary_frame(summary);
+    File(descriptor, shown).write(frame);
+    size = archive.output_size() + frame.size();
   };
   if (is_standard_stream(file)) {
     write(STDOUT_FILENO);

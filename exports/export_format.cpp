@@ -5,13 +5,17 @@
 #include <algorithm>
 
 #include "cluster/field.h"
+#include "core/bytes.h"
 #include "core/stored.h"
 #include "virt/volume_names.h"
+#include "virt/volume_streams.h"
 
 namespace k8slab {
 namespace {
 
-constexpr int export_version = 1;
+constexpr int export_version = 2;
+/// A summary ends with its length, in so many decimal digits.
+constexpr std::size_t length_digits = 10;
 constexpr const char* copy_again = "Nothing was changed. Copy it again, or export the snapshot anew.";
 
 bool is_plain_name(const std::string& name) {
@@ -25,6 +29,7 @@ bool has_its_parts(const ExportContents& contents) {
       return false;
     missing.insert(machine.disks.begin(), machine.disks.end());
     missing.insert(memory_volume_of(domain));
+    if (machine.pages) return false;
   }
   for (const auto& part : contents.parts) {
     if (!is_plain_name(part.name) || missing.erase(part.name) == 0) return false;
@@ -34,6 +39,39 @@ bool has_its_parts(const ExportContents& contents) {
 }
 
 }  // namespace
+
+void PartTally::add(std::string_view chunk) {
+  hasher_.update(chunk);
+  gap_ = is_all_zeros(chunk) ? gap_ + chunk.size() : 0;
+  if (gap_ <= longest_gap) data_ += chunk.size();
+}
+
+void PartTally::add_to(ExportSummary& summary, const std::string& part) {
+  summary.digests[part] = hasher_.hex();
+  summary.data += data_;
+}
+
+std::string summary_frame(const ExportSummary& summary) {
+  const std::string text = Json{{"digests", summary.digests}, {"data", summary.data}}.dump();
+  // zstd's number for a frame to be skipped, and then its size.
+  std::string frame = "\x50\x2a\x4d\x18";
+  for (int shift = 0; shift < 32; shift += 8)
+    frame.push_back(static_cast<char>((text.size() + length_digits) >> shift));
+  return frame + text + fmt::format("{:0{}}", text.size(), length_digits);
+}
+
+std::optional<ExportSummary> read_summary(const Path& file) {
+  const Bytes size = std::filesystem::file_size(file);
+  const Bytes end = size - std::min<Bytes>(size, length_digits);
+  const auto length = parse_unsigned(read_part(file, end, length_digits));
+  if (!length || *length > std::min(end, largest_listing)) return std::nullopt;
+  try {
+    const Json stored = Json::parse(read_part(file, end - *length, *length));
+    return ExportSummary{stored.at("digests"), stored.at("data")};
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  }
+}
 
 std::string contents_text(const ExportContents& contents) {
   Json stored{{"version", export_version},

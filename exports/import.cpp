@@ -1,16 +1,13 @@
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <ranges>
 
 #include "clones/origin.h"
-#include "core/archive.h"
-#include "core/digest.h"
-#include "core/folders.h"
 #include "core/tasks.h"
-#include "exports/export_format.h"
+#include "exports/export_file.h"
 #include "exports/travel.h"
+#include "snapshots/memory.h"
 #include "snapshots/volume_checks.h"
 #include "state/layers.h"
 #include "state/room.h"
@@ -22,122 +19,64 @@ namespace {
 
 using Part = ExportContents::Part;
 
-constexpr Bytes largest_listing = 16 * MiB;
-
-/// An export is read twice, so one that comes through a pipe is first copied to a file that has no name.
-class ExportFile {
- public:
-  ExportFile(const Path& given, Reporter& reporter)
-      : name(is_standard_stream(given) ? "standard input" : given), path(given) {
-    if (!is_standard_stream(given) && !std::filesystem::is_other(given)) return;
-    File source(is_standard_stream(given) ? "/dev/stdin" : given, O_RDONLY);
-    const TemporaryFolder folder(cache_folder());
-    File& copy = copy_.emplace(folder.path() / "export", O_WRONLY | O_CREAT);
-    std::filesystem::remove_all(folder.path());
-    path = "/proc/self/fd/" + std::to_string(copy.descriptor());
-    run_transfer(reporter, name, "read", [&](const auto& progress) {
-      Bytes done = 0;
-      source.read([&](std::string_view chunk) {
-        copy.write(chunk);
-        progress(done += chunk.size(), 0);
-      });
-    });
-  }
-
-  Damaged damaged(const std::string& reason) const {
-    return damaged_export(name, replace_all(reason, path.string(), name.string()));
-  }
-
-  /// For messages.
-  Path name;
-  Path path;
-
- private:
-  std::optional<File> copy_;
-};
-
-/// An export that has been read to its end, and found whole.
-struct CheckedExport : ExportContents {
-  /// By member.
-  StringMap digests;
-  /// The most that its parts take in a pool, where long gaps are holes.
-  Bytes data = 0;
-};
-
-void read_parts(ArchiveReader& reader, const ExportFile& file, CheckedExport& checked,
-                const TransferProgress& progress) {
-  const Bytes total = std::filesystem::file_size(file.path);
-  for (const auto& part : checked.parts) {
-    if (reader.next() != part.name) throw file.damaged("it lacks the part " + part.name);
-    Hasher hasher;
-    Bytes gap = 0;
-    reader.read([&](std::string_view chunk) {
-      hasher.update(chunk);
-      gap = chunk.find_first_not_of('\0') == std::string_view::npos ? gap + chunk.size() : 0;
-      if (gap <= longest_gap) checked.data += chunk.size();
-      progress(reader.input_consumed(), total);
-    });
-    checked.digests[part.name] = hasher.hex();
-  }
-  const auto listed = reader.next() == digests_member ? reader.text(largest_listing) : std::nullopt;
-  if (nlohmann::json::parse(listed.value_or(""), nullptr, false) != nlohmann::json(checked.digests) || reader.next())
-    throw file.damaged("its parts do not have their checksums");
-}
-
-CheckedExport check_export(const ExportFile& file, const TransferProgress& progress) {
-  std::optional<ArchiveReader> reader;
-  std::optional<std::string> text;
-  try {
-    if (reader.emplace(file.path, ArchiveReader::Content::tar_or_file).next() == contents_member)
-      text = reader->text(largest_listing);
-  } catch (const Error& error) {
-    throw file.damaged(error.message);
-  }
-  if (!text) throw Error(file.name.string() + " is not an exported snapshot", "`k8slab snapshot export` makes one.");
-  CheckedExport checked{parse_contents(*text, file.name), {{contents_member, sha256(*text)}}};
-  try {
-    read_parts(*reader, file, checked, progress);
-  } catch (const Damaged&) {
-    throw;
-  } catch (const Error& error) {
-    throw file.damaged(error.message);
-  }
-  return checked;
-}
-
 /// The volume of each part. No two bakes give the same bytes, so shared ones become layers, named by their content.
-StringMap volumes_for(const CheckedExport& checked, const SnapshotStore& store) {
+StringMap volumes_for(const ExportFile& file, const SnapshotStore& store) {
   StringMap volumes{{"", ""}};
-  for (const auto& part : checked.parts | std::views::reverse) {
-    volumes[part.name] =
-        part.is_shared ? layer_volume(checked.digests.at(part.name) + volumes.at(part.backing), format_of(part.name))
-                       : store.volume(checked.snapshot.name, part.name);
+  for (const auto& part : file.contents().parts | std::views::reverse) {
+    volumes[part.name] = part.is_shared ? layer_volume(file.summary().digests.at(part.name) + volumes.at(part.backing),
+                                                       format_of(part.name))
+                                        : store.volume(file.contents().snapshot.name, part.name);
   }
   return volumes;
 }
 
+/// No volume counts as whole before its part has proved to have its digest.
 class Unpacker {
  public:
-  Unpacker(const ExportFile& file, const CheckedExport& checked, const SnapshotStore& store)
+  Unpacker(ExportFile& file, const SnapshotStore& store, Reporter& reporter)
       : file_(file),
-        checked_(checked),
+        store_(store),
+        reporter_(reporter),
         hypervisor_(store.first_hypervisor()),
         pool_(*hypervisor_.pool),
-        volumes_(volumes_for(checked, store)),
-        reader_(file.path, ArchiveReader::Content::tar_or_file) {}
+        volumes_(volumes_for(file, store)) {}
 
-  void unpack(Reporter& reporter) {
-    reader_.next();
-    for (const auto& part : checked_.parts) {
-      reader_.next();
-      if (part.is_shared && has_layer(volumes_.at(part.name))) continue;
-      run_transfer(reporter, part.name, "import", [&](const auto& progress) {
-        pool_.write(volumes_.at(part.name), part.length, [&](const auto& sink) { send(part, sink, progress); });
-      });
+  /// Returns the index of what it has made.
+  Snapshot unpack() {
+    try {
+      return unpack_with("");
+    } catch (const UnknownStream& error) {
+      store_.remove(file_.contents().snapshot.name);
+      return unpack_with(error.message);
     }
   }
 
  private:
+  Snapshot unpack_with(const std::string& reason_for_copies) {
+    Snapshot snapshot = file_.contents().snapshot;
+    StringMap domain_by_memory;
+    for (auto& [domain, machine] : snapshot.machines) {
+      machine.reason_for_copy =
+          reason_for_copies.empty() ? reason_to_keep_whole(machine, hypervisor_.connection) : reason_for_copies;
+      if (machine.reason_for_copy.empty()) domain_by_memory[memory_volume_of(domain)] = domain;
+    }
+    file_.rewind();
+    for (const auto& part : file_.contents().parts) {
+      if (part.is_shared && has_layer(volumes_.at(part.name))) {
+        file_.pass_over(part);
+        continue;
+      }
+      run_transfer(reporter_, part.name, "import", [&](const auto& progress) {
+        const auto source = [&](const ChunkSink& sink) { send(part, sink, progress); };
+        if (!domain_by_memory.contains(part.name)) return pool_.write(volumes_.at(part.name), part.length, source);
+        const std::string& domain = domain_by_memory.at(part.name);
+        snapshot.machines.at(domain) = SavedMemory(store_, snapshot, domain, hypervisor_).split(source);
+      });
+    }
+    file_.expect_end();
+    return snapshot;
+  }
+
   /// What it backs is there already, so from now on it stays.
   bool has_layer(const std::string& volume) const {
     const HypervisorLock lock = lock_layers(hypervisor_.connection, pool_);
@@ -145,10 +84,8 @@ class Unpacker {
   }
 
   void send(const Part& part, const ChunkSink& sink, const TransferProgress& progress) {
-    Hasher hasher;
     Bytes done = 0;
-    reader_.read([&](std::string_view chunk) {
-      hasher.update(chunk);
+    file_.read_part(part, [&](std::string_view chunk) {
       std::string start;
       if (done == 0 && !part.backing.empty()) {
         if (!set_backing_file(start.assign(chunk), pool_.folder() / volumes_.at(part.backing)))
@@ -158,16 +95,14 @@ class Unpacker {
       sink(chunk);
       progress(done += chunk.size(), part.length);
     });
-    if (hasher.hex() != checked_.digests.at(part.name))
-      throw Error(file_.name.string() + " was changed while it was read", "Run the command again.");
   }
 
-  const ExportFile& file_;
-  const CheckedExport& checked_;
+  ExportFile& file_;
+  const SnapshotStore& store_;
+  Reporter& reporter_;
   const Hypervisor& hypervisor_;
   const Pool& pool_;
   StringMap volumes_;
-  ArchiveReader reader_;
 };
 
 void find_or_make_holder(Hypervisor& hypervisor, const std::string& cluster, const std::string& saved_id) {
@@ -187,10 +122,8 @@ bool is_same_save(const Snapshot& one, const Snapshot& other) {
 }  // namespace
 
 Imported import_snapshot(const Host& host, const Path& given, const std::string& cluster, Reporter& reporter) {
-  const ExportFile file(given, reporter);
-  CheckedExport checked;
-  run_transfer(reporter, file.name.filename(), "check", [&](const auto& it) { checked = check_export(file, it); });
-  Snapshot& snapshot = checked.snapshot;
+  ExportFile file(given, reporter);
+  const Snapshot& snapshot = file.contents().snapshot;
   const Origin origin = cloneable_origin(snapshot);
   const ClusterFolder folder(cluster.empty() ? snapshot.cluster : cluster);
   Hypervisors hypervisors = connect_to({host});
@@ -207,11 +140,11 @@ Imported import_snapshot(const Host& host, const Path& given, const std::string&
     // It also keeps apart two imports that have layers in common.
     const auto room = lock_room(hypervisors, reporter);
     store.remove(snapshot.name);
-    expect_room(*store.first_hypervisor().pool, checked.data, "the snapshot " + snapshot.name);
-    Unpacker(file, checked, store).unpack(reporter);
+    expect_room(*store.first_hypervisor().pool, file.summary().data, "the snapshot " + snapshot.name);
+    Snapshot made = Unpacker(file, store, reporter).unpack();
     store.refresh();
-    seal_volumes(store, snapshot, "Save the snapshot anew, and export that.");
-    store.write(snapshot);
+    seal_volumes(store, made, "Save the snapshot anew, and export that.");
+    store.write(made);
   } catch (...) {
     run_to_the_end([&] {
       store.remove(snapshot.name);

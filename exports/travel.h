@@ -22,8 +22,8 @@ struct Imported {
   bool was_there = false;
 };
 
-/// Checks the whole file, and then puts its snapshot into the host's pool, where it can be cloned. `cluster` replaces
-/// the name of the cluster that it was saved from, unless it is empty.
+/// Puts the file's snapshot into the host's pool, where it can be cloned, and leaves nothing of one that is damaged.
+/// `cluster` replaces the name of the cluster that it was saved from, unless it is empty.
 Imported import_snapshot(const Host& host, const Path& given, const std::string& cluster, Reporter& reporter);
 
 }  // namespace k8slab

@@ -4,10 +4,21 @@
 #include "core/tasks.h"
 #include "nodes/clocks.h"
 #include "nodes/faults.h"
+#include "state/layers.h"
 
 namespace k8slab {
 
 using namespace std::chrono_literals;
+
+namespace {
+
+/// Once the node has stopped, it no longer maps a snapshot's memory.
+void let_go_of_memory(const Instance& instance) {
+  if (remove_resuming_volumes(instance.pool(), instance.mark))
+    remove_unused_layers(instance.connection(), instance.pool());
+}
+
+}  // namespace
 
 void start_pools_and_networks(ExistingCluster& cluster) {
   for (auto& hypervisor : cluster.hypervisors) {
@@ -25,6 +36,9 @@ void start_node(const Instance& instance) {
   // A boot takes the time from the hypervisor.
   if (power != Power::running) note_clock_behind(instance, power == Power::paused);
   start_domain(instance.connection(), instance.domain);
+  // It may have come back from libvirt's managed save.
+  if (power == Power::off && !describe_domain(instance.connection(), instance.domain).value().is_mapped())
+    let_go_of_memory(instance);
 }
 
 void stop(const Target& target, std::optional<Duration> timeout, Reporter& reporter) {
@@ -42,6 +56,7 @@ void stop(const Target& target, std::optional<Duration> timeout, Reporter& repor
         reporter.warn(node.name + " did not shut down in " + format_duration(grace) + ", and was powered off");
       }
     });
+    let_go_of_memory(instance);
   });
 }
 

@@ -79,6 +79,12 @@ std::map<std::string, Bytes> memory_to_take(const Plan& plan, const Observed& pr
   if (plan.cluster) {
     for (const auto& node : plan.cluster->nodes) sizes[node.host][node.domain] = node.memory;
   }
+  for (const auto& machine : plan.blueprint.machines) {
+    Bytes& size = sizes[machine.host][machine.mark.domain];
+    const bool stays_mapped =
+        machine.obstacle.empty() && machine.resumption.is_mapped() && size == node_record(machine.mark).memory;
+    if (stays_mapped) size = machine.resumption.charge;
+  }
   std::map<std::string, Bytes> needed;
   for (const auto& host : present.hosts) {
     const auto& wanted = sizes[host.settings.name];
@@ -87,7 +93,9 @@ std::map<std::string, Bytes> memory_to_take(const Plan& plan, const Observed& pr
     for (const auto& domain : host.domains) {
       // A node that leaves for the file's sake runs on until the new ones are Ready.
       const bool gives_way = !plan.revival.empty() || wanted.contains(domain.name);
-      if (gives_way && domain.power != Power::off) total -= std::min(total, node_record(*domain.mark).memory);
+      const bool frees_its_charge = !plan.revival.empty() && domain.is_mapped();
+      const Bytes size = frees_its_charge ? domain.resumption->charge : node_record(*domain.mark).memory;
+      if (gives_way && domain.power != Power::off) total -= std::min(total, size);
     }
     if (total > 0) needed[host.settings.name] = total;
   }

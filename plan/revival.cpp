@@ -87,6 +87,18 @@ void plan_clone(Plan& plan, const Goal& goal, const CloneOf& start, const Observ
   plan.replacement.emplace_back(step::DefineSaved{start.str(), true, has_any_disk(present), is_from_cache(start)});
 }
 
+Resumption resumption_of(const Blueprint::Machine& machine, const Goal& goal, const Observed& present) {
+  const Snapshot::Machine& saved = present.snapshot->index.machines.at(machine.saved_domain);
+  const ObservedHost& host = present.host(machine.host);
+  if (!host.offer.obstacle_to_mapping.empty()) return {host.offer.obstacle_to_mapping};
+  if (!saved.pages) return {saved.reason_for_copy};
+  int overcommit = host.settings.overcommit;
+  for (const auto& in_file : goal.file ? goal.file->cluster.hosts : std::vector<Host>()) {
+    if (in_file.name == machine.host) overcommit = in_file.overcommit;
+  }
+  return {.charge = node_record(machine.mark).memory / overcommit};
+}
+
 /// What there is once the present state has made way for the blueprint's.
 Observed outcome_of(const Plan& plan, const Observed& present, bool is_new_clone) {
   Observed after = present;
@@ -150,7 +162,8 @@ Observed plan_start(Plan& plan, const Goal& goal, const Observed& present) {
     plan_restore(plan, present);
   }
   step::GiveMemory give_memory;
-  for (const auto& machine : plan.blueprint.machines) {
+  for (auto& machine : plan.blueprint.machines) {
+    machine.resumption = resumption_of(machine, goal, present);
     if (!machine.obstacle.empty()) give_memory.obstacles[guest_of(machine.mark).name] = machine.obstacle;
   }
   plan.revival = {give_disks, give_memory};

@@ -51,7 +51,8 @@ void remove_volumes(const Hypervisor& hypervisor, const Mark& mark, Removed& rem
   pool.refresh();
   auto volumes = mark.volumes;
   for (const auto& volume : pool.names()) {
-    if (volume.starts_with(snapshot_prefix(mark.id))) volumes.insert(volume);
+    if (volume.starts_with(snapshot_prefix(mark.id)) || volume.starts_with(resuming_prefix(mark.id)))
+      volumes.insert(volume);
   }
   for (const auto& volume : volumes) {
     check_cancelled();
@@ -172,6 +173,7 @@ Strings discard_machines(const ExistingCluster& cluster) {
       if (instance.pool().has(disk)) removed.push_back(disk);
       instance.pool().remove(disk);
     }
+    remove_resuming_volumes(instance.pool(), instance.mark);
   }
   return removed;
 }

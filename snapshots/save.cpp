@@ -9,7 +9,7 @@
 #include "nodes/faults.h"
 #include "nodes/link/link.h"
 #include "nodes/ready.h"
-#include "snapshots/store.h"
+#include "snapshots/memory.h"
 #include "snapshots/volume_checks.h"
 #include "state/layers.h"
 #include "state/lifetime.h"
@@ -201,6 +201,48 @@ Snapshot save_machines(const ExistingCluster& cluster, const SnapshotStore& stor
   return snapshot;
 }
 
+/// The memory passes through this machine twice, which over a slow link would take longer than it ever saves.
+void expect_fast_link(const Instance& instance, Clock::time_point start, Bytes passed) {
+  constexpr Bytes least_per_second = 20 * MiB;
+  const auto seconds = static_cast<Bytes>(since(start) / 1s);
+  if (!instance.connection().uri().is_local() && seconds >= 5 && passed < seconds * least_per_second)
+    throw Error("the link to the hypervisor was too slow to prepare it for mapping");
+}
+
+/// The nodes run meanwhile. Memory that cannot be split stays as it is.
+void split_memory(const ExistingCluster& cluster, const SnapshotStore& store, Snapshot& snapshot, Reporter& reporter) {
+  std::map<const Pool*, Bytes> needed;
+  for (const auto& instance : cluster.instances)
+    needed[&instance.pool()] += instance.pool().length(store.memory_volume(snapshot.name, instance.domain));
+  const auto split = [&](const Instance& instance) {
+    Snapshot::Machine& machine = snapshot.machines.at(instance.domain);
+    machine.reason_for_copy = reason_to_keep_whole(machine, instance.connection());
+    if (machine.reason_for_copy.empty() && instance.pool().available() < needed.at(&instance.pool()) + pool_reserve)
+      machine.reason_for_copy = "the pool had no room to prepare it for mapping";
+    if (!machine.reason_for_copy.empty()) return;
+    const SavedMemory memory(store, snapshot, instance.domain, *instance.hypervisor);
+    run_transfer(reporter, instance.guest.name, "prepare its memory for sharing", [&](const auto& progress) {
+      const auto start = Clock::now();
+      const Bytes total = memory.whole_length();
+      Bytes done = 0;
+      try {
+        machine = memory.split([&](const ChunkSink& sink) {
+          memory.read_whole([&](std::string_view chunk) {
+            sink(chunk);
+            progress(done += chunk.size(), total);
+            expect_fast_link(instance, start, done);
+          });
+        });
+      } catch (const Damaged&) {
+        throw;
+      } catch (const Error& error) {
+        machine.reason_for_copy = error.message;
+      }
+    });
+  };
+  for_each_parallel(cluster.instances, split, 4);
+}
+
 }  // namespace
 
 void save_for(const std::string& owner, ExistingCluster& cluster, const std::string& name, Reporter& reporter,
@@ -210,19 +252,28 @@ void save_for(const std::string& owner, ExistingCluster& cluster, const std::str
   auto room = lock_room(cluster.hypervisors, reporter);
   prepare_pools(cluster, name, reporter);
   const StringMap boots = ready_boots(cluster, reporter);
-  try {
-    for (const auto& instance : cluster.instances) note_clock_behind(instance);
-    for_each_domain(cluster, pause_domain);
-    Snapshot snapshot = save_machines(cluster, store, name, reporter);
-    for_each_domain(cluster, start_domain);
+  const auto finish = [&](Snapshot& snapshot) {
     for (const auto& [domain, boot] : boots) snapshot.machines.at(domain).ready_boot = boot;
+    store.refresh();
+    split_memory(cluster, store, snapshot, reporter);
     store.refresh();
     seal_volumes(store, snapshot,
                  "Once the cluster is stopped, `k8slab plan` shows what `k8slab up` would do about it.");
     snapshot.heritage = heritage_of(cluster);
     if (amend) amend(snapshot);
     store.write(snapshot);
+    room.reset();
+  };
+  try {
+    for (const auto& instance : cluster.instances) note_clock_behind(instance);
+    for_each_domain(cluster, pause_domain);
+    Snapshot snapshot = save_machines(cluster, store, name, reporter);
+    for_each_domain(cluster, start_domain);
+    run_parallel(
+        {[&] { finish(snapshot); }, [&] { wake_those_that_answer(cluster, cluster.instances, 30s, reporter); }});
   } catch (...) {
+    // It is whole, and only the wait for a clock was cut short.
+    if (!room) throw;
     run_to_the_end([&] {
       // Ctrl-C also ends the ssh behind a remote connection.
       Target target{cluster.name()};
@@ -235,8 +286,6 @@ void save_for(const std::string& owner, ExistingCluster& cluster, const std::str
     });
     throw;
   }
-  room.reset();
-  wake_those_that_answer(cluster, cluster.instances, 30s, reporter);
 }
 
 void save_snapshot(const Target& target, const std::string& name, Reporter& reporter, const Amend& amend) {

@@ -5,11 +5,12 @@
 #include "cluster/field.h"
 #include "core/stored.h"
 #include "core/yaml.h"
+#include "virt/volume_names.h"
 
 namespace k8slab {
 namespace {
 
-constexpr int index_version = 2;
+constexpr int index_version = 3;
 
 void read_index(const Json& stored, Snapshot& snapshot) {
   snapshot.saved = stored.at("saved");
@@ -21,7 +22,11 @@ void read_index(const Json& stored, Snapshot& snapshot) {
                                  machine.at("filters"),
                                  machine.value("running", ""),
                                  machine.value("cpu", text_at(stored, "/heritage/cpu")),
-                                 machine.value("readyBoot", "")};
+                                 machine.value("readyBoot", ""),
+                                 std::nullopt,
+                                 machine.value("copied", "an earlier release of k8slab saved it")};
+    if (machine.contains("pages"))
+      snapshot.machines[domain].pages = {machine["pages"].at("count"), machine["pages"].at("extents")};
   }
   snapshot.has_proven_seals = stored.value("provenSeals", false);
   snapshot.is_of_a_failure = stored.value("failure", false);
@@ -45,6 +50,12 @@ Strings Snapshot::domains() const {
   return names;
 }
 
+Strings Snapshot::fixed_volumes(const std::string& domain) const {
+  Strings volumes = machines.at(domain).disks;
+  if (machines.at(domain).pages) volumes.insert(volumes.end(), {memory_volume_of(domain), pin_volume_of(domain)});
+  return volumes;
+}
+
 std::string index_text(const Snapshot& snapshot) {
   Json stored{{"version", index_version},
               {"saved", snapshot.saved},
@@ -55,7 +66,10 @@ std::string index_text(const Snapshot& snapshot) {
   for (const auto& [domain, machine] : snapshot.machines) {
     stored["machines"][domain] = {{"definition", machine.definition}, {"disks", machine.disks},
                                   {"filters", machine.filters},       {"running", machine.running},
-                                  {"cpu", machine.cpu_signature},     {"readyBoot", machine.ready_boot}};
+                                  {"cpu", machine.cpu_signature},     {"readyBoot", machine.ready_boot},
+                                  {"copied", machine.reason_for_copy}};
+    if (const auto& pages = machine.pages)
+      stored["machines"][domain]["pages"] = {{"count", pages->count}, {"extents", pages->extents}};
   }
   for (const auto& [name, seal] : snapshot.seals)
     stored["seals"][name] = {{"bytes", seal.length}, {"sha256", seal.sha256}};

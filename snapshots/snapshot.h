@@ -9,6 +9,14 @@ namespace k8slab {
 
 /// What a snapshot holds besides memory and disks.
 struct Snapshot {
+  /// The pages of a machine's RAM, each at its address in a layer that machines can map.
+  struct Pages {
+    /// Of those that are not all zeros.
+    Bytes count = 0;
+    /// The start and the end of each stretch of the layer that has any.
+    std::vector<std::pair<Bytes, Bytes>> extents;
+  };
+
   struct Machine {
     std::string definition;
     /// The volumes of which the snapshot has a copy. That of a disk is an empty overlay on the layer that holds its
@@ -21,9 +29,13 @@ struct Snapshot {
     std::string cpu_signature;
     /// The boot in which its kubelet bore out the API's statuses, just before the save; empty if it did not.
     std::string ready_boot;
+    /// With these, its volume of memory has only the rest, and never changes.
+    std::optional<Pages> pages;
+    /// Why it has none.
+    std::string reason_for_copy;
   };
 
-  /// What a volume must be like. The digest of an image beneath the copies is that of its start. Memory has none.
+  /// What a volume must be like. The digest of an image beneath the copies is that of its start. Whole memory has none.
   struct Seal {
     Bytes length = 0;
     std::string sha256;
@@ -63,6 +75,8 @@ struct Snapshot {
   bool is_of_a_failure = false;
 
   Strings domains() const;
+  /// Those of the machine's volumes that never change, without the snapshot's prefix. Each has a digest in its seal.
+  Strings fixed_volumes(const std::string& domain) const;
 };
 
 std::string index_text(const Snapshot& snapshot);

@@ -45,7 +45,7 @@ std::set<std::string> volumes_needed(const SnapshotStore& store, const Snapshot&
   std::set<std::string> volumes;
   for (const auto& domain : domains) {
     volumes.insert(store.memory_volume(snapshot.name, domain));
-    for (const auto& disk : snapshot.machines.at(domain).disks) {
+    for (const auto& disk : snapshot.fixed_volumes(domain)) {
       const std::string copy = store.volume(snapshot.name, disk);
       volumes.insert(copy);
       if (is_disk(disk)) std::ranges::move(backing_chain(pool, copy), std::inserter(volumes, volumes.end()));
@@ -58,11 +58,15 @@ std::set<std::string> volumes_needed(const SnapshotStore& store, const Snapshot&
 
 void seal_volumes(const SnapshotStore& store, Snapshot& snapshot, const std::string& remedy) {
   snapshot.seals.clear();
+  std::set<std::string> whole_memory;
+  for (const auto& [domain, machine] : snapshot.machines) {
+    if (!machine.pages) whole_memory.insert(store.memory_volume(snapshot.name, domain));
+  }
   const auto pools = domains_by_pool(store, snapshot);
   for (const auto& [pool, domains] : pools) {
     for (const auto& volume : volumes_needed(store, snapshot, *pool, domains)) {
       if (!is_sound(*pool, volume)) throw Damaged("the volume " + volume + " is cut short or damaged", remedy);
-      if (volume.ends_with(memory_volume_of(""))) {
+      if (whole_memory.contains(volume)) {
         snapshot.seals[volume] = {pool->length(volume)};
       } else if (!is_layer(volume) && !is_shared_volume(volume)) {
         snapshot.seals[volume] = {pool->length(volume), pool->digest(volume)};
@@ -97,7 +101,7 @@ void check_snapshot(const SnapshotStore& store, const Snapshot& snapshot) {
   for (const auto& [pool, domains] : domains_by_pool(store, snapshot)) {
     check_saved_volumes(store, snapshot, *pool, domains);
     for (const auto& domain : domains) {
-      for (const auto& disk : snapshot.machines.at(domain).disks) {
+      for (const auto& disk : snapshot.fixed_volumes(domain)) {
         const std::string copy = store.volume(snapshot.name, disk);
         check_saved_digest(snapshot, copy, pool->digest(copy));
       }

@@ -69,7 +69,9 @@ std::optional<ClusterFolder::Record> ClusterFolder::record() const {
     record = {stored.at("id"), {}, stored.at("sshUser"), stored.at("cluster")};
     if (stored.at("hosts").empty())
       throw Damaged((path_ / "cluster.json").string() + " is damaged: it names no host", remedy);
-    for (const auto& host : stored.at("hosts")) record->hosts.push_back({host.at("name"), host.at("uri")});
+    for (const auto& host : stored.at("hosts"))
+      record->hosts.push_back(
+          {.name = host.at("name"), .uri = host.at("uri"), .overcommit = std::max(1, host.value("overcommit", 1))});
     if (!stored.contains("project")) return;
     const Json& project = stored["project"];
     record->project = {project.at("folder"), project.at("file"), project.at("sha256"), project.at("repository")};
@@ -147,7 +149,8 @@ void ClusterFolder::save(const Record& record, const Secrets& secrets, const Doc
                {{"id", record.id}, {"secrets", secrets.values}, {"sha256", digest_of(secrets)}});
   for (const auto& [name, content] : client_files) write_file(path_ / name, content);
   Json hosts;
-  for (const auto& host : record.hosts) hosts.push_back({{"name", host.name}, {"uri", host.uri}});
+  for (const auto& host : record.hosts)
+    hosts.push_back({{"name", host.name}, {"uri", host.uri}, {"overcommit", host.overcommit}});
   Json stored{{"id", record.id}, {"hosts", hosts}, {"sshUser", record.ssh_user}, {"cluster", record.cluster}};
   if (record.project) {
     const auto& [folder, file, digest, repository] = *record.project;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "state/layers.h"
 #include "virt/domain_logs.h"
 #include "virt/volume_names.h"
 
@@ -43,6 +44,7 @@ void delete_instance(const Instance& instance, Hypervisors& hypervisors, bool is
   for (const auto& volume : instance.mark.volumes) {
     if (is_last_on_its_hypervisor || is_volume_of(volume, instance.domain)) instance.pool().remove(volume);
   }
+  remove_resuming_volumes(instance.pool(), instance.mark);
   remove_domain_logs(instance.connection(), {instance.domain});
   undefine_domain(instance.connection(), instance.domain);
 }

@@ -11,6 +11,15 @@ HypervisorLock lock_layers(const Connection& connection, const Pool& pool) {
   return {{&connection}, "the layers in " + pool.name()};
 }
 
+bool remove_resuming_volumes(const Pool& pool, const Mark& mark) {
+  bool had_any = false;
+  for (const auto& volume : {memory_volume_of(mark.domain), pin_volume_of(mark.domain)}) {
+    had_any = had_any || pool.has(resuming_prefix(mark.id) + volume);
+    pool.remove(resuming_prefix(mark.id) + volume);
+  }
+  return had_any;
+}
+
 std::vector<Pool::Volume> remove_unused_layers(const Connection& connection, const Pool& pool, bool dry_run) {
   const Strings unfinished = pool.unfinished();
   if (std::ranges::none_of(unfinished, is_layer) && std::ranges::none_of(pool.names(), is_layer)) return {};

@@ -9,6 +9,10 @@ namespace k8slab {
 /// Hold it from making or choosing a layer until a volume is backed by it.
 HypervisorLock lock_layers(const Connection& connection, const Pool& pool);
 
+/// Removes those with which the node of this mark was resumed, and so lets go of the layer that it mapped. Returns
+/// whether it had any.
+bool remove_resuming_volumes(const Pool& pool, const Mark& mark);
+
 /// Removes the layers that back nothing, and returns them.
 std::vector<Pool::Volume> remove_unused_layers(const Connection& connection, const Pool& pool, bool dry_run = false);
 

@@ -97,7 +97,7 @@ std::string own_name_of(ClusterFile file) {
 std::string cache_key(ClusterFile file, const Hypervisor& hypervisor, Reporter& reporter) {
   file.name = own_name_of(file).empty() ? "lab" : "";
   const Cluster cluster = resolve(file);
-  const Offer offer{hypervisor.platform, hypervisor.connection.cpu_signature(), hypervisor.connection.machine_types()};
+  const Offer offer = offer_of(hypervisor.connection, hypervisor.platform);
   Fetcher fetcher(Cache(cache_folder()), cluster, offer.platform.arch, reporter);
   Json recipe;
   Json downloads;

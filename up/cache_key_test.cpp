@@ -170,8 +170,8 @@ TEST(CacheKey, EveryKeyOfTheFileHasAnEditHere) {
   std::set<std::string> keys;
   add_keys(Json::parse(read_file(Path(__FILE__).parent_path().parent_path() / "cluster/schema.json")), keys);
   // These choose where it runs or only hold other keys, and `apiVersions` only helps to foresee a chart's objects.
-  for (const char* key : {"apiVersion", "cache", "libvirt", "hosts", "host", "uri", "accel", "apiVersions",
-                          "kubernetes", "talos", "networks", "dhcp", "vm", "ssh"})
+  for (const char* key : {"apiVersion", "cache", "libvirt", "hosts", "host", "uri", "accel", "overcommit",
+                          "apiVersions", "kubernetes", "talos", "networks", "dhcp", "vm", "ssh"})
     keys.erase(key);
   // A cluster that sets one of these is not cached.
   for (const char* key : {"existing", "gateway", "mounts", "readOnly", "when"}) keys.erase(key);

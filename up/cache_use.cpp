@@ -12,6 +12,7 @@
 #include "removal/down.h"
 #include "up/cache_key.h"
 #include "up/observe.h"
+#include "up/preflight.h"
 #include "up/session.h"
 
 namespace k8slab {
@@ -162,7 +163,11 @@ Request CacheUse::next_request() {
       SilentReporter silent;
       Session trial(request_, phases_, silent);
       trial.plan();
-      trial.check();
+      try {
+        trial.check();
+      } catch (const ShortOfMemory&) {
+        if (request_.patience_for_memory == Duration()) throw;
+      }
     }
     find_slot();
     entry_ = obtain_entry();

@@ -6,6 +6,7 @@
 
 #include "cluster/allocation.h"
 #include "core/error.h"
+#include "virt/memory_claim.h"
 #include "virt/network_xml.h"
 
 namespace k8slab {
@@ -90,7 +91,7 @@ HostFacts gather_facts(const Hypervisors& hypervisors, const Instances& own, con
 void place(Hypervisors& hypervisors, const Instances& own, Cluster& cluster) {
   std::map<std::string, std::int64_t> free_memory;
   for (const auto& hypervisor : hypervisors)
-    free_memory[hypervisor.host.name] = static_cast<std::int64_t>(hypervisor.connection.available_memory());
+    free_memory[hypervisor.host.name] = static_cast<std::int64_t>(unclaimed_memory(hypervisor.connection, 0));
   for (auto& node : cluster.nodes) {
     const auto instance = std::ranges::find_if(own, [&](const Instance& other) { return other.domain == node.domain; });
     if (instance != own.end() && node.host.empty()) node.host = instance->hypervisor->host.name;

@@ -21,6 +21,8 @@ namespace {
 struct Findings {
   std::set<std::string> problems;
   Strings warnings;
+  /// The problems that go when other clusters do.
+  std::vector<std::pair<Host, Bytes>> passing_lacks_of_memory;
 };
 
 bool is_defined(const Hypervisor& hypervisor, const Cluster& cluster, const Node& node) {
@@ -166,14 +168,30 @@ void check_reservations(const Cluster& cluster, const Hypervisors& hypervisors, 
   }
 }
 
-void check_memory(const Plan& plan, const Hypervisor& hypervisor, Findings& findings) {
+Bytes memory_of_other_clusters(const Hypervisor& hypervisor, const std::string& cluster) {
+  Bytes total = claimed_memory(hypervisor.connection);
+  // Not as it was last looked at, since a claim may have ended meanwhile.
+  for (const auto& domain : list_domains(hypervisor.connection)) {
+    if (domain.power != Power::off && domain.mark && !domain.mark->is_too_new && domain.mark->cluster != cluster)
+      total += node_record(*domain.mark).memory;
+  }
+  return total;
+}
+
+void check_memory(const Plan& plan, const std::string& cluster, const Hypervisor& hypervisor, Findings& findings) {
   if (!plan.memory.contains(hypervisor.host.name)) return;
   const Bytes needed = plan.memory.at(hypervisor.host.name);
-  if (const Bytes available = unclaimed_memory(hypervisor.connection, needed); needed > available) {
-    findings.problems.insert(fmt::format(
-        "the nodes need {} of memory, and {} has {} available; use fewer or smaller nodes, or stop other guests",
-        format_size(needed), hypervisor.host.uri, format_size(available)));
-  }
+  const Bytes available = unclaimed_memory(hypervisor.connection, needed);
+  if (needed <= available) return;
+  const bool could_overcommit =
+      std::ranges::any_of(plan.blueprint.machines, [](const auto& it) { return it.resumption.is_mapped(); });
+  findings.problems.insert(fmt::format("the nodes need {} of memory, and {} has {} available; {}, or stop other guests",
+                                       format_size(needed), hypervisor.host.uri, format_size(available),
+                                       could_overcommit ? "raise libvirt.overcommit" : "use fewer or smaller nodes"));
+  // Another cluster may have gone since the first figure was read.
+  const Bytes of_others = memory_of_other_clusters(hypervisor, cluster);
+  if (needed <= of_others + unclaimed_memory(hypervisor.connection, 0))
+    findings.passing_lacks_of_memory.emplace_back(hypervisor.host, needed);
 }
 
 void check_ports(const Cluster& cluster, Findings& findings) {
@@ -236,13 +254,16 @@ Strings check_hosts(const ExistingCluster& site, const Plan& plan) {
   Findings findings;
   for (const auto& hypervisor : site.hypervisors) {
     check_names(plan, site.name(), hypervisor, findings);
-    check_memory(plan, hypervisor, findings);
+    check_memory(plan, site.name(), hypervisor, findings);
   }
   // A clone's addresses are its snapshot's, and it takes a free port in place of one that is taken.
   if (plan.cluster && !plan.is_a_clone) check_for_the_file(plan, site.hypervisors, findings);
   if (findings.problems.empty()) return findings.warnings;
-  throw Error("the host is not ready for this cluster:\n  " +
-              join({findings.problems.begin(), findings.problems.end()}, "\n  "));
+  const Error error("the host is not ready for this cluster:\n  " +
+                    join({findings.problems.begin(), findings.problems.end()}, "\n  "));
+  const auto& lacks = findings.passing_lacks_of_memory;
+  if (lacks.size() == findings.problems.size()) throw ShortOfMemory(error, lacks.front().first, lacks.front().second);
+  throw Error(error);
 }
 
 void check_disks(const Hypervisors& hypervisors, const Plan& plan, const DiskImage& image, Bytes payload_size) {

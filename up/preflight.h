@@ -6,6 +6,14 @@
 
 namespace k8slab {
 
+/// All that the host lacks is memory, of which other clusters have enough.
+struct ShortOfMemory : Error {
+  ShortOfMemory(const Error& error, Host where, Bytes amount) : Error(error), host(std::move(where)), needed(amount) {}
+
+  Host host;
+  Bytes needed;
+};
+
 /// About what a node writes to its disk while it joins.
 inline constexpr Bytes written_by_a_node = 2 * GiB;
 

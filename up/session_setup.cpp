@@ -118,7 +118,7 @@ void Session::set_up() {
   if (!source_) return;
   for (const auto& hypervisor : site_.hypervisors) {
     const Connection& connection = hypervisor.connection;
-    offers_[hypervisor.host.name] = {connection.platform(), connection.cpu_signature(), connection.machine_types()};
+    offers_[hypervisor.host.name] = offer_of(connection, connection.platform());
   }
 }
 

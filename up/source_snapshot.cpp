@@ -4,10 +4,12 @@
 
 #include <algorithm>
 
+#include "core/log.h"
 #include "core/tasks.h"
+#include "snapshots/memory.h"
 #include "snapshots/volume_checks.h"
 #include "virt/filters.h"
-#include "virt/saved_memory.h"
+#include "virt/memory_claim.h"
 #include "virt/volume_checks.h"
 #include "virt/volume_names.h"
 
@@ -107,7 +109,7 @@ void SourceSnapshot::check_room(const Plan& plan, const ExistingCluster& site, c
 void SourceSnapshot::check_digests(const Plan& plan, Reporter& reporter) const {
   const auto check_machine = [&](const Blueprint::Machine& machine) {
     run_step(reporter, guest_of(machine.mark).name, "check its saved disks", [&] {
-      for (const auto& disk : index().machines.at(machine.saved_domain).disks) {
+      for (const auto& disk : index().fixed_volumes(machine.saved_domain)) {
         const std::string copy = store_.volume(index().name, disk);
         check_saved_digest(index(), copy, hypervisor_of(machine).pool->digest(copy));
       }
@@ -152,8 +154,20 @@ void SourceSnapshot::give_disks(const Blueprint::Machine& machine, Reporter& rep
 
 void SourceSnapshot::give_memory(const Blueprint::Machine& machine) const {
   const Hypervisor& hypervisor = hypervisor_of(machine);
-  restore_memory(hypervisor.connection, machine.mark.domain, *hypervisor.pool,
-                 store_.memory_volume(index().name, machine.saved_domain), machine.memory_xml);
+  const SavedMemory memory(store_, index(), machine.saved_domain, hypervisor);
+  std::string reason = machine.resumption.reason_for_copy;
+  try {
+    if (reason.empty()) return memory.resume_mapped(machine.mark, machine.memory_xml, machine.resumption.charge);
+  } catch (const Damaged&) {
+    throw;
+  } catch (const Error& error) {
+    // A copy takes more than it was charged, if the host is overcommitted.
+    const Bytes more = node_record(machine.mark).memory - machine.resumption.charge;
+    if (unclaimed_memory(hypervisor.connection, more) < more) throw;
+    reason = "mapping it failed: " + error.message;
+  }
+  log_debug(fmt::format("the memory of {} is copied: {}", machine.mark.domain, reason));
+  memory.resume_copied(machine.mark, machine.memory_xml, reason);
 }
 
 }  // namespace k8slab

@@ -1,20 +1,42 @@
 #include "up/up.h"
 
+#include <fmt/format.h>
+
 #include "caching/entries.h"
 #include "core/digest.h"
 #include "core/tasks.h"
 #include "exports/travel.h"
 #include "removal/down.h"
 #include "up/cache_use.h"
+#include "up/preflight.h"
 #include "up/session.h"
+#include "virt/memory_claim.h"
 
 namespace k8slab {
 namespace {
 
+/// Returns whether the memory is free now.
+bool await_memory(const ShortOfMemory& lack, Duration patience, Reporter& reporter) {
+  if (patience <= Duration()) return false;
+  reporter.note(fmt::format("waiting up to {} for other clusters to free {} of memory", format_duration(patience),
+                            format_size(lack.needed)));
+  const Connection connection(lack.host.uri);
+  for (const auto start = Clock::now(); since(start) < patience; sleep_for(std::chrono::seconds(1))) {
+    if (unclaimed_memory(connection, lack.needed) >= lack.needed) return true;
+  }
+  return false;
+}
+
 UpResult carry_out(const Request& request, Phases& phases, Reporter& reporter, Reached& reached) {
-  Session session(request, phases, reporter);
-  execute(session, request.confirm, phases, reached);
-  return session.result();
+  for (const auto start = Clock::now();;) {
+    try {
+      Session session(request, phases, reporter);
+      execute(session, request.confirm, phases, reached);
+      return session.result();
+    } catch (const ShortOfMemory& lack) {
+      if (!await_memory(lack, request.patience_for_memory - since(start), reporter)) throw;
+    }
+  }
 }
 
 /// The snapshot is held as an unfinished entry of the cache, so that `gc` finds it if this is killed. The clone keeps

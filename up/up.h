@@ -22,6 +22,8 @@ struct Request {
   /// `k8slab run` takes the cluster down afterwards.
   bool is_for_a_job = false;
   std::optional<Duration> timeout;
+  /// How long to wait for other clusters to free the memory that this one needs.
+  Duration patience_for_memory{};
   Confirm confirm;
   /// Nothing to go by the file.
   std::optional<bool> uses_cache;

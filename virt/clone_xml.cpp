@@ -88,6 +88,10 @@ void fit_to_offer(pugi::xml_node domain, const Offer& offer) {
 
 }  // namespace
 
+Offer offer_of(const Connection& connection, const Platform& platform) {
+  return {platform, connection.cpu_signature(), connection.machine_types(), obstacle_to_mapping(connection)};
+}
+
 std::string cloned_memory_xml(const std::string& xml, const Replacements& replacements) {
   const auto document = parse_xml(xml);
   replace_identity(document.document_element(), replacements);

@@ -37,7 +37,11 @@ struct Offer {
   Platform platform;
   std::string cpu_signature;
   std::set<std::string> machine_types;
+  /// Empty if machines can map their memory there.
+  std::string obstacle_to_mapping;
 };
+
+Offer offer_of(const Connection& connection, const Platform& platform);
 
 /// From a stored definition. It has the access interface, and a CPU and a machine type that the hypervisor has.
 std::string cloned_definition(const std::string& xml, const Replacements& replacements, const Offer& offer);

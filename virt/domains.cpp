@@ -53,6 +53,7 @@ DomainInfo describe(const DomainHandle& domain) {
   }
   for (const auto& file : document.select_nodes("/domain/devices/disk//source/@file"))
     info.disk_files.emplace_back(file.attribute().value());
+  info.resumption = read_resumption(document.document_element());
   int autostart = 0;
   info.autostart = virDomainGetAutostart(domain.get(), &autostart) == 0 && autostart != 0;
   return info;

@@ -2,6 +2,7 @@
 
 #include "virt/connection.h"
 #include "virt/mark.h"
+#include "virt/memory_mapping.h"
 
 namespace k8slab {
 
@@ -17,6 +18,10 @@ struct DomainInfo {
   std::vector<Mac> macs;
   /// With their backing files, as far as libvirt has followed them.
   std::vector<Path> disk_files;
+  /// Nothing for one that has booted, or is off.
+  std::optional<Resumption> resumption;
+
+  bool is_mapped() const { return resumption && resumption->is_mapped(); }
 };
 
 /// The faults that the user has brought about, as far as they are still in force.

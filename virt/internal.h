@@ -13,6 +13,7 @@
 #include "core/handle.h"
 #include "virt/connection.h"
 #include "virt/mark.h"
+#include "virt/memory_mapping.h"
 
 namespace k8slab {
 
@@ -84,6 +85,7 @@ inline constexpr const char* mark_namespace = "urn:k8slab";
 void write_mark(pugi::xml_node root, const Mark& mark);
 void write_mark_content(pugi::xml_node element, const Mark& mark);
 std::optional<Mark> read_mark(pugi::xml_node root);
+std::optional<Resumption> read_resumption(pugi::xml_node domain);
 
 void add_interface(pugi::xml_node devices, const std::string& network, Mac mac, int mtu, const std::string& filter,
                    bool has_boot_rom = false);

@@ -4,9 +4,13 @@
 
 namespace k8slab {
 
-Bytes largest_saved_memory(const std::string& xml) {
+Bytes ram_of(const std::string& xml) {
   // libvirt always gives it in KiB.
-  const Bytes memory = parse_xml(xml).document_element().child("memory").text().as_ullong() * KiB;
+  return parse_xml(xml).document_element().child("memory").text().as_ullong() * KiB;
+}
+
+Bytes largest_saved_memory(const std::string& xml) {
+  const Bytes memory = ram_of(xml);
   const Bytes page_headers = memory / 256;
   constexpr Bytes video_and_firmware = 32 * MiB;
   return memory + page_headers + video_and_firmware;

@@ -7,6 +7,8 @@
 
 namespace k8slab {
 
+Bytes ram_of(const std::string& xml);
+
 /// The most that its saved memory can take.
 Bytes largest_saved_memory(const std::string& xml);
 

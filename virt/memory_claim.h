@@ -14,7 +14,11 @@ class MemoryClaim {
   HypervisorLock lock_;
 };
 
-/// What is available, and no command has claimed. Only if that seems less than `needed` are dead claims looked for.
+/// What is available, and neither claimed by a command nor set aside for the domains that map their memory. Only if
+/// that seems less than `needed` are dead claims looked for.
 Bytes unclaimed_memory(const Connection& connection, Bytes needed);
+
+/// What commands have claimed.
+Bytes claimed_memory(const Connection& connection);
 
 }  // namespace k8slab

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "core/bytes.h"
 #include "core/digest.h"
 #include "core/log.h"
 #include "core/tasks.h"
@@ -243,13 +244,16 @@ std::string Pool::digest(const std::string& volume) const {
 }
 
 void Pool::download(const std::string& volume, const ChunkSink& sink) const {
-  const Bytes total = length(volume);
+  download(volume, 0, length(volume), sink);
+}
+
+void Pool::download(const std::string& volume, Bytes offset, Bytes size, const ChunkSink& sink) const {
   Bytes done = 0;
-  download_volume(connection_, name_, volume, 0, total, [&](std::string_view chunk) {
+  download_volume(connection_, name_, volume, offset, size, [&](std::string_view chunk) {
     done += chunk.size();
     sink(chunk);
   });
-  expect_length(volume, done, total);
+  expect_length(volume, done, size);
 }
 
 void Pool::create(const std::string& volume, const std::string& xml) const {
@@ -320,7 +324,7 @@ void Pool::write(const std::string& volume, Bytes size, const std::function<void
   Bytes done = 0;
   fill(volume, size, [&](const BlockSink& sink) {
     produce([&](std::string_view chunk) {
-      if (chunk.find_first_not_of('\0') != std::string_view::npos) sink(done, chunk);
+      if (!is_all_zeros(chunk)) sink(done, chunk);
       done += chunk.size();
     });
     expect_length(volume, done, size);

@@ -76,6 +76,8 @@ class Pool {
   void write(const std::string& volume, std::string_view content) const;
   /// Replaces the volume by the `size` bytes that `produce` passes on, leaving holes for zeros.
   void write(const std::string& volume, Bytes size, const std::function<void(const ChunkSink&)>& produce) const;
+  /// The same, with blocks and their offsets. It is at least `size` long.
+  void fill(const std::string& volume, Bytes size, const std::function<void(const BlockSink&)>& produce) const;
   /// Leaves the rest of the volume as it is.
   void overwrite_start(const std::string& volume, std::string_view content) const;
   /// Replaces the volume by the file's content, leaving its holes as holes.
@@ -83,6 +85,7 @@ class Pool {
   /// Does nothing to a disk that is at least this large. Its domain must be off.
   void grow(const std::string& volume, Bytes size) const;
   void download(const std::string& volume, const ChunkSink& sink) const;
+  void download(const std::string& volume, Bytes offset, Bytes size, const ChunkSink& sink) const;
   /// As much of this part as there is.
   std::string read(const std::string& volume, Bytes offset = 0, Bytes most = GiB) const;
   void remove(const std::string& volume) const;
@@ -93,7 +96,6 @@ class Pool {
   /// The second pool, if the volume belongs there and it is active.
   const Pool* log_pool_for(const std::string& volume) const;
   void create(const std::string& volume, const std::string& xml) const;
-  void fill(const std::string& volume, Bytes size, const std::function<void(const BlockSink&)>& produce) const;
 
   const Connection& connection_;
   std::string name_;

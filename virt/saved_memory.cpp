@@ -18,6 +18,10 @@ bool write_into_header(const Pool& pool, const std::string& volume, const std::s
   return true;
 }
 
+void restore_from(const Connection& connection, const std::string& name, const Path& file, const char* xml) {
+  check(virDomainRestoreFlags(connection.get(), file.c_str(), xml, VIR_DOMAIN_SAVE_PAUSED), "restore " + name);
+}
+
 }  // namespace
 
 std::string save_memory(const Connection& connection, const std::string& name, const Path& file) {
@@ -38,7 +42,7 @@ std::string save_memory(const Connection& connection, const std::string& name, c
       take_xml(virDomainSaveImageGetXMLDesc(connection.get(), file.c_str(), 0), "read " + file.string());
   // The disks come back as overlays, whose chains libvirt must find anew.
   for (const auto& disk : machine.select_nodes("/domain/devices/disk")) disk.node().remove_child("backingStore");
-  return to_text(machine);
+  return without_resumption(to_text(machine));
 }
 
 bool is_saved_memory(const Pool& pool, const std::string& volume) {
@@ -61,9 +65,11 @@ void restore_memory(const Connection& connection, const std::string& name, const
   const HypervisorLock lock = lock_memory(connection, volume);
   // Always, since the last clone has left its own XML there.
   const bool is_in_header = xml.empty() || write_into_header(pool, volume, xml);
-  check(virDomainRestoreFlags(connection.get(), (pool.folder() / volume).c_str(), is_in_header ? nullptr : xml.c_str(),
-                              VIR_DOMAIN_SAVE_PAUSED),
-        "restore " + name);
+  restore_from(connection, name, pool.folder() / volume, is_in_header ? nullptr : xml.c_str());
+}
+
+void restore_own_memory(const Connection& connection, const std::string& name, const Path& file) {
+  restore_from(connection, name, file, nullptr);
 }
 
 }  // namespace k8slab

@@ -24,4 +24,7 @@ HypervisorLock lock_memory(const Connection& connection, const std::string& volu
 void restore_memory(const Connection& connection, const std::string& name, const Pool& pool, const std::string& volume,
                     const std::string& xml);
 
+/// The same for a volume that is the domain's alone, and has the right XML in its header.
+void restore_own_memory(const Connection& connection, const std::string& name, const Path& file);
+
 }  // namespace k8slab

@@ -41,6 +41,10 @@ std::string memory_volume_of(const std::string& domain) {
   return domain + ".memory.img";
 }
 
+std::string pin_volume_of(const std::string& domain) {
+  return domain + ".memory.qcow2";
+}
+
 std::string payload_volume(const std::string& cluster) {
   return cluster + ".payload.iso";
 }
@@ -95,6 +99,10 @@ std::string unfinished_mark(const std::string& volume) {
 
 std::string snapshot_prefix(const std::string& id) {
   return "k8slab-snapshot." + id + ".";
+}
+
+std::string resuming_prefix(const std::string& id) {
+  return "k8slab-resumed." + id + ".";
 }
 
 }  // namespace k8slab

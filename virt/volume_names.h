@@ -22,6 +22,8 @@ std::string root_volume(const std::string& domain);
 std::string seed_volume(const std::string& domain);
 /// In a snapshot, after its prefix.
 std::string memory_volume_of(const std::string& domain);
+/// An empty overlay on the layer that has the pages of a machine's memory, which keeps that from being removed.
+std::string pin_volume_of(const std::string& domain);
 std::string payload_volume(const std::string& cluster);
 std::string console_volume(const std::string& domain);
 std::string extra_volume(const std::string& domain, int slot);
@@ -52,5 +54,7 @@ std::string unfinished_mark(const std::string& volume);
 /// What the volumes of a cluster's snapshots start with. The cluster's random id, which is in its marks, makes them its
 /// own.
 std::string snapshot_prefix(const std::string& id);
+/// The same for the volumes with which its nodes are resumed.
+std::string resuming_prefix(const std::string& id);
 
 }  // namespace k8slab

@@ -30,13 +30,21 @@ class Transfer {
 
   virStreamPtr stream() const { return stream_.get(); }
   virStorageVolPtr volume() const { return volume_.get(); }
-  void send(std::string_view data) const {
+  /// Small pieces are gathered into whole messages.
+  void send(std::string_view data) {
     while (!data.empty()) {
-      const std::string_view message = data.substr(0, message_size);
-      const int sent = virStreamSend(stream(), message.data(), message.size());
-      check(sent, action);
-      data.remove_prefix(sent);
+      const std::string_view piece = data.substr(0, message_size - unsent_.size());
+      data.remove_prefix(piece.size());
+      if (unsent_.append(piece).size() == message_size) flush();
     }
+  }
+  void flush() {
+    for (std::string_view left = unsent_; !left.empty();) {
+      const int sent = virStreamSend(stream(), left.data(), left.size());
+      check(sent, action);
+      left.remove_prefix(sent);
+    }
+    unsent_.clear();
   }
   void finish() {
     finished_ = true;
@@ -44,6 +52,7 @@ class Transfer {
   }
   /// libvirt reports success even if its last writes failed. It writes nothing after a failure, so the length tells.
   void finish_upload(Bytes end) {
+    flush();
     finish();
     virStorageVolInfo info{};
     check(virStorageVolGetInfoFlags(volume(), &info, VIR_STORAGE_VOL_GET_PHYSICAL), action);
@@ -58,6 +67,7 @@ class Transfer {
   Connection::Loan connection_;
   Handle<virStream, virStreamFree> stream_;
   Handle<virStorageVol, virStorageVolFree> volume_;
+  std::string unsent_;
   bool finished_ = false;
 };
 
