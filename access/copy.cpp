@@ -20,6 +20,10 @@ Strings end_of_copy(const ExistingCluster& cluster, const Place& place, const st
   return command;
 }
 
+bool is_on_one_machine(const ExistingCluster& cluster, const Place& one, const Place& other) {
+  return !one.node.empty() && !other.node.empty() && &cluster.instance(one.node) == &cluster.instance(other.node);
+}
+
 }  // namespace
 
 Place Place::parse(const std::string& text) {
@@ -37,16 +41,31 @@ void copy_between(const ExistingCluster& cluster, const Place& source, const Pla
   const Strings pack = end_of_copy(cluster, source, "pack", "");
   const Strings unpack = end_of_copy(cluster, destination, "unpack", means_contents ? "" : name);
 
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw Error("cannot make a pipe");
   const File nothing("/dev/null", O_RDWR);
   const NamelessFile packing_errors;
   const NamelessFile unpacking_errors;
-  Process packing(pack, {nothing.descriptor(), ends[1], packing_errors.descriptor()});
-  Process unpacking(unpack, {ends[0], nothing.descriptor(), unpacking_errors.descriptor()});
-  for (const int end : ends) close(end);
-  const int packed = packing.wait();
-  const int unpacked = unpacking.wait();
+  const auto start_packing = [&](int to) {
+    return Process(pack, {nothing.descriptor(), to, packing_errors.descriptor()});
+  };
+  const auto start_unpacking = [&](int from) {
+    return Process(unpack, {from, nothing.descriptor(), unpacking_errors.descriptor()});
+  };
+  int packed = 0;
+  int unpacked = 0;
+  if (is_on_one_machine(cluster, source, destination)) {
+    // One after the other, since the destination may lie within the source.
+    const TemporaryFolder folder;
+    packed = start_packing(File(folder.path() / "tar", O_WRONLY | O_CREAT).descriptor()).wait();
+    if (packed == 0) unpacked = start_unpacking(File(folder.path() / "tar", O_RDONLY).descriptor()).wait();
+  } else {
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) throw Error("cannot make a pipe");
+    Process packing = start_packing(ends[1]);
+    Process unpacking = start_unpacking(ends[0]);
+    for (const int end : ends) close(end);
+    packed = packing.wait();
+    unpacked = unpacking.wait();
+  }
   if (packed == 0 && unpacked == 0) return;
   // One end's failure makes the other complain too.
   const std::string cause = packed != 0 ? read_file(packing_errors.path()) : "";

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <mutex>
 #include <set>
 
 #include "addons/entries.h"
@@ -22,29 +23,48 @@ Strings images_of(const Addon& addon, Objects& objects) {
   return {references.begin(), references.end()};
 }
 
-Strings fetch_images(const Addon& addon, const Strings& images, Fetcher& fetcher) {
+namespace {
+
+/// Has `get` look at each image. Returns the reason for each that is left to the nodes.
+StringMap ask_for_each(const Addon& addon, const Strings& images, const std::function<void(const std::string&)>& get) {
   // Of the catalogue's, only a chart's values can name other images.
   const bool may_be_users = addon.is_own() || (addon.release() && !addon.values.empty());
+  StringMap left;
+  std::mutex mutex;
+  const auto ask = [&](const std::string& reference) {
+    try {
+      get(reference);
+    } catch (const LoginRefused&) {
+      throw;
+    } catch (const NotPinned&) {
+      throw;
+    } catch (const Error& error) {
+      if (!may_be_users) throw;
+      const std::scoped_lock lock(mutex);
+      left[reference] = error.message;
+    }
+  };
+  for_each_parallel(images, ask, 8);
+  return left;
+}
+
+}  // namespace
+
+Strings fetch_images(const Addon& addon, const Strings& images, Fetcher& fetcher) {
   Strings fetched = images;
-  for_each_parallel(
-      fetched,
-      [&](std::string& reference) {
-        try {
-          fetcher.container_image(reference);
-        } catch (const LoginRefused&) {
-          throw;
-        } catch (const NotPinned&) {
-          throw;
-        } catch (const Error& error) {
-          if (!may_be_users) throw;
-          fetcher.reporter().warn(
-              fmt::format("{}: the nodes must pull {} themselves: {}", addon.name, reference, error.message));
-          reference.clear();
-        }
-      },
-      8);
-  std::erase(fetched, "");
+  for (const auto& [reference, reason] :
+       ask_for_each(addon, images, [&](const auto& it) { fetcher.container_image(it); })) {
+    fetcher.reporter().warn(fmt::format("{}: the nodes must pull {} themselves: {}", addon.name, reference, reason));
+    std::erase(fetched, reference);
+  }
   return fetched;
+}
+
+StringMap image_digests(const Addon& addon, const Strings& images, Fetcher& fetcher) {
+  StringMap digests;
+  for (const auto& image : images) digests[image] = "";
+  ask_for_each(addon, images, [&](const auto& it) { digests.at(it) = fetcher.digest_of_image(it); });
+  return digests;
 }
 
 void prefer_loaded_images(const Addon& addon, const Cluster& cluster, Objects& objects) {

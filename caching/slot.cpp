@@ -25,9 +25,9 @@ std::string file_name_for(const std::string& key) {
 }
 
 /// Keeps the newest, and touches no file that is not named as an entry's is.
-void trim_folder(const Path& folder, std::size_t key_length) {
+void trim_folder(const Path& folder) {
   std::string any_key;
-  for (std::size_t count = 0; count < key_length; ++count) any_key += "[0-9a-f]";
+  for (std::size_t count = 0; count < cache_key_digits; ++count) any_key += "[0-9a-f]";
   std::multimap<fs::file_time_type, fs::directory_entry, std::greater<>> files;
   for (const auto& file : fs::directory_iterator(folder)) {
     if (fnmatch(file_name_for(any_key).c_str(), file.path().filename().c_str(), 0) == 0)
@@ -124,7 +124,8 @@ void CacheSlot::keep_within_limit() const {
 void CacheSlot::fill(ExistingCluster& cluster, const Json& notes) {
   Bytes memory = 0;
   for (const auto& instance : cluster.instances) memory += instance.record().memory;
-  make_room(memory);
+  // For a moment, the pool has the memory both as it was saved and as it is kept.
+  make_room(2 * memory);
   try {
     define_holder(cluster.hypervisors.front(), name_);
     cluster.look();
@@ -144,7 +145,7 @@ void CacheSlot::export_file() {
     lock();
     if (!fs::exists(file_) && read()) {
       export_snapshot({name_, {host()}}, entry_snapshot, file_, Passwords::refuse, reporter_);
-      trim_folder(file_.parent_path(), file_.filename().string().size() - file_name_for("").size());
+      trim_folder(file_.parent_path());
     }
   } catch (const Error& error) {
     reporter_.warn("the cache's file is not written: " + error.message);

@@ -5,6 +5,8 @@
 
 namespace k8slab {
 
+inline constexpr std::size_t cache_key_digits = 32;
+
 /// The place of one key in the cache: its entry on the hypervisor, and perhaps its file in a folder.
 class CacheSlot {
  public:

@@ -45,6 +45,8 @@ Loaded load_images(const ExistingCluster& cluster, const Path& given, std::optio
     result.images.push_back(name);
     ids.insert(ids.end(), image.ids.begin(), image.ids.end());
   }
+  Strings names_and_ids = result.images;
+  names_and_ids.insert(names_and_ids.end(), ids.begin(), ids.end());
   StringMap made;
   std::mutex mutex;
   for_each_parallel(cluster.instances, [&](const Instance& instance) {
@@ -54,7 +56,7 @@ Loaded load_images(const ExistingCluster& cluster, const Path& given, std::optio
         throw Error("it is " + to_string(instance.power), advice_to_start(cluster, instance));
       const auto link = link_to({cluster, instance, cluster.deadlines(timeout), reporter});
       const bool may_have_any = link->may_have_images(ids);
-      const bool is_new = !may_have_any || !has_all(link->images(), images);
+      const bool is_new = !may_have_any || !has_all(link->images(names_and_ids), images);
       if (is_new) {
         link->import_images(archive(), progress);
         // A test may cut the power next.
@@ -62,7 +64,7 @@ Loaded load_images(const ExistingCluster& cluster, const Path& given, std::optio
       }
       const bool lacks_digests =
           is_new && may_have_any && any_image([](const SavedImage& it) { return it.digest.empty(); });
-      StringMap targets = lacks_digests ? link->images() : StringMap();
+      StringMap targets = lacks_digests ? link->images(result.images) : StringMap();
       const std::scoped_lock lock(mutex);
       made.merge(targets);
       Strings& list = is_new ? result.loaded : result.skipped;

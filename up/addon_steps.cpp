@@ -139,10 +139,12 @@ void Rollout::expect_pushed(const Strings& images) const {
 
 void Rollout::preload(const Strings& images) const {
   const auto archives = cached_oci_archives(*means.fetcher, images);
+  Strings names;
+  for (const auto& [name, archive] : archives) names.push_back(name);
   for_each_parallel(cluster.kubernetes_nodes(), [&](const Node& node) {
     const Instance machine = instance(node.name);
     const auto link = link_to({site, machine, deadline, reporter});
-    const StringMap present = link->images();
+    const StringMap present = link->images(names);
     for (const auto& entry : archives) {
       if (present.contains(entry.first)) continue;
       context.step(node, "load " + entry.first, [&] { link->import_images(entry.second, [](Bytes, Bytes) {}); });

@@ -2,6 +2,7 @@
 
 #include "addons/addon.h"
 #include "addons/images.h"
+#include "caching/slot.h"
 #include "core/digest.h"
 #include "core/folders.h"
 #include "core/tasks.h"
@@ -29,22 +30,6 @@ Secrets stand_in_secrets(const Cluster& cluster) {
   return secrets;
 }
 
-/// The digests of an add-on's images. The nodes pull one of the user's themselves if the host cannot.
-Strings image_digests(const Addon& addon, Objects& objects, Fetcher& fetcher) {
-  Strings images = images_of(addon, objects);
-  const auto replace_by_digest = [&](std::string& image) {
-    try {
-      image = fetcher.digest_of_image(image);
-    } catch (const NotPinned&) {
-      throw;
-    } catch (const Error&) {
-      if (!addon.is_own() && addon.values.empty()) throw;
-    }
-  };
-  for_each_parallel(images, replace_by_digest, 8);
-  return images;
-}
-
 Json content_of_downloads(const Cluster& cluster, Fetcher& fetcher) {
   Secrets secrets = stand_in_secrets(cluster);
   PayloadParts parts = make_bootstrapper(cluster, secrets, {})->payload_parts();
@@ -59,7 +44,7 @@ Json content_of_downloads(const Cluster& cluster, Fetcher& fetcher) {
       // A chart may render something else each time, such as a password, so it counts by its archive.
       PreparedAddon rendered = render_addon(*it, cluster, fetcher);
       return Json{rendered.chart ? hash_file(rendered.chart->archive) : sha256(Json(rendered.objects).dump()),
-                  image_digests(*it, rendered.objects, fetcher)};
+                  image_digests(*it, images_of(*it, rendered.objects), fetcher)};
     });
   }
   std::vector<Json> digests(readers.size());
@@ -106,7 +91,7 @@ std::string cache_key(ClusterFile file, const Hypervisor& hypervisor, Reporter& 
                 [&] { downloads = content_of_downloads(cluster, fetcher); },
                 // Its steps do more than they render.
                 [&] { program = hash_file("/proc/self/exe"); }});
-  return sha256(Json{recipe, downloads, program}.dump()).substr(0, 32);
+  return sha256(Json{recipe, downloads, program}.dump()).substr(0, cache_key_digits);
 }
 
 }  // namespace k8slab

@@ -93,11 +93,12 @@ std::optional<Snapshot> CacheUse::usable_entry() {
 std::optional<Snapshot> CacheUse::obtain_entry() {
   if (auto entry = usable_entry()) return entry;
   slot_->lock();
-  if (!slot_->read()) {
+  auto entry = slot_->read();
+  if (!entry) {
     slot_->drop(false);
     slot_->import_file();
+    entry = slot_->read();
   }
-  auto entry = slot_->read();
   if (!entry) return std::nullopt;
   if (const std::string flaw = flaw_of(*entry); !flaw.empty()) {
     reporter_.note("the cache's entry is built again: " + flaw);

@@ -8,8 +8,8 @@
 namespace k8slab {
 namespace {
 
-/// Just under the size of one message of libvirt's protocol.
-constexpr Bytes message_size = 252 * KiB;
+/// For a larger message, libvirtd's malloc asks the kernel for new pages each time.
+constexpr Bytes message_size = 120 * KiB;
 
 /// A transfer to or from a volume, which is aborted unless it is finished.
 class Transfer {
@@ -96,7 +96,7 @@ void download_volume(const Connection& connection, const std::string& pool, cons
                      Bytes length, const ChunkSink& sink) {
   // libvirt's client takes all that the server sends, however slowly it is read. So ask for a part at a time.
   constexpr Bytes largest_part = 16 * MiB;
-  std::string buffer(message_size, '\0');
+  std::string buffer(256 * KiB, '\0');
   for (Bytes done = 0; done < length; done += largest_part) {
     Transfer transfer(connection, pool, volume, "read");
     check(virStorageVolDownload(transfer.volume(), transfer.stream(), offset + done,

@@ -24,8 +24,8 @@ class GuestLink {
   /// After it has stood still: reseeds its random generator and sets its clock. A new clone also takes its address.
   virtual void wake(bool is_new_clone) = 0;
 
-  /// The digest that each of its images' names stands for.
-  virtual StringMap images() = 0;
+  /// The digest that each of these names or IDs stands for, as far as it has them. It may tell of others too.
+  virtual StringMap images(const Strings& names) = 0;
 
   /// False only if it has no image with any of these IDs. It is much quicker than `images`.
   virtual bool may_have_images(const Strings& /*ids*/) { return true; }

@@ -5,6 +5,7 @@
 #include "bootstrap/ssh/keys.h"
 #include "core/archive.h"
 #include "core/digest.h"
+#include "core/process.h"
 #include "guest/ssh.h"
 #include "images/saved_images.h"
 #include "nodes/embedded.h"
@@ -51,7 +52,12 @@ class ShellLink : public GuestLink, LinkEnds {
     if (instance.mark.agent != Agent::scripts) persist([&] { run_script(reseed); });
   }
 
-  StringMap images() override { return targets_in(run_containerd("ctr --namespace k8s.io images list", 1min)); }
+  StringMap images(const Strings& names) override {
+    // Each image that is listed has its size added up, which is what takes the time.
+    Strings command{"ctr", "--namespace", "k8s.io", "images", "list"};
+    for (const auto& name : names) command.push_back("name==" + Json(name).dump());
+    return targets_in(run_containerd(shell_command(command), 1min));
+  }
 
   bool may_have_images(const Strings& ids) override {
     // An ID is the digest of a blob. A runtime that keeps its blobs elsewhere has to be asked.

@@ -32,7 +32,7 @@ class TalosLink : public GuestLink, LinkEnds {
     if (instance.record().takes_talos_commands) set_clock();
   }
 
-  StringMap images() override {
+  StringMap images(const Strings& /*names*/) override {
     StringMap found;
     wait_until("it to list its images", deadline(2min), [&]() -> Pending {
       const TalosClient talos = client(1min);

@@ -13,6 +13,7 @@
 #include "images/registry.h"
 #include "images/saved_images.h"
 #include "logs/redaction.h"
+#include "virt/memory_stream.h"
 #include "virt/uri.h"
 
 namespace k8slab {
@@ -56,6 +57,24 @@ Path archive_with(const std::string& name, const std::string& content) {
   return file.path();
 }
 
+void split_memory(const std::string& stream) {
+  constexpr Bytes ram = MiB;
+  Bytes next = 0;
+  MemorySplitter splitter(ram, libvirts_block, [&](Bytes address, std::string_view page) {
+    if (address < next || address + page.size() > ram) std::abort();
+    next = address + page.size();
+  });
+  splitter.feed(stream.substr(0, stream.size() / 2));
+  splitter.feed(stream.substr(stream.size() / 2));
+  const MemoryRest rest = splitter.finish();
+  try {
+    if (with_block_name(with_block_name(rest.bytes, ram, own_block).bytes, ram, libvirts_block).bytes != rest.bytes)
+      std::abort();
+  } catch (const Error&) {
+    std::abort();
+  }
+}
+
 void parse(char kind, const std::string& text) {
   static const TemporaryFolder folder;
   if (kind == 'c') describe(resolve({folder.path() / "cluster.yaml", text})).dump();
@@ -66,6 +85,7 @@ void parse(char kind, const std::string& text) {
     for (const auto& document : parse_go_yaml(text, "f")) to_go_yaml(go_tree(document, "f"));
   }
   if (kind == 't') parse_as_each_small_thing(text);
+  if (kind == 'm') split_memory(text);
   if (kind == 'p') grpc_messages(text);
   if (kind == 'd' || kind == 'o')
     has_all(targets_in(text), read_saved_images(archive_with(kind == 'd' ? "manifest.json" : "index.json", text)));

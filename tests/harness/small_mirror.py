@@ -28,10 +28,10 @@ CONSOLE_TEXT = "this disk only halts"
 BAKED_TEXT = "k8slab-bake: done"
 
 
-def halting_disk(size: int = 1 << 20, text: str = CONSOLE_TEXT) -> bytes:
-    """A raw disk whose boot sector prints one line on the serial port, and halts."""
+def halting_disk(size: int = 1 << 20, text: str = CONSOLE_TEXT, first: bytes = b"") -> bytes:
+    """A raw disk whose boot sector runs the code `first`, prints one line on the serial port, and halts."""
     select_port, halt = b"\xba\xf8\x03", b"\xfa\xf4\xeb\xfd"
-    code = select_port + b"".join(bytes([0xB0, letter, 0xEE]) for letter in f"{text}\n".encode()) + halt
+    code = first + select_port + b"".join(bytes([0xB0, letter, 0xEE]) for letter in f"{text}\n".encode()) + halt
     return (code.ljust(510, b"\0") + b"\x55\xaa").ljust(size, b"\0")
 
 

@@ -112,7 +112,7 @@ def test_the_files_own_name_is_not_given_a_clone(lab: Lab, talos: TalosCluster) 
 def test_jobs_that_miss_together_build_it_once(lab: Lab, talos: TalosCluster) -> None:
     with lab.start("up", "--json", "--timeout", "2m") as first:
         libvirt.wait_for_domain("lab")
-        others = [lab.start("up", "--json", "--name", f"job-{number}") for number in range(2)]
+        others = [lab.start("up", "--json", "--name", f"job-{number}") for number in range(9)]
         for other in others:
             assert other.stderr and next(line for line in other.stderr if "putting this cluster into the cache" in line)
         with talos_stand_in(talos, only="lab"):

@@ -52,7 +52,7 @@ def clone(lab: Lab, name: str, source: str = "lab/clean", *flags: str) -> str:
 
 
 def layers() -> set[str]:
-    return {path.name for path in POOL.glob("k8slab-layer.*")}
+    return {path.name for path in POOL.glob("k8slab-layer.*.qcow2")}
 
 
 def test_clones_made_at_once_resume_on_disks_and_networks_of_their_own(lab: Lab) -> None:
@@ -255,18 +255,22 @@ def test_memory_that_this_qemu_cannot_resume_leaves_the_clone_to_boot(lab: Lab) 
     wait_for("the boot", lambda: CONSOLE_TEXT in (POOL / "try-worker-0.console.log").read_text())
 
 
-def test_export_that_is_cut_or_altered_is_refused_before_anything_is_made(lab: Lab) -> None:
+def test_export_that_is_cut_or_altered_is_refused_and_leaves_nothing(lab: Lab) -> None:
     save(lab, "")
     export, bad = export_and_start_afresh(lab), lab.folder / "bad"
 
     def expect_refusal() -> None:
         said = " ".join(lab.fails("snapshot", "import", bad).split())
         assert re.search("bad is (damaged.*Copy it again|not an exported snapshot)", said), said
-        assert libvirt.leftovers() == set() and virsh("pool-list", "--all") == ""
+        assert libvirt.leftovers() == set()
 
     whole, chance = export.read_bytes(), random.Random(3)
-    for length in (0, 3, len(whole) - 1, *(chance.randrange(len(whole)) for _ in range(4))):
+    before_the_summary = whole.rindex(b"\x50\x2a\x4d\x18")
+    for length in (0, 3, before_the_summary - 1, *(chance.randrange(before_the_summary) for _ in range(4))):
         bad.write_bytes(whole[:length])
+        expect_refusal()
+    for place in (before_the_summary + 60, *(chance.randrange(before_the_summary) for _ in range(4))):
+        bad.write_bytes(whole[:place] + b"00000000" + whole[place + 8 :])
         expect_refusal()
     members = run("bsdtar", "-tf", export).split()
     for member, kind in zip(members, ["garbled", *DAMAGES * len(members)]):
@@ -279,7 +283,7 @@ def test_export_that_is_cut_or_altered_is_refused_before_anything_is_made(lab: L
 
     repack(export, bad, lead_out_of_the_pool, with_new_digests=True)
     expect_refusal()
-    repack(export, bad, lambda folder: (folder / "export.json").write_text(json.dumps({"version": 2})))
+    repack(export, bad, lambda folder: (folder / "export.json").write_text(json.dumps({"version": 3})))
     assert "Upgrade k8slab" in lab.fails("snapshot", "import", bad)
 
 

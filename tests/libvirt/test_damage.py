@@ -122,7 +122,7 @@ def test_snapshot(lab: Lab, folder: Path) -> None:
     lab.run("snapshot", "save", "other")
     definitions = libvirt.definitions()
     for path in (*POOL.glob("k8slab-snapshot.*.clean.*"), volume("k8slab-base.*"), volume("k8slab-baked.*")):
-        is_copied = path.name.startswith("k8slab-snapshot") and path.suffix in (".qcow2", ".iso")
+        is_copied = path.name.startswith("k8slab-snapshot") and path.suffix != ".json"
         for kind in DAMAGES:
             # Only what passes through k8slab has a digest.
             with damaged(path, kind, at_start=not is_copied):
@@ -142,10 +142,12 @@ def test_snapshot(lab: Lab, folder: Path) -> None:
 
 
 def test_memory_that_qemu_refuses_leaves_the_node_to_boot_from_the_snapshot(lab: Lab, folder: Path) -> None:
-    with volume("*.memory.img").open("r+b") as memory:
+    lab.environment["K8SLAB_COPY_MEMORY"] = "1"
+    lab.run("snapshot", "save", "whole")
+    with volume("*.whole.*.memory.img").open("r+b") as memory:
         memory.seek(memory.read(1 << 20).index(b"QEVM"))
         memory.write(b"####")
-    result = lab.attempt("snapshot", "restore", "clean")
+    result = lab.attempt("snapshot", "restore", "whole")
     assert result.returncode == 0 and "boots from the snapshot's disks" in result.stderr
     assert virsh("list", "--name", "--state-running") == "lab-cp-0"
 

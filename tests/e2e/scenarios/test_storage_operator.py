@@ -60,6 +60,8 @@ def copy_both_ways(lab: Lab) -> None:
     lab.run("cp", "files/audit/.", "cp-0:")
     lab.run("cp", "cp-0:~/policy.yaml", "cp-0:/opt/renamed")
     assert "kind: Policy" in lab.ssh("cp-0", "cat /opt/renamed")
+    lab.run("cp", "cp-0:/opt/new", "storage-cp-0:/opt/new/within")
+    assert lab.ssh("cp-0", "ls -A /opt/new/within") == "copy"
     assert "there is no /none" in lab.fails("cp", "cp-0:/none", "none") and not (lab.folder / "none").exists()
 
 
