@@ -80,7 +80,10 @@ class ReadyWatch {
     }
   }
 
+  /// What does not answer is found out first, as each further question would wait for it again.
   StringMap look_once() {
+    for (const auto& node : nodes_) link_to({cluster_, node, deadline_, reporter_})->expect_listener();
+    look_at_api();
     look();
     return confirmed_boots_;
   }

@@ -157,7 +157,8 @@ void SourceSnapshot::give_memory(const Blueprint::Machine& machine) const {
   const SavedMemory memory(store_, index(), machine.saved_domain, hypervisor);
   std::string reason = machine.resumption.reason_for_copy;
   try {
-    if (reason.empty()) return memory.resume_mapped(machine.mark, machine.memory_xml, machine.resumption.charge);
+    if (machine.resumption.is_mapped())
+      return memory.resume_mapped(machine.mark, machine.memory_xml, machine.resumption.charge);
   } catch (const Damaged&) {
     throw;
   } catch (const Error& error) {

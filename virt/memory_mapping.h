@@ -9,12 +9,11 @@ namespace k8slab {
 
 /// How a domain that was resumed got its memory. It holds until the domain stops.
 struct Resumption {
-  /// Empty if it is mapped.
   std::string reason_for_copy;
-  /// For one that is mapped: how much of the host's memory is set aside for it.
+  /// How much of the host's memory is set aside for it; none unless it is mapped.
   Bytes charge = 0;
 
-  bool is_mapped() const { return reason_for_copy.empty(); }
+  bool is_mapped() const { return charge > 0; }
 };
 
 /// Why no machine may map its memory on this hypervisor; empty if they may.

@@ -142,7 +142,7 @@ def test_file_stays_for_as_long_as_a_node_maps_it(lab: Lab) -> None:
     assert filling("two") == saved and resumed(lab, "two") == MAPPED
     lab.run("stop", "two", "--timeout", "0s")
     assert not file.exists()
-    lab.run("fault", "heal", "--cluster", "two")
+    virsh("start", "two-cp-0")
     wait_for("the boot", lambda: boots("two-cp-0"))
     assert resumed(lab, "two") is None
 
