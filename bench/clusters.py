@@ -1,7 +1,6 @@
 """One control plane and one worker: by hand, and with k8slab from nothing, a baked image, a snapshot or the cache."""
 
 import json
-import math
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -55,21 +54,23 @@ def restore_full_disks(lab: Lab, samples: Samples) -> None:
     lab.run("snapshot", "delete", "full")
 
 
-def clone_at_once(lab: Lab, samples: Samples, label: str, names: list[str]) -> None:
-    """Clones that have too little CPU among them never become Ready, which counts as an endless time."""
+def clone_twice_at_once(lab: Lab, samples: Samples) -> None:
+    names = ["job-0", "job-1"]
+    with samples.timing("two clones"), ThreadPoolExecutor() as pool:
+        list(pool.map(lambda name: lab.run("up", "--from", "lab/clean", "--name", name), names))
+    for name in names:
+        lab.run("down", name)
 
-    def is_ready(name: str) -> bool:
-        result = lab.attempt("up", "--from", "lab/clean", "--name", name, "--timeout", "90s")
-        assert result.returncode == 0 or "gave up waiting" in result.stderr or "not answered" in result.stderr, result
-        return result.returncode == 0
 
-    with samples.timing(label), ThreadPoolExecutor(len(names)) as pool:
-        outcomes = list(pool.map(is_ready, names))
-    if not all(outcomes):
-        print(f"  {label}: only {sum(outcomes)} became Ready")
-        samples.values[label][-1] = math.inf
-    with ThreadPoolExecutor(len(names)) as pool:
-        list(pool.map(lambda name: lab.run("down", name), names))
+def export_and_import(lab: Lab, samples: Samples) -> None:
+    time_command(lab, samples, "export", "snapshot", "export", "clean")
+    for label, words in (("zstd -d", "-d clean.k8slab -o clean.tar"), ("zstd -T0", "-T0 clean.tar -o again")):
+        with samples.timing(label):
+            run("zstd", "--quiet", *words.split(), cwd=lab.folder)
+    run("rm", "clean.tar", "again", cwd=lab.folder)
+    time_command(lab, samples, "import", "snapshot", "import", "clean.k8slab", "--name", "copy")
+    lab.run("down", "copy")
+    (lab.folder / "clean.k8slab").unlink()
 
 
 def make_clones(lab: Lab, samples: Samples) -> None:
@@ -78,8 +79,8 @@ def make_clones(lab: Lab, samples: Samples) -> None:
         time_command(lab, samples, "clone", "up", "--from", "lab/clean", "--name", "one")
         samples.values["clone MB"].append(sum(it.stat().st_blocks * 512 for it in libvirt.POOL.glob("one-*")) / 1e6)
         lab.run("down", "one")
-    for label, count in (("two clones", 2), ("four clones", 4)):
-        clone_at_once(lab, samples, label, [f"job-{number}" for number in range(count)])
+    for _ in range(2):
+        clone_twice_at_once(lab, samples)
 
 
 def time_miss(lab: Lab, samples: Samples) -> None:
@@ -126,6 +127,7 @@ def one_round(lab: Lab, by_hand: ByHand, samples: Samples) -> None:
     time_command(lab, samples, "save", "snapshot", "save", "clean")
     restore_full_disks(lab, samples)
     make_clones(lab, samples)
+    export_and_import(lab, samples)
     for _ in range(3):
         lab.run("down", "--keep-snapshots")
         time_command(lab, samples, "from", "up", "--from", "clean")

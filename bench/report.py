@@ -11,6 +11,7 @@ import addons
 import clusters
 import forwarding
 import growth
+import memory
 import plumbing
 import transfers
 from harness.lab import Lab
@@ -21,13 +22,17 @@ from samples import Samples
 RATIOS = {
     "first": ("first", "baseline", "at most 0.8"),
     "baked": ("baked", "baseline", "at most 0.5"),
-    "restore": ("restore", "baseline", "at most 0.015"),
+    "restore": ("restore", "baseline", "at most 0.006"),
     "fullRestore": ("restore, 5 GiB", "restore", "at most 1.3"),
-    "clone": ("clone", "baseline", "at most 0.02"),
-    "twoClones": ("two clones", "baseline", ""),
-    "fourClones": ("four clones", "baseline", "at most 0.1"),
+    "clone": ("clone", "baseline", "at most 0.006"),
+    "twoClones": ("two clones", "baseline", "at most 0.02"),
+    "fullMemory": ("clone, 6 GiB", "clone, 1 GiB", "at most 1.3"),
+    "ownMemory": ("GiB held, 1 GiB", "GiB held, copied", "at most 0.15"),
+    "manyAtOnce": ("25 clones at once", "25 clones in turn", "at most 0.6"),
+    "export": ("export", "zstd -T0", "at most 1.2"),
+    "import": ("import", "zstd -d", "at most 1.2"),
     "from": ("from", "baseline", "at most 0.05"),
-    "cachedUp": ("cached", "baseline", "at most 0.015"),
+    "cachedUp": ("cached", "baseline", "at most 0.006"),
     "cachedRun": ("cached run", "baseline", "at most 0.02"),
     "cachedEdit": ("cached, edited", "baseline", "at most 0.05"),
     "cachedFromFile": ("cached, from a file", "baseline", "at most 0.05"),
@@ -61,7 +66,9 @@ PARTS = {
     "unpacking": plumbing.measure_unpacking,
     "forwarding": forwarding.measure_forwarding,
     "transfers": transfers.measure,
+    "many": memory.measure_many,
     "clusters": clusters.measure,
+    "memory": memory.measure,
 }
 
 
@@ -96,7 +103,7 @@ def main() -> None:
         print(f"Disk space of a new clone: {clone_space:.0f} MB")
     result: dict[str, object] = {"ratios": ratios, "medians": medians, "samples": samples.values}
     result |= {"qemuSeconds": samples.qemu_seconds, "peakMB": peak, "cloneMB": clone_space, "cpus": os.cpu_count()}
-    (PROJECT / "build/bench.json").write_text(json.dumps(result, indent=2).replace("Infinity", "null") + "\n")
+    (PROJECT / "build/bench.json").write_text(json.dumps(result, indent=2) + "\n")
 
 
 if __name__ == "__main__":

@@ -52,11 +52,11 @@ Json summarise(const Target& target, Reporter& reporter) {
 
 int list_command(const CommonArguments& arguments, Reporter& reporter) {
   Json clusters = Json::array();
-  std::vector<Strings> rows{{"CLUSTER", "STATE", "NODES", "DISTRO", "KUBERNETES", "MEMORY", "URI"}};
+  std::vector<Strings> rows{{"CLUSTER", "STATE", "NODES", "DISTRO", "KUBERNETES", "URI", "MEMORY"}};
   for (const auto& target : all_clusters(arguments)) {
     const Json& it = clusters.emplace_back(summarise(target, reporter));
-    rows.push_back({it["name"], it["state"], it["nodes"].dump(), it["distro"], it["kubernetes"],
-                    it["memoryBytes"] == 0 ? "-" : format_size(it["memoryBytes"]), join(it["uris"], " ")});
+    rows.push_back({it["name"], it["state"], it["nodes"].dump(), it["distro"], it["kubernetes"], join(it["uris"], " "),
+                    it["memoryBytes"] == 0 ? "-" : format_size(it["memoryBytes"])});
   }
   print_result(arguments.json, clusters,
                clusters.empty() ? "there are no clusters; `k8slab up` makes one" : table(rows));

@@ -99,6 +99,9 @@ class Lab:
         nodes = f"nodes:\n  - {{role: control-plane, cpus: 1, {node}}}"
         self.write(f"name: lab\nkubernetes: {{version: {KUBERNETES}}}\n{nodes}\n{more}")
 
+    def maps_its_memory(self, *cluster: str) -> bool:
+        return all(node["resumed"]["memory"] == "mapped" for node in self.json("status", *cluster)["nodes"])
+
     def plan(self, *words: object) -> list[str]:
         return [f"{change['action']} {change['subject']}" for change in self.json("plan", *words)["changes"]]
 

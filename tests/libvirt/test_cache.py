@@ -103,6 +103,24 @@ def test_another_name_gets_a_clone_and_another_home_nothing(lab: Lab, talos: Tal
     assert lab.run("cache-key") != key
 
 
+def test_a_leading_download_is_in_the_entry_and_counts_by_its_content(
+    lab: Lab, talos: TalosCluster, mirror: SmallMirror
+) -> None:
+    url = "https://github.com/team/base.yaml"
+    mirror.publish(url, b"{apiVersion: v1, kind: ConfigMap, metadata: {name: base}}")
+    lab.edit("addons: [", f"addons: [{{manifest: '{url}'}}, ")
+    assert lab.plan()[-3:] == ["apply add-on base.yaml", "save the cache", "apply add-on app.yaml"]
+    with talos_stand_in(talos):
+        lab.run("up")
+        lab.run("down")
+        assert lab.plan() == ["restore the cache", "apply add-on app.yaml"]
+        assert lab.json("up")["fromCache"] and lab.plan() == []
+        lab.run("down")
+    mirror.publish(url, b"{apiVersion: v1, kind: ConfigMap, metadata: {name: other}}")
+    lab.run("images", "prune", "--all")
+    assert "save the cache" in lab.plan()
+
+
 def test_the_files_own_name_is_not_given_a_clone(lab: Lab, talos: TalosCluster) -> None:
     cold_up_and_down(lab, "--name", "job")
     assert "would give only a clone" in cold_up_and_down(lab)
@@ -189,7 +207,7 @@ def test_a_folder_carries_the_entry_to_an_empty_hypervisor(lab: Lab, guests: Sta
     assert lab.json("images", "list")["downloads"] == []
     lab.run("down")
     lab.run("images", "prune")
-    file.write_bytes(file.read_bytes()[:-100])
+    file.write_bytes(file.read_bytes()[:-5000])
     assert "passed over" in lab.fails("up", "--cache-dir", "kept", "--timeout", "0s") and not file.exists()
 
 

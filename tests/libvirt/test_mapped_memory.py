@@ -15,6 +15,7 @@ from harness.damage import DAMAGES, damage
 from harness.lab import Lab
 from harness.libvirt import POOL, virsh
 from harness.programs import mounted, run, wait_for
+from harness.remote import URIS, remote_hypervisors
 from harness.small_mirror import CONSOLE_TEXT, halting_disk
 from harness.snapshots import note_as_finished, running_domains
 
@@ -202,3 +203,17 @@ def test_clone_is_charged_its_size_unless_overcommitted_and_a_job_waits_for_room
 
     lab.edit("image:", "libvirt: {overcommit: 10}\nimage:")
     assert [clone(lab, name) for name in ("one", "two", "three")] == [MAPPED] * 3
+
+
+def test_memory_is_mapped_on_a_remote_hypervisor(lab: Lab) -> None:
+    with remote_hypervisors(lab.folder):
+        lab.environment["LIBVIRT_DEFAULT_URI"] = URIS[0]
+        lab.write_small(node="memory: 1GiB")
+        lab.up_to_boot()
+        note_as_finished(lab)
+        lab.run("snapshot", "save", "clean")
+        assert clone(lab, "try") == MAPPED
+        assert all(it["memoryBytes"] > 0 for it in lab.json("list"))
+        for name in ("lab", "try"):
+            lab.run("down", name)
+        assert libvirt.everything(URIS[0]) == set()

@@ -33,7 +33,9 @@ def all_that_shows(lab: Lab) -> Any:
         metadata = it["metadata"]
         objects[it["kind"], metadata.get("namespace"), metadata["name"]] = metadata.get("labels"), spec, it.get("data")
     inside = lab.ssh("cp-0", "sudo find /etc/kubernetes /etc/cni /etc/k8slab /.docker -type f -exec md5sum {} + | sort")
-    return objects, inside, lab.json("status"), libvirt.everything()
+    status = lab.json("status")
+    del status["nodes"][0]["resumed"]
+    return objects, inside, status, {it for it in libvirt.everything() if "k8slab-resumed." not in it}
 
 
 def miss_together(lab: Lab) -> Any:
@@ -47,7 +49,7 @@ def miss_together(lab: Lab) -> Any:
 
 def hit(lab: Lab, missed: Any) -> None:
     lab.run("down")
-    assert lab.up()["fromCache"]
+    assert lab.up()["fromCache"] and lab.maps_its_memory()
     assert all_that_shows(lab) == missed and lab.plan() == []
     expect_right_clock(lab, "cp-0", margin_seconds=2)
 

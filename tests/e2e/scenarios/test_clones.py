@@ -36,6 +36,7 @@ def view_of(lab: Lab, name: str) -> Lab:
 
 def clone(lab: Lab, name: str, source: str = "lab/clean") -> Lab:
     lab.up("--from", source, "--name", name)
+    assert name == "booted" or lab.maps_its_memory(name)
     return view_of(lab, name)
 
 

@@ -102,6 +102,13 @@ def use_snapshots(box: Box) -> None:
     assert box.virsh("domstate", NODE) == "running"
 
 
+def mapping_of(box: Box, cluster: str) -> str:
+    """The line of QEMU's memory map for the snapshot's pages, which it must have opened for reading alone."""
+    process = "/proc/" + box.run("sudo", "cat", f"/run/libvirt/qemu/{cluster}-cp-0.pid")
+    assert box.run("sudo", "find", f"{process}/fd", "-lname", "*k8slab-layer.*.raw", "-printf", "%M") == "lr-x------"
+    return box.run("sudo", "grep", "k8slab-layer.*raw", f"{process}/maps")
+
+
 def use_a_clone(box: Box) -> None:
     """Its guest has no agent to answer, and the journal is told that Kubernetes is up."""
     journal = ".local/state/k8slab/clusters/lab/journal.json"
@@ -113,6 +120,9 @@ def use_a_clone(box: Box) -> None:
         assert "its agent has not answered" in said and "boots from" not in said, said
     assert sorted(box.virsh("list", "--name", "--state-running").split()) == [NODE, "one-cp-0", "two-cp-0"]
     for name in ("one", "two"):
+        # The second outlives the first's end, at which libvirt puts labels back.
+        assert box.json("status", name)["nodes"][0]["resumed"] == {"memory": "mapped", "reason": None}
+        assert re.fullmatch(r"\S+ rw-p .*", mapping_of(box, name)), "it is private"
         box.run("k8slab", "down", name)
 
 
