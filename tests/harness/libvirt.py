@@ -15,14 +15,17 @@ def virsh(*words: object, uri: str = "qemu:///system", text: str = "") -> str:
 
 
 def everything(uri: str = "qemu:///system") -> set[str]:
-    """Every domain, network, k8slab filter and volume, but for the whole volumes that clusters share."""
+    """Every domain, network, k8slab filter and volume, but for the whole volumes that clusters share, and those by
+    which running nodes hold on to their mapped memory."""
+    running = "|".join(virsh("list", "--name", uri=uri).split())
+    unlisted = rf"k8slab-(base|baked)\.\w+\.\w+|k8slab-resumed\.\w+\.({running})\.memory\.qcow2"
     found = {f"domain {name}" for name in virsh("list", "--all", "--name", uri=uri).split()}
     found |= {f"network {name}" for name in virsh("net-list", "--all", "--name", uri=uri).split()}
     found |= {f"filter {name}" for name in virsh("nwfilter-list", uri=uri).split() if name.startswith("k8slab")}
     for pool in virsh("pool-list", "--name", uri=uri).split():
         virsh("pool-refresh", pool, uri=uri)
         names = [line.split()[0] for line in virsh("vol-list", pool, uri=uri).splitlines()]
-        found |= {f"volume {name}" for name in names if not re.fullmatch(r"k8slab-(base|baked)\.\w+\.\w+", name)}
+        found |= {f"volume {name}" for name in names if not re.fullmatch(unlisted, name)}
     return found
 
 

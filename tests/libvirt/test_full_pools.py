@@ -122,7 +122,7 @@ def test_disks_are_given_up_only_for_a_snapshot_that_is_whole(lab: Lab) -> None:
     lab.run("snapshot", "save", "clean")
     write_disk(2)
     before = libvirt.definitions()
-    layer = max(POOL.glob("k8slab-layer.*"), key=space_of)
+    layer = max(POOL.glob("k8slab-layer.*.qcow2"), key=space_of)
     for path in (layer, *POOL.glob("*.clean.index.json"), *POOL.glob("*.clean.lab-worker-0.*")):
         for kind in ("cut", "garbled"):
             with damaged(path, kind, at_start=path.suffix == ".img" or path == layer):
@@ -145,7 +145,7 @@ def test_layer_that_was_cut_before_it_was_sealed_is_not_relied_on(lab: Lab) -> N
     lab.up_to_boot()
     write_disk(1, "lab-cp-0")
     lab.run("snapshot", "save", "clean")
-    layer = max(POOL.glob("k8slab-layer.*"), key=space_of)
+    layer = max(POOL.glob("k8slab-layer.*.qcow2"), key=space_of)
     os.truncate(layer, layer.stat().st_size - 64 * KIB)
     (path,) = POOL.glob("*.clean.index.json")
     index = json.loads(path.read_text())

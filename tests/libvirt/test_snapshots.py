@@ -91,9 +91,7 @@ def test_restore_brings_back_the_snapshots_nodes_and_asks_before_it_removes_othe
     lab.up_to_boot()
     assert "remove lab-worker-1: the snapshot lacks it" in lab.fails("snapshot", "restore", "clean")
     lab.run("snapshot", "restore", "clean", "--yes")
-    pins = {f"volume {path.name}" for path in libvirt.POOL.glob("k8slab-resumed.*.memory.qcow2")}
-    assert libvirt.everything() == saved | pins and len(pins) == 2
-    assert "lab-worker-1" not in virsh("net-dumpxml", "lab-main").split("<dns>")[1]
+    assert libvirt.everything() == saved and "lab-worker-1" not in virsh("net-dumpxml", "lab-main").split("<dns>")[1]
 
     said = lab.fails("run", "--from", "clean", "--timeout", "0s", "--", "true")
     assert said.count("a control plane with less than 2 CPUs") == 1, said

@@ -35,7 +35,7 @@ def all_that_shows(lab: Lab) -> Any:
     inside = lab.ssh("cp-0", "sudo find /etc/kubernetes /etc/cni /etc/k8slab /.docker -type f -exec md5sum {} + | sort")
     status = lab.json("status")
     del status["nodes"][0]["resumed"]
-    return objects, inside, status, {it for it in libvirt.everything() if "k8slab-resumed." not in it}
+    return objects, inside, status, libvirt.everything()
 
 
 def miss_together(lab: Lab) -> Any:
