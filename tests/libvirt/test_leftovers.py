@@ -39,7 +39,8 @@ def test_rolling_snapshots_keep_no_data_that_was_overwritten(lab: Lab) -> None:
         assert layers_size() < 10 * MIB
     listed = {it["name"]: it["users"] for it in lab.json("images", "list")["volumes"] if "layer" in it["name"]}
     assert set(listed) == {path.name for path in POOL.glob("k8slab-layer.*")}
-    assert sorted(listed.values()) == [["lab-cp-0.data0.qcow2"], ["lab-cp-0.qcow2"]]
+    (pin,) = POOL.glob("k8slab-resumed.*")
+    assert sorted(listed.values()) == [[pin.name], ["lab-cp-0.data0.qcow2"], ["lab-cp-0.qcow2"]]
 
     # Here each snapshot goes only once the next is there.
     lab.run("snapshot", "save", "round-4")
