@@ -124,8 +124,7 @@ void CacheSlot::keep_within_limit() const {
 void CacheSlot::fill(ExistingCluster& cluster, const Json& notes) {
   Bytes memory = 0;
   for (const auto& instance : cluster.instances) memory += instance.record().memory;
-  // For a moment, the pool has the memory both as it was saved and as it is kept.
-  make_room(2 * memory);
+  make_room(memory);
   try {
     define_holder(cluster.hypervisors.front(), name_);
     cluster.look();

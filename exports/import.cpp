@@ -54,10 +54,10 @@ class Unpacker {
  private:
   Snapshot unpack_with(const std::string& reason_for_copies) {
     Snapshot snapshot = file_.contents().snapshot;
+    choose_forms(snapshot, snapshot.domains(), hypervisor_, file_.summary().data);
     StringMap domain_by_memory;
     for (auto& [domain, machine] : snapshot.machines) {
-      machine.reason_for_copy =
-          reason_for_copies.empty() ? reason_to_keep_whole(machine, hypervisor_.connection) : reason_for_copies;
+      if (!reason_for_copies.empty()) machine.reason_for_copy = reason_for_copies;
       if (machine.reason_for_copy.empty()) domain_by_memory[memory_volume_of(domain)] = domain;
     }
     file_.rewind();

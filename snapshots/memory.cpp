@@ -5,6 +5,7 @@
 #include "core/tasks.h"
 #include "snapshots/volume_checks.h"
 #include "state/layers.h"
+#include "state/room.h"
 #include "virt/machine_state.h"
 #include "virt/memory_header.h"
 #include "virt/saved_memory.h"
@@ -26,9 +27,16 @@ void count_page(Snapshot::Pages& pages, Bytes address) {
 
 }  // namespace
 
-std::string reason_to_keep_whole(const Snapshot::Machine& machine, const Connection& connection) {
-  const std::string obstacle = obstacle_to_mapping(machine.running);
-  return obstacle.empty() ? obstacle_to_mapping(connection) : obstacle;
+void choose_forms(Snapshot& snapshot, const Strings& domains, const Hypervisor& hypervisor, Bytes other_data) {
+  std::string common = obstacle_to_mapping(hypervisor.connection);
+  Bytes needed = other_data + pool_reserve;
+  for (const auto& domain : domains) needed += ram_of(snapshot.machines.at(domain).running);
+  if (common.empty() && hypervisor.pool->available() < needed)
+    common = "the pool had no room to prepare it for mapping";
+  for (const auto& domain : domains) {
+    Snapshot::Machine& machine = snapshot.machines.at(domain);
+    machine.reason_for_copy = common.empty() ? obstacle_to_mapping(machine.running) : common;
+  }
 }
 
 SavedMemory::SavedMemory(const SnapshotStore& store, const Snapshot& snapshot, const std::string& domain,

@@ -42,7 +42,8 @@ class SavedMemory {
   std::string pin_;
 };
 
-/// Why this machine's memory should be kept whole on the hypervisor; empty if it can be split.
-std::string reason_to_keep_whole(const Snapshot::Machine& machine, const Connection& connection);
+/// Notes why each of these machines' memory is to be kept whole on the hypervisor; it has no reason if it can be split.
+/// `other_data` is what else the pool is about to take.
+void choose_forms(Snapshot& snapshot, const Strings& domains, const Hypervisor& hypervisor, Bytes other_data);
 
 }  // namespace k8slab

@@ -211,14 +211,11 @@ void expect_fast_link(const Instance& instance, Clock::time_point start, Bytes p
 
 /// The nodes run meanwhile. Memory that cannot be split stays as it is.
 void split_memory(const ExistingCluster& cluster, const SnapshotStore& store, Snapshot& snapshot, Reporter& reporter) {
-  std::map<const Pool*, Bytes> needed;
-  for (const auto& instance : cluster.instances)
-    needed[&instance.pool()] += instance.pool().length(store.memory_volume(snapshot.name, instance.domain));
+  std::map<const Hypervisor*, Strings> domains;
+  for (const auto& instance : cluster.instances) domains[instance.hypervisor].push_back(instance.domain);
+  for (const auto& [hypervisor, its_domains] : domains) choose_forms(snapshot, its_domains, *hypervisor, 0);
   const auto split = [&](const Instance& instance) {
     Snapshot::Machine& machine = snapshot.machines.at(instance.domain);
-    machine.reason_for_copy = reason_to_keep_whole(machine, instance.connection());
-    if (machine.reason_for_copy.empty() && instance.pool().available() < needed.at(&instance.pool()) + pool_reserve)
-      machine.reason_for_copy = "the pool had no room to prepare it for mapping";
     if (!machine.reason_for_copy.empty()) return;
     const SavedMemory memory(store, snapshot, instance.domain, *instance.hypervisor);
     run_transfer(reporter, instance.guest.name, "prepare its memory for sharing", [&](const auto& progress) {

@@ -42,8 +42,15 @@ Error start_error(const std::string& name) {
   return error;
 }
 
-DomainInfo describe(const DomainHandle& domain) {
-  DomainInfo info{virDomainGetName(domain.get()), power_of(domain)};
+std::vector<DomainHandle> all_domains(const Connection& connection, unsigned flags) {
+  virDomainPtr* array = nullptr;
+  const int count = virConnectListAllDomains(connection.get(), &array, flags);
+  check(count, "list domains");
+  return take_all<DomainHandle>(array, count);
+}
+
+DomainInfo describe(const DomainHandle& domain, bool autostart) {
+  DomainInfo info{virDomainGetName(domain.get()), power_of(domain), autostart};
   const auto document = read_xml(domain);
   info.mark = read_mark(document.document_element());
   // A clone made with virt-clone or by hand inherits the mark, but is the user's.
@@ -54,8 +61,6 @@ DomainInfo describe(const DomainHandle& domain) {
   for (const auto& file : document.select_nodes("/domain/devices/disk//source/@file"))
     info.disk_files.emplace_back(file.attribute().value());
   info.resumption = read_resumption(document.document_element());
-  int autostart = 0;
-  info.autostart = virDomainGetAutostart(domain.get(), &autostart) == 0 && autostart != 0;
   return info;
 }
 
@@ -84,13 +89,11 @@ Strings faults_of(const Mark& mark, Power power) {
 }
 
 std::vector<DomainInfo> list_domains(const Connection& connection) {
-  virDomainPtr* array = nullptr;
-  const int count = virConnectListAllDomains(connection.get(), &array, 0);
-  check(count, "list domains");
+  const auto automatic = names_of(all_domains(connection, VIR_CONNECT_LIST_DOMAINS_AUTOSTART), virDomainGetName);
   std::vector<DomainInfo> domains;
-  for (const auto& domain : take_all<DomainHandle>(array, count)) {
+  for (const auto& domain : all_domains(connection, 0)) {
     try {
-      domains.push_back(describe(domain));
+      domains.push_back(describe(domain, automatic.contains(virDomainGetName(domain.get()))));
     } catch (const Error&) {
       // Somebody else may have removed it meanwhile.
       if (virGetLastErrorCode() != VIR_ERR_NO_DOMAIN) throw;
@@ -101,7 +104,9 @@ std::vector<DomainInfo> list_domains(const Connection& connection) {
 
 std::optional<DomainInfo> describe_domain(const Connection& connection, const std::string& name) {
   const auto domain = find_domain(connection, name);
-  return domain ? std::optional(describe(domain)) : std::nullopt;
+  if (!domain) return std::nullopt;
+  int autostart = 0;
+  return describe(domain, virDomainGetAutostart(domain.get(), &autostart) == 0 && autostart != 0);
 }
 
 Power power_of(const Connection& connection, const std::string& name) {

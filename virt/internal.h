@@ -52,6 +52,15 @@ std::vector<Owned> take_all(T** array, int count) {
   return std::vector<Owned>(array, array + count);
 }
 
+/// Those of a filtered list, which spares a call for each object.
+template <typename Object, typename Free>
+std::set<std::string> names_of(const std::vector<std::unique_ptr<Object, Free>>& objects,
+                               const char* (*get_name)(Object*)) {
+  std::set<std::string> names;
+  for (const auto& object : objects) names.emplace(get_name(object.get()));
+  return names;
+}
+
 pugi::xml_document parse_xml(const std::string& xml);
 /// Parses and frees a document that libvirt returned.
 pugi::xml_document take_xml(char* text, const std::string& action);

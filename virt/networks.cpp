@@ -47,14 +47,11 @@ NetworkInfo describe(const NetworkHandle& network) {
   const auto live = read_xml(network, true);
   const auto stored = read_xml(network, false);
   NetworkInfo info{.name = virNetworkGetName(network.get()),
-                   .active = virNetworkIsActive(network.get()) == 1,
                    .bridge = live.document_element().child("bridge").attribute("name").value(),
                    .mark = read_mark(stored.document_element())};
   if (info.mark && info.mark->network != info.name) info.mark.reset();
   info.forwards = !live.select_node("/network[forward][ip]").node().empty();
   info.is_routed = !live.select_node("/network/forward[@mode='route' or @mode='open']").node().empty();
-  int autostart = 0;
-  info.autostart = virNetworkGetAutostart(network.get(), &autostart) == 0 && autostart != 0;
   read_subnets(live.document_element(), info);
   for (const auto* document : {&live, &stored}) {
     for (const char* path : {dhcp_hosts, dns_hosts}) {
@@ -62,6 +59,13 @@ NetworkInfo describe(const NetworkHandle& network) {
     }
   }
   return info;
+}
+
+std::vector<NetworkHandle> all_networks(const Connection& connection, unsigned flags) {
+  virNetworkPtr* array = nullptr;
+  const int count = virConnectListAllNetworks(connection.get(), &array, flags);
+  check(count, "list networks");
+  return take_all<NetworkHandle>(array, count);
 }
 
 /// The place among the <ip> elements of the IPv4 one that has DHCP, else of the first IPv4 one.
@@ -101,13 +105,15 @@ void update_section(const NetworkHandle& network, bool live, bool dhcp, const st
 }  // namespace
 
 std::vector<NetworkInfo> list_networks(const Connection& connection) {
-  virNetworkPtr* array = nullptr;
-  const int count = virConnectListAllNetworks(connection.get(), &array, 0);
-  check(count, "list networks");
+  const auto all = all_networks(connection, 0);
+  const auto active = names_of(all_networks(connection, VIR_CONNECT_LIST_NETWORKS_ACTIVE), virNetworkGetName);
+  const auto automatic = names_of(all_networks(connection, VIR_CONNECT_LIST_NETWORKS_AUTOSTART), virNetworkGetName);
   std::vector<NetworkInfo> networks;
-  for (const auto& network : take_all<NetworkHandle>(array, count)) {
+  for (const auto& network : all) {
     try {
-      networks.push_back(describe(network));
+      NetworkInfo& info = networks.emplace_back(describe(network));
+      info.active = active.contains(info.name);
+      info.autostart = automatic.contains(info.name);
     } catch (const Error&) {
       if (virGetLastErrorCode() != VIR_ERR_NO_NETWORK) throw;
     }
