@@ -12,7 +12,6 @@
 #include "bootstrap/notes.h"
 #include "core/tasks.h"
 #include "images/oci_archive.h"
-#include "images/saved_images.h"
 #include "kube/diagnosis.h"
 #include "kube/kinds.h"
 #include "kube/waiting.h"
@@ -141,19 +140,11 @@ void Rollout::expect_pushed(const Strings& images) const {
 void Rollout::preload(const Strings& images) const {
   const auto archives = cached_oci_archives(*means.fetcher, images);
   Strings names;
-  Strings ids;
-  for (const auto& [name, archive] : archives) {
-    names.push_back(name);
-    for (const auto& [saved_name, image] : read_saved_images(archive))
-      ids.insert(ids.end(), image.ids.begin(), image.ids.end());
-  }
-  // In a cluster that this command makes, nobody has loaded another image under one of these names.
-  const bool is_new =
-      plan.is_from_scratch() || std::ranges::any_of(plan.all<step::DefineSaved>(), &step::DefineSaved::is_from_cache);
+  for (const auto& [name, archive] : archives) names.push_back(name);
   for_each_parallel(cluster.kubernetes_nodes(), [&](const Node& node) {
     const Instance machine = instance(node.name);
     const auto link = link_to({site, machine, deadline, reporter});
-    const StringMap present = is_new && !link->may_have_images(ids) ? StringMap() : link->images(names);
+    const StringMap present = link->images(names);
     for (const auto& entry : archives) {
       if (present.contains(entry.first)) continue;
       context.step(node, "load " + entry.first, [&] { link->import_images(entry.second, [](Bytes, Bytes) {}); });
