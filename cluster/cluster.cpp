@@ -90,6 +90,12 @@ Endpoint Cluster::registry_endpoint() const {
   return {first_control_plane().address().str(), registry_port};
 }
 
+Cluster Cluster::without_logins() const {
+  Cluster copy = *this;
+  copy.trust.logins.clear();
+  return copy;
+}
+
 StringMap Cluster::proxy_variables() const {
   if (proxy.url.empty()) return {};
   Strings direct{"localhost", "127.0.0.1", "::1", ".svc", ".cluster.local"};

@@ -256,6 +256,7 @@ struct Cluster {
   Endpoint registry_endpoint() const;
   /// http_proxy, https_proxy and no_proxy; empty without a proxy.
   StringMap proxy_variables() const;
+  Cluster without_logins() const;
 };
 
 inline constexpr int api_port = 6443;

@@ -29,6 +29,12 @@ void Journal::edit(const std::function<void()>& change) {
   write_stored(path_, format_version, sections_);
 }
 
+Json Journal::sections(const Strings& names) const {
+  Json chosen;
+  for (const auto& name : names) chosen[name] = section(name);
+  return chosen;
+}
+
 Json Journal::section(const std::string& name) const {
   return sections_.value(name, Json::object());
 }

@@ -2,6 +2,7 @@
 
 #include "core/files.h"
 #include "core/json.h"
+#include "core/text.h"
 
 namespace k8slab {
 
@@ -14,6 +15,7 @@ class Journal {
   /// Null where there is no note.
   Json get(const std::string& section, const std::string& key) const;
   const Json& sections() const { return sections_; }
+  Json sections(const Strings& names) const;
   Json section(const std::string& name) const;
   /// A null value removes the note.
   void set(const std::string& section, const std::string& key, const Json& value);

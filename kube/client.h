@@ -43,7 +43,8 @@ class KubeClient {
 
   /// One attempt at each, side by side. Has the texts of those that succeeded, by path.
   std::map<std::string, std::string> try_reading(const Strings& paths) const;
-  /// The same for objects with their paths. Has null for each that is left to `apply`.
+  /// Sends objects with their paths side by side, and repeats only a request that the server may not have finished. Has
+  /// null for each that is left to `apply`.
   std::vector<Json> try_applying(const std::vector<std::pair<std::string, Json>>& objects) const;
 
   /// One attempt. Throws `ConnectionError` where another may succeed, and otherwise `ApiError`.

@@ -15,13 +15,13 @@ bool is_a_download(const Addon& addon) {
 
 }  // namespace
 
-CachePoint cache_point_of(const Cluster& cluster) {
+std::size_t cached_addon_count(const Cluster& cluster) {
   const bool has_logins = !cluster.trust.logins.empty();
   const auto first_left = std::ranges::find_if(cluster.addons, [&](const Addon& addon) {
     // One of the user's may need a login for its images.
     return addon.uses_variables || (addon.is_own() && (has_logins || !is_a_download(addon)));
   });
-  return {static_cast<std::size_t>(first_left - cluster.addons.begin()), has_logins};
+  return first_left - cluster.addons.begin();
 }
 
 std::string obstacle_to_caching(const Cluster& cluster) {
@@ -35,9 +35,8 @@ std::string obstacle_to_caching(const Cluster& cluster) {
   }
   if (std::ranges::any_of(cluster.playbooks, &Playbook::before_bootstrap))
     return "a playbook runs before Kubernetes is set up";
-  Cluster at_first_boot = cluster;
-  if (!cluster.traits().has_machine_config && !cluster.kubernetes.cni.is_own()) at_first_boot.trust.logins.clear();
-  if (gives_passwords(at_first_boot))
+  const bool needs_logins_early = cluster.traits().has_machine_config || cluster.kubernetes.cni.is_own();
+  if (gives_passwords(needs_logins_early ? cluster : cluster.without_logins()))
     return "its nodes need a password, of `logins`, `proxy` or `mirrors`, from the start";
   return "";
 }

@@ -4,15 +4,9 @@
 
 namespace k8slab {
 
-/// How far a new cluster has come when it is saved in the cache: Kubernetes and its network are Ready.
-struct CachePoint {
-  /// So are this many of its first add-ons.
-  std::size_t addons = 0;
-  /// The nodes' settings for registries include logins, and so come afterwards.
-  bool defers_node_settings = false;
-};
-
-CachePoint cache_point_of(const Cluster& cluster);
+/// A new cluster is saved in the cache when Kubernetes, its network and this many of its first add-ons are Ready. Its
+/// nodes get their logins afterwards.
+std::size_t cached_addon_count(const Cluster& cluster);
 
 /// Why the cluster cannot be saved there, or cloned; empty if it can.
 std::string obstacle_to_caching(const Cluster& cluster);

@@ -382,16 +382,17 @@ class Planner {
     return before.is_null() ? std::nullopt : std::optional(before != node_settings_signature(cluster_));
   }
 
-  void configure_nodes() {
+  void configure_nodes(bool gives_logins) {
     if (cluster_.traits().has_machine_config) return;
     // Mirrors come with the seed, and an earlier release noted nothing of them.
-    const bool has_more_than_mirrors = !cluster_.trust.logins.empty() || !cluster_.trust.authorities.empty() ||
-                                       !cluster_.proxy.url.empty() || !cluster_.registry.empty();
+    const bool has_more_than_mirrors = (gives_logins && !cluster_.trust.logins.empty()) ||
+                                       !cluster_.trust.authorities.empty() || !cluster_.proxy.url.empty() ||
+                                       !cluster_.registry.empty();
     const bool differs = node_settings_differ().value_or(has_more_than_mirrors);
     const Strings nodes = names([&](const Entry& entry) {
       return !entry.node->blank && (differs || (entry.is_fresh && has_more_than_mirrors));
     });
-    if (!nodes.empty()) add(step::Configure{nodes, differs && !found_.is_from_scratch});
+    if (!nodes.empty()) add(step::Configure{nodes, differs && !found_.is_from_scratch, gives_logins});
   }
 
   /// Before any boot, so that a port that is taken costs no wait.
@@ -406,7 +407,7 @@ class Planner {
   void bring_up_all_nodes() {
     const Filter every = [](const Entry&) { return true; };
     boot(every);
-    if (!cache_point_ || !cache_point_->defers_node_settings) configure_nodes();
+    configure_nodes(!goal_.fills_cache);
     // A playbook may have rebooted the nodes.
     if (run_playbooks(true)) add(step::Prepare{names(in_kubernetes)});
     join(every, changed_labels_and_taints());
@@ -452,10 +453,10 @@ class Planner {
   }
 
   void fill_cache_after(std::size_t addons) {
-    if (!cache_point_ || cache_point_->addons != addons) return;
+    if (!goal_.fills_cache || cached_addon_count(cluster_) != addons) return;
     await_everything();
-    add(step::FillCache{cache_point_->defers_node_settings});
-    if (cache_point_->defers_node_settings) configure_nodes();
+    add(step::FillCache{});
+    if (!cluster_.trust.logins.empty()) configure_nodes(true);
   }
 
   void apply_addons() {
@@ -544,8 +545,6 @@ class Planner {
   const Json settings_ = live_settings(cluster_);
   /// Null if the last `up` did not run to its end.
   const Json settings_before_ = noted(notes::cluster).value("settings", Json());
-  const std::optional<CachePoint> cache_point_ =
-      goal_.fills_cache ? std::optional(cache_point_of(cluster_)) : std::nullopt;
   std::set<std::string> booted_;
   std::set<std::string> woken_;
 };
@@ -559,7 +558,7 @@ void plan_file(Plan& plan, const Goal& goal, const Observed& started) {
     throw;
   } catch (Error& error) {
     if (!plan.is_a_clone) throw;
-    error.hint = started.marks().front().clone->source == cache_title
+    error.hint = started.marks().front().clone->is_from_cache()
                      ? fmt::format(
                            "Undo them in the file; or run `k8slab down {}` and `k8slab up`. With --no-cache, "
                            "that gives a cluster which can be changed in place.",

@@ -27,8 +27,6 @@ struct Cached {
 };
 using Start = std::variant<AsItIs, OwnSnapshot, CloneOf, Cached>;
 
-inline constexpr const char* cache_title = "the cache";
-
 /// Whether the cluster is to be a whole one, or a clone, from the cache.
 inline bool is_from_cache(const Start& start) {
   const auto* clone = std::get_if<CloneOf>(&start);

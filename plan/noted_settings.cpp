@@ -31,4 +31,9 @@ Json live_settings(const Cluster& cluster) {
   return settings;
 }
 
+Json finished_notes(const Cluster& cluster) {
+  // The last of them tells the next run that this one came to its end.
+  return {{"node settings", node_settings_signature(cluster)}, {"settings", live_settings(cluster)}};
+}
+
 }  // namespace k8slab

@@ -10,4 +10,7 @@ Json live_settings(const Cluster& cluster);
 /// Changes whenever `Configure` would give the nodes something else. A finished `up` notes it.
 std::string node_settings_signature(const Cluster& cluster);
 
+/// Both, under their keys in the journal.
+Json finished_notes(const Cluster& cluster);
+
 }  // namespace k8slab

@@ -30,10 +30,11 @@ void expect_whole_machines(const Observed& started, const std::string& remedy) {
 void expect_startable(const Goal& goal, const Observed& present) {
   if (present.is_a_clone()) {
     const auto marks = present.marks();
-    const std::string& source = marks.front().clone->source;
-    const std::string anew = source == cache_title
-                                 ? fmt::format("`k8slab down {}` and `k8slab up` make it anew.", goal.name)
-                                 : fmt::format("`k8slab up --from {} --name {}` makes it anew.", source, goal.name);
+    const Descent& descent = marks.front().clone.value();
+    const std::string anew =
+        descent.is_from_cache()
+            ? fmt::format("`k8slab down {}` and `k8slab up` make it anew.", goal.name)
+            : fmt::format("`k8slab up --from {} --name {}` makes it anew.", descent.source, goal.name);
     if (is_unfinished_clone(marks)) throw Error("the clone " + goal.name + " was left half made", anew);
     expect_whole_machines(present, anew);
   } else if (!goal.file) {

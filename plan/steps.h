@@ -216,6 +216,7 @@ struct Configure {
   Strings nodes;
   /// Some of them had other settings.
   bool is_change = false;
+  bool gives_logins = true;
 };
 
 /// Founds the cluster if need be, and joins those that are not in it.
@@ -301,10 +302,8 @@ struct RunPlaybook {
   PlaybookWork work;
 };
 
-/// Saves the cluster as if `up` had ended here. A failure is only a warning.
-struct FillCache {
-  bool lacks_node_settings = false;
-};
+/// Saves the cluster as if the `up` of a file without logins had ended here. A failure is only a warning.
+struct FillCache {};
 
 /// Notes that `up` ran to its end.
 struct Finish {

@@ -292,16 +292,11 @@ class World {
   void apply(const step::RunPlaybook& step) { section(notes::played)[step.work.key] = step.work.signature; }
   void apply(const step::Configure& step) { expect_running(step.nodes); }
 
-  void apply(const step::Finish& /*step*/) {
-    section(notes::cluster)
-        .update({{"settings", live_settings(cluster())}, {"node settings", node_settings_signature(cluster())}});
-  }
+  void apply(const step::Finish& /*step*/) { section(notes::cluster).update(finished_notes(cluster())); }
 
-  void apply(const step::FillCache& step) {
+  void apply(const step::FillCache& /*step*/) {
     save(cluster());
-    saved->index.journal[notes::cluster].update(
-        {{"settings", live_settings(cluster())},
-         {"node settings", step.lacks_node_settings ? "" : node_settings_signature(cluster())}});
+    saved->index.journal[notes::cluster].update(finished_notes(cluster().without_logins()));
   }
 
   void apply(const step::OpenPorts& step) {

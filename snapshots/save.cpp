@@ -184,7 +184,7 @@ std::optional<Snapshot::Heritage> heritage_of(const ExistingCluster& cluster) {
 Snapshot save_machines(const ExistingCluster& cluster, const SnapshotStore& store, const std::string& name,
                        Reporter& reporter) {
   Snapshot snapshot{name, cluster.folder.cluster(), format_time(std::time(nullptr))};
-  for (const auto& section : notes::all) snapshot.journal[section] = cluster.folder.journal().section(section);
+  snapshot.journal = cluster.folder.journal().sections(notes::all);
   for (const auto& instance : cluster.instances) {
     auto filters = lasting_filters(instance);
     std::erase_if(filters, [&](const auto& filter) { return !has_filter(instance.connection(), filter); });

@@ -16,22 +16,12 @@ namespace {
 
 std::vector<Addon> cached_addons(const Cluster& cluster) {
   std::vector<Addon> addons = cluster.addons;
-  addons.resize(cache_point_of(cluster).addons);
+  addons.resize(cached_addon_count(cluster));
   if (is_installed_by_manifest(cluster.kubernetes.cni, cluster.distro)) addons.push_back(cluster.kubernetes.cni);
   return addons;
 }
 
-/// Each has its name for a value.
-Secrets stand_in_secrets(const Cluster& cluster) {
-  // Talos's would take a second to make.
-  Secrets secrets{{{"sa.key", "-"}, {"sa.pub", "-"}}};
-  make_bootstrapper(cluster, secrets, {});
-  for (auto& [name, value] : secrets.values) value = "<" + name + ">";
-  return secrets;
-}
-
-Json content_of_downloads(const Cluster& cluster, Fetcher& fetcher) {
-  Secrets secrets = stand_in_secrets(cluster);
+Json content_of_downloads(const Cluster& cluster, Secrets secrets, Fetcher& fetcher) {
   PayloadParts parts = make_bootstrapper(cluster, secrets, {})->payload_parts();
   parts.files.push_back(cluster.image);
   const std::vector<Addon> addons = cached_addons(cluster);
@@ -54,19 +44,15 @@ Json content_of_downloads(const Cluster& cluster, Fetcher& fetcher) {
 
 }  // namespace
 
-Json cache_recipe(Cluster cluster, const Offer& offer) {
-  const bool defers = cache_point_of(cluster).defers_node_settings;
+Json cache_recipe(const Cluster& cluster, Secrets secrets, const Offer& offer) {
+  const Cluster saved = cluster.without_logins();
   Json recipe{{"image", {cluster.image.location, cluster.image.sha256}},
               {"versions", cluster.versions},
-              {"settings", live_settings(cluster)},
-              {"node settings", defers ? "" : node_settings_signature(cluster)},
+              {"notes", finished_notes(saved)},
               {"machine types", offer.machine_types},
               {"cpu", offer.platform.kvm ? offer.cpu_signature : ""}};
   for (const auto& addon : cached_addons(cluster)) recipe["add-ons"][addon.key()] = addon_signature(addon, cluster);
-  cluster.trust.logins.clear();
-  Secrets secrets = stand_in_secrets(cluster);
-  for (const auto& [name, text] : render(cluster, secrets, offer.platform, "id"))
-    recipe["rendered"][name] = sha256(text);
+  for (const auto& [name, text] : render(saved, secrets, offer.platform, "id")) recipe["rendered"][name] = sha256(text);
   return recipe;
 }
 
@@ -84,11 +70,12 @@ std::string cache_key(ClusterFile file, const Hypervisor& hypervisor, Reporter& 
   const Cluster cluster = resolve(file);
   const Offer offer = offer_of(hypervisor.connection, hypervisor.platform);
   Fetcher fetcher(Cache(cache_folder()), cluster, offer.platform.arch, reporter);
+  const Secrets secrets = stand_in_secrets(cluster);
   Json recipe;
   Json downloads;
   std::string program;
-  run_parallel({[&] { recipe = cache_recipe(cluster, offer); },
-                [&] { downloads = content_of_downloads(cluster, fetcher); },
+  run_parallel({[&] { recipe = cache_recipe(cluster, secrets, offer); },
+                [&] { downloads = content_of_downloads(cluster, secrets, fetcher); },
                 // Its steps do more than they render.
                 [&] { program = hash_file("/proc/self/exe"); }});
   return sha256(Json{recipe, downloads, program}.dump()).substr(0, cache_key_digits);

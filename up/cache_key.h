@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bootstrap/secrets.h"
 #include "cluster/cluster_file.h"
 #include "images/fetcher.h"
 #include "state/hypervisor.h"
@@ -9,7 +10,7 @@ namespace k8slab {
 
 /// What the steps before the cache's point are given, apart from secrets and the content of downloads. Most of it is
 /// what k8slab renders, so a new key of the file gets into it by having an effect.
-Json cache_recipe(Cluster cluster, const Offer& offer);
+Json cache_recipe(const Cluster& cluster, Secrets secrets, const Offer& offer);
 
 /// A digest of that, of those downloads, and of this program. It is the same under any --name, and in any home. It
 /// fetches what no lock file pins.

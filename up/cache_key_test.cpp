@@ -1,5 +1,6 @@
 #include "up/cache_key.h"
 
+#include <random>
 #include <regex>
 
 #include "addons/addon.h"
@@ -7,6 +8,7 @@
 #include "kube/pki.h"
 #include "plan/cache_point.h"
 #include "tests/support/support.h"
+#include "up/render.h"
 
 namespace k8slab {
 namespace {
@@ -131,7 +133,7 @@ const Strings& edits() {
 Json applied_after_resuming(const Cluster& cluster) {
   Json applied{cluster.autostart, cluster.ttl.value_or(Duration(0)).count(), cluster.ports};
   for (const auto& [registry, login] : cluster.trust.logins) applied.push_back({registry, login.basic});
-  for (std::size_t index = cache_point_of(cluster).addons; index < cluster.addons.size(); ++index)
+  for (std::size_t index = cached_addon_count(cluster); index < cluster.addons.size(); ++index)
     applied.push_back({cluster.addons[index].key(), addon_signature(cluster.addons[index], cluster)});
   for (const auto& playbook : cluster.playbooks) applied.push_back({playbook.file, playbook.variables});
   return applied;
@@ -147,22 +149,59 @@ void add_keys(const Json& schema, std::set<std::string>& keys) {
   }
 }
 
-TEST(CacheKey, AnyEditChangesItOrIsAppliedAfterTheResume) {
-  const TemporaryFolder folder;
-  for (const std::string name : {"a", "b"})
-    write_file(folder.path() / (name + ".yaml"), "{apiVersion: v1, kind: ConfigMap, metadata: {name: " + name + "}}");
-  for (const std::string name : {"one", "two"})
-    write_file(folder.path() / name / "kustomization.yaml", "namePrefix: " + name);
-  write_file(folder.path() / "ca.crt", make_authority({"a"}, KeyType::ecdsa).certificate);
+Json recipe_of(const Cluster& cluster) {
+  return cache_recipe(cluster, stand_in_secrets(cluster), {.platform = {.kvm = true}});
+}
+
+std::string side_of(const std::string& edit, bool is_first) {
+  return std::regex_replace(edit, std::regex("<([^|]*)\\|([^>]*)>"), is_first ? "$1" : "$2") + "\n";
+}
+
+class CacheKeyEdits : public testing::Test {
+ protected:
+  CacheKeyEdits() {
+    for (const std::string name : {"a", "b"})
+      write_file(folder_.path() / (name + ".yaml"),
+                 "{apiVersion: v1, kind: ConfigMap, metadata: {name: " + name + "}}");
+    for (const std::string name : {"one", "two"})
+      write_file(folder_.path() / name / "kustomization.yaml", "namePrefix: " + name);
+    write_file(folder_.path() / "ca.crt", make_authority({"a"}, KeyType::ecdsa).certificate);
+  }
+
+  /// Throws for a file that is wrong, or is not cached.
+  Json outcome_of(const std::string& keys) const {
+    const Cluster cluster = cluster_from("name: lab\n" + keys, folder_.path());
+    if (const std::string obstacle = obstacle_to_caching(cluster); !obstacle.empty()) throw Error(obstacle);
+    return {recipe_of(cluster), applied_after_resuming(cluster)};
+  }
+
+ private:
+  const TemporaryFolder folder_;
+};
+
+TEST_F(CacheKeyEdits, EachChangesItOrIsAppliedAfterTheResume) {
   for (const auto& edit : edits()) {
     SCOPED_TRACE(edit);
-    const auto outcome = [&](const char* side) {
-      const Cluster cluster = cluster_from(
-          "name: lab\n" + std::regex_replace(edit, std::regex("<([^|]*)\\|([^>]*)>"), side), folder.path());
-      EXPECT_EQ(obstacle_to_caching(cluster), "");
-      return Json{cache_recipe(cluster, {.platform = {.kvm = true}}), applied_after_resuming(cluster)};
-    };
-    EXPECT_EQ(error_of([&] { EXPECT_NE(outcome("$1"), outcome("$2")); }), "no error");
+    EXPECT_EQ(error_of([&] { EXPECT_NE(outcome_of(side_of(edit, true)), outcome_of(side_of(edit, false))); }),
+              "no error");
+  }
+}
+
+TEST_F(CacheKeyEdits, NoOtherKeysHideOne) {
+  const unsigned seeds = parse_unsigned(environment("SEEDS").value_or("")).value_or(150);
+  for (unsigned seed = 0; seed < seeds; ++seed) {
+    std::mt19937 random(seed);
+    const auto any_edit = [&] { return edits()[random() % edits().size()]; };
+    const std::string edit = any_edit();
+    std::string others;
+    for (int attempt = 0; attempt < 4; ++attempt) {
+      const std::string more = others + side_of(any_edit(), random() % 2 == 0);
+      SCOPED_TRACE(more + edit);
+      // Keys that do not go together are passed over.
+      const std::string error =
+          error_of([&] { EXPECT_NE(outcome_of(more + side_of(edit, true)), outcome_of(more + side_of(edit, false))); });
+      if (error == "no error") others = more;
+    }
   }
 }
 
@@ -180,7 +219,7 @@ TEST(CacheKey, EveryKeyOfTheFileHasAnEditHere) {
 }
 
 TEST(CacheKey, IsTheSameEachTimeAndLeavesOutWhatComesLater) {
-  const auto recipe = [](const std::string& keys) { return cache_recipe(cluster_from("name: lab\n" + keys), {}); };
+  const auto recipe = [](const std::string& keys) { return recipe_of(cluster_from("name: lab\n" + keys)); };
   const std::string later =
       "ttl: 1h\nautostart: true\nports: [30080]\nplaybooks: [{builtin: etcd-backup}]\nvars: {v: 1}\n"
       "addons: [local-path, {chart: https://a.test/a-1.tgz, values: {a: '${v}'}}, metrics-server]";

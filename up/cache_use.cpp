@@ -21,11 +21,11 @@ namespace {
 /// The certificates that kubeadm and Talos issue last a year, most of which is to be left for the cluster.
 constexpr int longest_age_in_days = 90;
 
-std::string reason_to_stay_cold(const Request& request) {
+std::string reason_to_stay_cold(const Request& request, const Cluster& cluster) {
   if (request.writes_lock) return "--lock asks for today's downloads";
   if (request.accepts_cloud_init_errors) return "--accept-cloud-init-errors may let a broken node through";
   if (!request.rebuild.empty()) return "--rebuild asks for new nodes";
-  return obstacle_to_caching(resolve(*request.file));
+  return obstacle_to_caching(cluster);
 }
 
 /// It has never been Ready, so nothing is lost with it.
@@ -34,7 +34,7 @@ bool is_half_made_from_cache(const std::vector<Mark>& marks, const std::string& 
   if (marks.empty() || folder.id() != marks.front().id) return false;
   const auto& clone = marks.front().clone;
   return folder.journal().get(notes::cluster, notes::untouched) == true ||
-         (clone && clone->source == cache_title && is_unfinished_clone(marks));
+         (clone && clone->is_from_cache() && is_unfinished_clone(marks));
 }
 
 }  // namespace
@@ -46,18 +46,23 @@ CacheUse::CacheUse(const Request& request, Phases& phases, Reporter& reporter)
   cache_limit();
   // A mistake in the file of a new cluster is told before anything is asked of libvirt.
   const bool may_exist = std::filesystem::exists(ClusterFolder(request.target.name).path());
-  hypervisors_ = connect_to(may_exist ? request.target.hosts : resolve(*request.file).hosts);
+  hypervisors_ = connect_to(may_exist ? request.target.hosts : new_cluster().hosts);
+}
+
+const Cluster& CacheUse::new_cluster() {
+  if (!new_cluster_) new_cluster_ = resolve(*request_.file);
+  return *new_cluster_;
 }
 
 bool CacheUse::applies() {
   if (hypervisors_.empty() || !marks_of(hypervisors_, request_.target.name).empty()) return false;
-  if (const std::string reason = reason_to_stay_cold(request_); !reason.empty()) {
+  if (const std::string reason = reason_to_stay_cold(request_, new_cluster()); !reason.empty()) {
     reporter_.note("the cache is not used: " + reason);
     return false;
   }
   if (slot_) return true;
   // The folder of a cluster that is gone may name another host than the file does.
-  const Host host = identify(*request_.file).hosts.front();
+  const Host host = new_cluster().hosts.front();
   if (host.uri != hypervisors_.front().host.uri) hypervisors_ = connect_to({host});
   hypervisors_.front().host = host;
   inspect_hypervisors(hypervisors_);

@@ -21,6 +21,8 @@ class CacheUse {
   void finish();
 
  private:
+  /// Only the file of a cluster that does not exist can be read without a look at it.
+  const Cluster& new_cluster();
   bool applies();
   void find_slot();
   std::string flaw_of(const Snapshot& entry) const;
@@ -33,6 +35,7 @@ class CacheUse {
   const Request& request_;
   Phases& phases_;
   Reporter& reporter_;
+  std::optional<Cluster> new_cluster_;
   Hypervisors hypervisors_;
   std::optional<CacheSlot> slot_;
   /// What the last request started from.

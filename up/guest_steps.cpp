@@ -58,7 +58,10 @@ void Rollout::operator()(const step::Prepare& step) const {
 }
 
 void Rollout::operator()(const step::Configure& step) const {
-  phases.run("prepare", [&] { bootstrapper.configure(context, nodes(step.nodes)); });
+  phases.run("prepare", [&] {
+    if (step.gives_logins || cluster.trust.logins.empty()) return bootstrapper.configure(context, nodes(step.nodes));
+    make_bootstrapper(cluster.without_logins(), means.secrets, {})->configure(context, nodes(step.nodes));
+  });
 }
 
 void Rollout::operator()(const step::Join& step) const {
@@ -156,20 +159,18 @@ void Rollout::operator()(const step::RemoveNode& step) const {
   });
 }
 
-void Rollout::operator()(const step::FillCache& step) const {
-  Json saved;
-  for (const auto& section : notes::all) saved[section] = site.folder.journal().section(section);
-  saved[notes::cluster].update({{"settings", live_settings(cluster)},
-                                {"node settings", step.lacks_node_settings ? "" : node_settings_signature(cluster)},
-                                {"passwords", false}});
+void Rollout::operator()(const step::FillCache& /*step*/) const {
+  Json saved = site.folder.journal().sections(notes::all);
+  saved[notes::cluster].update(finished_notes(cluster.without_logins()));
+  saved[notes::cluster]["passwords"] = false;
   phases.run("cache", [&] { means.fill_cache(site, saved); });
 }
 
 void Rollout::operator()(const step::Finish& /*step*/) const {
   if (!site.record().has_cni)
     reporter.note("the nodes become Ready once you install a CNI, since the file says `cni: none`");
-  context.journal.set(notes::cluster, "node settings", node_settings_signature(cluster));
-  context.journal.set(notes::cluster, "settings", live_settings(cluster));
+  const Json finished = finished_notes(cluster);
+  for (const auto& [key, value] : finished.items()) context.journal.set(notes::cluster, key, value);
 }
 
 }  // namespace k8slab

@@ -30,4 +30,12 @@ Documents render(const Cluster& cluster, Secrets& secrets, const Platform& platf
   return documents;
 }
 
+Secrets stand_in_secrets(const Cluster& cluster) {
+  // Talos's would take a second to make.
+  Secrets secrets{{{"sa.key", "-"}, {"sa.pub", "-"}}};
+  make_bootstrapper(cluster, secrets, {});
+  for (auto& [name, value] : secrets.values) value = "<" + name + ">";
+  return secrets;
+}
+
 }  // namespace k8slab

@@ -9,9 +9,7 @@ namespace {
 
 /// With each secret replaced by its name, and each script by a line, since the scripts are files of their own.
 Documents render_for_reading(const Cluster& cluster) {
-  Secrets secrets;
-  render(cluster, secrets, {}, "id");
-  for (auto& [name, value] : secrets.values) value = "<" + name + ">";
+  Secrets secrets = stand_in_secrets(cluster);
   Documents documents = render(cluster, secrets, {}, "id");
   for (auto& [name, text] : documents) {
     if (name.ends_with("/first-boot")) text = "(the same as a script)";

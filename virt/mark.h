@@ -31,9 +31,11 @@ struct Lifetime {
   bool operator==(const Lifetime&) const = default;
 };
 
+inline constexpr const char* cache_title = "the cache";
+
 /// What all of a clone's domains and networks say of it.
 struct Descent {
-  /// The snapshot that it was made from, as "lab/clean".
+  /// The snapshot that it was made from, as "lab/clean", or `cache_title`.
   std::string source;
   /// The cluster that its guests believe they are, however many clones lie between.
   std::string origin;
@@ -42,6 +44,7 @@ struct Descent {
   /// On its access network, until its nodes have their clocks and their network.
   bool is_unfinished = false;
 
+  bool is_from_cache() const { return source == cache_title; }
   bool operator==(const Descent&) const = default;
 };
 

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <utility>
-
 #include "bootstrap/ssh/keys.h"
 #include "core/archive.h"
 #include "core/digest.h"
@@ -36,7 +34,7 @@ class ShellLink : public GuestLink, LinkEnds {
   }
 
   void flush() override {
-    if (!std::exchange(has_just_synced_, false) && is_listening()) AgentCall(instance, deadline(30s)).flush();
+    if (is_listening()) AgentCall(instance, deadline(30s)).flush();
   }
 
   void wake(bool is_new_clone) override {
@@ -80,7 +78,6 @@ class ShellLink : public GuestLink, LinkEnds {
       });
     };
     run_containerd("ctr --namespace k8s.io images import - && sync", 15min, send);
-    has_just_synced_ = true;
   }
 
   void read_logs(const Strings& files, const LogSink& sink) override {
@@ -146,7 +143,6 @@ class ShellLink : public GuestLink, LinkEnds {
   }
 
   std::optional<SshSession> session_;
-  bool has_just_synced_ = false;
 };
 
 }  // namespace

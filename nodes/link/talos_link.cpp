@@ -49,6 +49,7 @@ class TalosLink : public GuestLink, LinkEnds {
 
   void import_images(const Path& archive, const TransferProgress& progress) override {
     client(15min).import_images(ImageStore::pods, archive, progress);
+    flush();
   }
 
   void read_logs(const Strings& files, const LogSink& sink) override {

@@ -10,6 +10,7 @@ from harness.guests import expect_right_clock
 from harness.lab import IMAGE, Lab
 from harness.private_registry import PASSWORD, private_registry
 from harness.programs import EXAMPLES, KUBERNETES, kubernetes_program, run, wait_for
+from harness.remote import URIS, remote_hypervisors
 
 CLUSTER = f"""
     name: lab
@@ -39,7 +40,7 @@ def all_that_shows(lab: Lab) -> Any:
 
 
 def miss_together(lab: Lab) -> Any:
-    with lab.start("up", "--json") as first:
+    with lab.start("up", "--json", "--cache-dir", "kept") as first:
         libvirt.wait_for_domain("lab")
         with lab.start("run", "--name", "job", "--", kubernetes_program("kubectl"), "get", "ds/hello") as second:
             print(first.communicate()[1][-3000:], said := second.communicate()[1])
@@ -76,6 +77,15 @@ def scale_forty_days_later(lab: Lab) -> None:
     lab.run("down")
 
 
+def collect_logs_during_a_reboot(lab: Lab, name: str) -> None:
+    lab.environment["K8SLAB_CLUSTER"] = name
+    lab.run("fault", "reboot", "cp-0")
+    lab.run("logs")
+    del lab.environment["K8SLAB_CLUSTER"]
+    with tarfile.open(lab.folder / f"{name}-logs.tar.gz") as logs:
+        assert b"kubelet" in logs.extractfile(f"{name}/nodes/lab-cp-0/journal.log").read()
+
+
 def resume_a_failure(lab: Lab) -> None:
     kubectl = kubernetes_program("kubectl")
     script = f"{kubectl} create secret generic mine --from-literal=a=telltale; echo telltale; sleep 1d"
@@ -92,7 +102,18 @@ def resume_a_failure(lab: Lab) -> None:
     lab.kubectl("get", "secret", "mine")
     assert wait_for("a pod", lambda: lab.try_kubectl("exec", "ds/hello", "--", "echo", "alive").stdout) == "alive\n"
     assert lab.hello_pod("lab-cp-0")["status"]["containerStatuses"][0]["restartCount"] == 0
+    collect_logs_during_a_reboot(lab, "failed")
     lab.run("down", "failed")
+
+
+def hit_on_a_remote_hypervisor(lab: Lab) -> None:
+    remote = Lab(lab.folder)
+    remote.environment["LIBVIRT_DEFAULT_URI"] = URIS[0]
+    with remote_hypervisors(lab.folder):
+        command = kubernetes_program("kubectl"), "get", "ds/hello", "-o", "name"
+        result = remote.attempt("run", "--cache-dir", "kept", "--", *command)
+        assert result.stdout == "daemonset.apps/hello\n" and "kubeadm init" not in result.stderr, result.stderr
+        assert len(remote.json("images", "prune")["clusters"]) == 1 and libvirt.everything(URIS[0]) == set()
 
 
 def test_cache(lab: Lab) -> None:
@@ -104,4 +125,5 @@ def test_cache(lab: Lab) -> None:
         expect_no_password_in_the_entry(lab)
         scale_forty_days_later(lab)
         resume_a_failure(lab)
+        hit_on_a_remote_hypervisor(lab)
     assert libvirt.leftovers() == set()
