@@ -42,8 +42,9 @@ class Bootstrapper {
 
   /// Returns when the nodes answer and have what they need to join.
   virtual void prepare(const Context& context, const Nodes& nodes) = 0;
-  /// Gives running nodes the file's mirrors, logins, authorities and proxy, or their whole machine configuration.
-  virtual void configure(const Context& context, const Nodes& nodes) = 0;
+  /// Gives running nodes the file's mirrors, logins, authorities and proxy, or their whole machine configuration, from
+  /// which the logins cannot be left out.
+  virtual void configure(const Context& context, const Nodes& nodes, bool gives_logins) = 0;
   /// Asks the node whether what `configure` gives it would wait for a reboot. It changes nothing, and throws if the
   /// node must not or will not take that.
   virtual bool must_reboot(const Node& /*node*/, const Endpoint& /*api*/, Duration /*timeout*/) const { return false; }

@@ -58,10 +58,7 @@ void Rollout::operator()(const step::Prepare& step) const {
 }
 
 void Rollout::operator()(const step::Configure& step) const {
-  phases.run("prepare", [&] {
-    if (step.gives_logins || cluster.trust.logins.empty()) return bootstrapper.configure(context, nodes(step.nodes));
-    make_bootstrapper(cluster.without_logins(), means.secrets, {})->configure(context, nodes(step.nodes));
-  });
+  phases.run("prepare", [&] { bootstrapper.configure(context, nodes(step.nodes), step.gives_logins); });
 }
 
 void Rollout::operator()(const step::Join& step) const {
@@ -112,7 +109,7 @@ void Rollout::operator()(const step::Reconfigure& step) const {
         return {};
       });
     });
-    bootstrapper.configure(context, {node});
+    bootstrapper.configure(context, {node}, true);
   });
   if (reboots) asking_for_restart.insert(node.name);
 }

@@ -82,8 +82,8 @@ void Kubeadm::prepare(const Context& context, const Nodes& nodes) {
   });
 }
 
-void Kubeadm::configure(const Context& context, const Nodes& nodes) {
-  const NamelessFile script(configure_script(cluster_));
+void Kubeadm::configure(const Context& context, const Nodes& nodes, bool gives_logins) {
+  const NamelessFile script(configure_script(gives_logins ? cluster_ : cluster_.without_logins()));
   for_each_parallel(nodes, [&](const Node& node) {
     context.step(node, "set up registries and the proxy",
                  [&] { shells_.run(node, {"bash", "-s"}, context.deadline(3min), script.path()); });

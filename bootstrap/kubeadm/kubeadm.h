@@ -20,7 +20,7 @@ class Kubeadm : public Bootstrapper {
   PayloadParts payload_parts() const override;
 
   void prepare(const Context& context, const Nodes& nodes) override;
-  void configure(const Context& context, const Nodes& nodes) override;
+  void configure(const Context& context, const Nodes& nodes, bool gives_logins) override;
   void join(const Context& context, const Nodes& nodes) override;
   void connect_pods(const Context& context, const Nodes& nodes) override;
   void leave_etcd(const Context& context, const Guest& leaving, const Node& staying) override;

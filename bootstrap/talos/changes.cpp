@@ -61,7 +61,7 @@ bool Talos::must_reboot(const Node& node, const Endpoint& api, Duration timeout)
   }
 }
 
-void Talos::configure(const Context& context, const Nodes& nodes) {
+void Talos::configure(const Context& context, const Nodes& nodes, bool /*gives_logins*/) {
   for (const auto& node : nodes) {
     context.step(node, "apply its configuration", [&] {
       wait_until("Talos to take it", context.deadline(5min), [&]() -> Pending {
@@ -92,7 +92,7 @@ void Talos::upgrade_image(const Context& context, const Node& node) {
 
 void Talos::upgrade(const Context& context, const Node& node, UpgradeTurn turn) {
   const std::string tag = "v" + cluster_.kubernetes.version.str();
-  configure(context, {node});
+  configure(context, {node}, true);
   context.step(node, "wait for Kubernetes " + tag, [&] {
     if (node.is_control_plane()) wait_for_static_pods(context, node, tag);
     wait_for_kubelet_release(context, node, cluster_.kubernetes.version);

@@ -30,7 +30,7 @@ class Talos : public Bootstrapper {
 
   // In changes.cpp.
   bool must_reboot(const Node& node, const Endpoint& api, Duration timeout) const override;
-  void configure(const Context& context, const Nodes& nodes) override;
+  void configure(const Context& context, const Nodes& nodes, bool gives_logins) override;
   void upgrade_image(const Context& context, const Node& node) override;
   void upgrade(const Context& context, const Node& node, UpgradeTurn turn) override;
 
