@@ -36,7 +36,7 @@ find_program(PROTOC protoc REQUIRED)
 pkg_check_modules(libnl REQUIRED IMPORTED_TARGET libnl-route-3.0)
 pkg_check_modules(libseccomp REQUIRED IMPORTED_TARGET libseccomp>=2.5)
 pkg_check_modules(libssh REQUIRED IMPORTED_TARGET libssh)
-pkg_check_modules(libvirt REQUIRED IMPORTED_TARGET libvirt>=9.0)
+pkg_check_modules(libvirt REQUIRED IMPORTED_TARGET libvirt>=9.0 libvirt-qemu)
 include(cmake/SmallLibraries.cmake)
 
 include(cmake/Module.cmake)
@@ -48,7 +48,7 @@ if(BUILD_TESTING)
   add_subdirectory(tests/support)
 endif()
 
-foreach(folder core cluster kube guest virt images cloudinit addons playbooks bootstrap
+foreach(folder core cluster kube guest virt images kernels cloudinit addons playbooks bootstrap
                records state access nodes snapshots clones exports removal caching logs plan up doctor cli)
   add_subdirectory(${folder})
 endforeach()

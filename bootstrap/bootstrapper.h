@@ -15,6 +15,8 @@ inline constexpr std::string_view bake_verdict = "k8slab-bake: ";
 struct PayloadParts {
   std::vector<Source> files;
   std::set<std::string> images;
+  /// The nodes do without those that cannot be had.
+  std::vector<Source> optional_files;
 };
 
 /// How one distro turns machines into a cluster. Every step that acts on nodes is safe to repeat.
@@ -27,6 +29,9 @@ class Bootstrapper {
   /// The seed with which one boot installs the payload into the image, and ends with a `bake_verdict` on the console.
   /// Empty where there is nothing to install.
   virtual Documents baking_seed() const { return {}; }
+  /// The seed with which one boot writes what `kernel_of_image` wants to the disk with the serial `output`, and ends
+  /// in the same way.
+  virtual Documents kernel_copying_seed() const { return {}; }
   /// What else `render` shows of the node.
   virtual Documents explain(const Node& node) const = 0;
   /// The files that the user reaches the cluster with, the kubeconfig apart.
@@ -45,6 +50,8 @@ class Bootstrapper {
   /// Gives running nodes the file's mirrors, logins, authorities and proxy, or their whole machine configuration, from
   /// which the logins cannot be left out.
   virtual void configure(const Context& context, const Nodes& nodes, bool gives_logins) = 0;
+  /// Has a running node use the disks and interfaces that it has been given since its first boot.
+  virtual void take_devices(const Context& /*context*/, const Node& /*node*/) {}
   /// Asks the node whether what `configure` gives it would wait for a reboot. It changes nothing, and throws if the
   /// node must not or will not take that.
   virtual bool must_reboot(const Node& /*node*/, const Endpoint& /*api*/, Duration /*timeout*/) const { return false; }

@@ -15,6 +15,7 @@ struct FaultArguments : ChangeArguments {
   Strings nodes;
   std::string disk_rate;
   std::string network_rate;
+  std::string disk;
 };
 
 std::optional<Bytes> read_rate(const std::string& flag, const std::string& text) {
@@ -36,7 +37,7 @@ int report(const FaultArguments& arguments, const Target& target, const Strings&
 
 int fault_command(const FaultArguments& arguments, Reporter& reporter) {
   const Fault fault{arguments.kind, arguments.nodes, read_rate("--disk", arguments.disk_rate),
-                    read_rate("--network", arguments.network_rate)};
+                    read_rate("--network", arguments.network_rate), arguments.disk};
   if (fault.kind == "throttle" && !fault.disk_rate && !fault.network_rate)
     throw UsageError("throttle needs --disk or --network", "For example: --disk 1MiB");
   const Target target = select_to_change(arguments, arguments.nodes.front());
@@ -64,6 +65,11 @@ void add_throttle(CommandLine& line) {
   command.option("--network", "SIZE", arguments.network_rate, "What each interface may move in a second, each way");
 }
 
+void add_disk_fault(CommandLine& line, const std::string& kind, const std::string& description) {
+  auto [command, arguments] = add_fault(line, kind, description, "worker-0 --disk data");
+  command.option("--disk", "NAME", arguments.disk, "A disk's name, serial or device; all extra disks by default");
+}
+
 void add_heal(CommandLine& line) {
   auto [command, arguments] =
       line.add("fault heal", "Undo the faults, and start the nodes that were killed or paused", heal_command);
@@ -83,6 +89,8 @@ void add_fault_commands(CommandLine& line) {
   add_fault(line, "unplug", "Pull the nodes' network cables");
   add_fault(line, "partition", "Cut the nodes off from the other nodes, but not from you", "cp-1 cp-2");
   add_throttle(line);
+  add_disk_fault(line, "eject", "Pull disks out of the nodes");
+  add_disk_fault(line, "io-errors", "Have every read and write of the nodes' disks fail");
   add_heal(line);
 }
 

@@ -33,13 +33,16 @@ Json configure(const Network& network, const Interface& interface, std::size_t i
 
 }  // namespace
 
+std::string interface_label(std::size_t index) {
+  return "net" + std::to_string(index);
+}
+
 Json network_config(const Cluster& cluster, const Node& node) {
   Json ethernets;
   for (std::size_t index = 0; index < node.interfaces.size(); ++index) {
     const auto& interface = node.interfaces[index];
     // Only a label: the interface keeps its name, since cloud-init cannot rename one that the initramfs brought up.
-    Json& config = ethernets["net" + std::to_string(index)] =
-        configure(cluster.network(interface.network), interface, index);
+    Json& config = ethernets[interface_label(index)] = configure(cluster.network(interface.network), interface, index);
     // In a clone nothing renews the lease, or gives it again when a cable is put back.
     if (cluster.can_be_cloned()) config.update({{"critical", true}, {"ignore-carrier", true}});
   }

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "cloudinit/agent/setup.h"
-#include "cloudinit/embedded.h"
 #include "cloudinit/first_boot/script.h"
+#include "cloudinit/machine_scripts.h"
 #include "cloudinit/user_data.h"
 #include "core/archive.h"
 #include "core/digest.h"
@@ -54,10 +54,11 @@ Json own_config(const Cluster& cluster, const Node& node, const RoleSetup& setup
   config["bootcmd"].push_back(
       Strings{"sh", "-c", "systemctl stop --no-block apt-daily.timer apt-daily-upgrade.timer 2> /dev/null || true"});
   for (const auto& disk : node.disks) {
-    if (disk.file_system().empty()) continue;
-    config["bootcmd"].push_back(Strings{"sh", "-c", std::string(embedded::mount_disk_sh), "mount-disk",
-                                        disk.stable_path(), disk.file_system(), disk.mount});
+    if (!disk.file_system().empty()) config["bootcmd"].push_back(mount_command(disk));
   }
+  // k8slab runs it too, once all modules are loaded, and tells of what the kernel lacks.
+  if (node.kernel.has_settings())
+    config["bootcmd"].push_back(Strings{"bash", "-c", kernel_settings_script(node.kernel, false)});
   for (std::size_t place = 0; place < node.folders.size(); ++place) {
     const SharedFolder& folder = node.folders[place];
     config["bootcmd"].push_back(Strings{"mount", "-t", "virtiofs", "-o",
@@ -105,6 +106,12 @@ Documents early_seed(const RoleSetup& setup) {
   return {{"user-data", "#cloud-config\n" + to_yaml(config)},
           {"meta-data", to_yaml({{"instance-id", "k8slab-bake"}, {"dsmode", "local"}})},
           {"network-config", to_yaml({{"config", "disabled"}})}};
+}
+
+std::string shell_lines(const std::vector<Strings>& commands) {
+  std::string lines;
+  for (const auto& command : commands) lines += shell_command(command) + "\n";
+  return lines;
 }
 
 std::string seed_iso(const Documents& documents) {

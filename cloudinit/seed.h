@@ -28,9 +28,14 @@ Documents cloud_init_seed(const Cluster& cluster, const Node& node, const RoleSe
 Documents early_seed(const RoleSetup& setup);
 
 Json network_config(const Cluster& cluster, const Node& node);
+/// What that calls the interface at this place in the node's list.
+std::string interface_label(std::size_t index);
 /// With the domain of its first network, if that has one.
 std::string full_name(const Cluster& cluster, const Node& node);
 Strings login_keys(const Cluster& cluster, const NodeKeys& keys);
+
+/// One command on each.
+std::string shell_lines(const std::vector<Strings>& commands);
 
 /// The content of the ISO, which holds secrets and so must not be left in a file.
 std::string seed_iso(const Documents& documents);

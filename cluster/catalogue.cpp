@@ -22,4 +22,12 @@ Source program_source(const Cluster& cluster, const std::string& program) {
   return {replace_all(entry.at("url").text, "{version}", version), entry.at("checksums").text};
 }
 
+std::string kubelet_name(const std::string& release) {
+  return "kubelet-" + release;
+}
+
+Source kubelet_source(Version version) {
+  return program_source({.versions = {{"kubernetes", version.str()}}}, "kubelet");
+}
+
 }  // namespace k8slab

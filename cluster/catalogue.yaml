@@ -68,7 +68,7 @@ programs:
     url: https://github.com/containernetworking/plugins/releases/download/v{version}/cni-plugins-linux-{arch}-v{version}.tgz
     checksums: "{file}.sha256"
   crictl:
-    version: 1.30.1
+    version: 1.34.0
     url: https://github.com/kubernetes-sigs/cri-tools/releases/download/v{version}/crictl-v{version}-linux-{arch}.tar.gz
     checksums: "{file}.sha256"
 
@@ -84,6 +84,8 @@ hostPrograms:
     checksums: checksums.txt
 
 containerImages:
+  # Its one static program is all that the initramfs of a group's own kernel runs.
+  busybox: docker.io/library/busybox:1.37.0-musl
   keepalived: docker.io/osixia/keepalived:2.0.20
   kube-vip: ghcr.io/kube-vip/kube-vip:v1.2.3
 

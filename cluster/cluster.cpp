@@ -74,6 +74,14 @@ bool Cluster::has_workers() const {
   return std::ranges::count(nodes, Role::worker, &Node::role) > 0;
 }
 
+std::map<std::string, Source> Cluster::images() const {
+  std::map<std::string, Source> all;
+  for (const auto& it : nodes) {
+    if (!it.blank) all.emplace(it.image_name, it.image);
+  }
+  return all;
+}
+
 bool Cluster::can_be_cloned() const {
   return takes_payload() && std::ranges::none_of(networks, &Network::is_shared);
 }

@@ -8,8 +8,10 @@
 #include "cluster/addon.h"
 #include "cluster/disk.h"
 #include "cluster/distro.h"
+#include "cluster/kernel.h"
 #include "cluster/outside.h"
 #include "cluster/port.h"
+#include "cluster/vm.h"
 #include "core/address.h"
 #include "core/endpoint.h"
 #include "core/files.h"
@@ -78,6 +80,9 @@ struct Interface {
   Ip address;
   std::optional<Ip> address6;
   Mac mac;
+  /// Empty for virtio.
+  std::string model;
+  std::optional<int> numa_cell;
 };
 
 /// A folder of the hypervisor that a node mounts.
@@ -94,18 +99,6 @@ struct Taint {
   std::string key;
   std::string value;
   std::string effect;
-};
-
-struct VmSettings {
-  /// Empty for the architecture's default.
-  std::string machine;
-  std::string cpu_mode;
-  bool uefi = false;
-  /// Empty for no display.
-  std::string graphics;
-  /// Nothing for a display that listens nowhere.
-  std::optional<Ip> graphics_listen;
-  Strings boot;
 };
 
 struct CopiedFile {
@@ -154,10 +147,18 @@ struct Node : Guest {
   Bytes disk = 0;
   bool wants_kubectl = false;
   Disks disks;
+  /// Those that other nodes may have too. Each is known by its name.
+  Disks shared_disks;
   std::vector<SharedFolder> folders;
   StringMap labels;
   std::vector<Taint> taints;
   VmSettings vm;
+  /// The cluster's, unless its group has its own.
+  std::string image_name;
+  Source image;
+  Kernel kernel;
+  /// Set where that is not the cluster's release.
+  std::optional<Version> kubelet;
   SharedFiles files;
   /// The user's cloud-configs or Talos patches: the cluster's, then the group's. A string is a Jinja template.
   std::vector<Json> customisations;
@@ -243,6 +244,8 @@ struct Cluster {
   std::vector<Node> nodes_with(Role role) const;
   std::vector<Node> kubernetes_nodes() const;
   bool has_workers() const;
+  /// Those that its nodes have, by name.
+  std::map<std::string, Source> images() const;
   /// Nodes get their programs and container images from the host, and do not pull them.
   bool takes_payload() const { return distro != Distro::talos || talos_version >= talos_with_image_import; }
   /// Whether k8slab puts its agent on the node.

@@ -18,6 +18,7 @@ struct ExtraDisk {
   std::string bus;
   std::string chosen_serial;
   std::string chosen_file_system;
+  std::string sector_size;
 
   bool operator==(const ExtraDisk&) const = default;
 

@@ -15,7 +15,17 @@ struct Group {
 /// Everything about the group's nodes but their names, interfaces and customisations.
 Node read_node_settings(const Field& field, Role role, const Cluster& cluster);
 
-Disks read_disks(const Field& field, const DistroTraits& distro);
+/// `cpus` and `vm`.
+void read_hardware(const Field& group, const DistroTraits& distro, Node& node);
+std::string read_xml_patch(const Field& field);
+/// `kernel` and `hugepages`.
+Kernel read_kernel(const Field& group, const Node& node, const DistroTraits& distro);
+/// The kernel's modules, sysctls and huge pages, as Talos takes them.
+Json talos_patch_for(const Kernel& kernel);
+
+void read_disks(const Field& field, const DistroTraits& distro, Node& node);
+/// Nodes that have a disk or a host's device in common must agree on it.
+void check_shared_devices(const std::vector<Group>& groups);
 /// A folder gives one entry for each file in it.
 std::vector<CopiedFile> read_copied_files(const Field& list);
 std::vector<SharedFolder> read_shared_folders(const Field& list, const Disks& disks);

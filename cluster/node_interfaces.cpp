@@ -26,7 +26,7 @@ std::vector<std::pair<std::string, Field>> networks_of(const Group& group, const
   for (const auto& network : cluster.networks) names.push_back(network.name);
   std::vector<std::pair<std::string, Field>> chosen;
   for (const auto& field : group.field["interfaces"].items()) {
-    if (field.is_map()) field.allow_keys({"network", "address", "mac"});
+    if (field.is_map()) field.allow_keys({"network", "address", "mac", "model", "numa"});
     const auto name = (field.is_map() ? field["network"] : field).choice(names, names.front());
     if (std::ranges::count(chosen, name, [](const auto& entry) { return entry.first; }) > 0) {
       field.fail(fmt::format("a second interface on the network \"{}\"", name));
@@ -44,6 +44,19 @@ std::vector<std::pair<std::string, Field>> networks_of(const Group& group, const
   return chosen;
 }
 
+Interface read_card(const std::string& network, const Field& field, const VmSettings& vm) {
+  Interface interface{network};
+  if (const auto model = field["model"].choice({"virtio", "igb", "e1000e", "e1000"}, "virtio"); model != "virtio")
+    interface.model = model;
+  if (!field["numa"]) return interface;
+  if (vm.numa_cells == 0 || !vm.has_pci_express() || interface.model == "e1000") {
+    field["numa"].fail("needs `vm.numa`, the machine q35, and another model than e1000");
+  } else {
+    interface.numa_cell = field["numa"].integer(0, 0, vm.numa_cells - 1);
+  }
+  return interface;
+}
+
 std::vector<Request> make_requests(std::vector<Group>& groups, const Cluster& cluster) {
   std::vector<Request> requests;
   std::size_t blocks = 0;
@@ -56,8 +69,8 @@ std::vector<Request> make_requests(std::vector<Group>& groups, const Cluster& cl
       node.interfaces.reserve(networks.size());
       const std::size_t index_in_block = block == 0 ? control_planes++ : index;
       for (const auto& [name, field] : networks) {
-        requests.push_back(
-            {field, &node, &node.interfaces.emplace_back(Interface{name}), index, block, index_in_block});
+        requests.push_back({field, &node, &node.interfaces.emplace_back(read_card(name, field, node.vm)), index, block,
+                            index_in_block});
       }
     }
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cluster/group.h"
+#include "cluster/sections.h"
 #include "core/digest.h"
 #include "core/yaml.h"
 
@@ -48,35 +49,7 @@ Taint read_taint(const Field& field) {
   return taint;
 }
 
-VmSettings read_vm(const Field& field, const Node& node, Distro distro) {
-  field.allow_keys({"machine", "cpuMode", "firmware", "graphics", "boot"});
-  VmSettings vm{.machine = lower(field["machine"].text()), .cpu_mode = field["cpuMode"].text()};
-  for (const char* mode : {"host-passthrough", "host-model", "maximum"}) {
-    if (lower(vm.cpu_mode) == mode) vm.cpu_mode = mode;
-  }
-  const Strings below_v2{"qemu64", "qemu32", "kvm64",      "kvm32",      "core2duo",
-                         "conroe", "penryn", "opteron_g1", "opteron_g2", "opteron_g3"};
-  if (traits_of(distro).needs_x86_64_v2 && std::ranges::count(below_v2, lower(vm.cpu_mode)) > 0) {
-    field["cpuMode"].fail("Talos needs an x86-64-v2 CPU; leave cpuMode out, or name Nehalem or later");
-  }
-  vm.uefi = field["firmware"].choice({"bios", "uefi", "efi"}, "bios") != "bios";
-
-  const Field graphics = field["graphics"];
-  if (graphics.is_map()) graphics.allow_keys({"type", "listen"});
-  vm.graphics = (graphics.is_map() ? graphics.required("type") : graphics).choice({"vnc", "spice", "none"}, "none");
-  if (vm.graphics == "none") vm.graphics.clear();
-  if (lower(graphics["listen"].text()) != "none") {
-    vm.graphics_listen = graphics["listen"].ip().value_or(*Ip::parse("127.0.0.1"));
-  }
-
-  for (const auto& device : field["boot"].items()) vm.boot.push_back(device.choice({"hd", "network"}, "hd"));
-  if (vm.boot.empty()) vm.boot = node.blank ? Strings{"hd", "network"} : Strings{"hd"};
-  if (!node.blank && std::ranges::count(vm.boot, "hd") == 0) field["boot"].fail("must list hd, where the image is");
-  return vm;
-}
-
 void read_sizes(const Field& field, Node& node) {
-  node.cpus = field["cpus"].integer(2, 1, 255);
   node.memory = field["memory"].size(2 * GiB, MiB);
   node.disk = field["disk"].size(20 * GiB);
   const Bytes least = node.is_control_plane() ? GiB : node.in_kubernetes() ? 512 * MiB : 64 * MiB;
@@ -95,10 +68,12 @@ std::string read_host_name(const Field& field, const Cluster& cluster) {
 }
 
 void check_keys_suit_role(const Field& field, const Node& node) {
-  if (node.in_kubernetes()) field.refuse_keys({"image", "kubectl"}, "only for `role: machine`");
+  if (node.in_kubernetes()) field.refuse_keys({"kubectl"}, "only for `role: machine`");
+  if (node.in_kubernetes() && node.blank) field["image"].fail("`none` is only for `role: machine`");
+  if (node.role != Role::worker) field.refuse_keys({"kubernetes"}, "only workers can have a release of their own");
   if (!node.in_kubernetes()) field.refuse_keys({"labels", "taints"}, "a machine is not part of Kubernetes");
   if (node.blank)
-    field.refuse_keys({"cloudInit", "files", "mounts", "kubectl"},
+    field.refuse_keys({"cloudInit", "files", "mounts", "kubectl", "kernel", "hugepages"},
                       "a machine with `image: none` runs nothing of k8slab's");
 }
 
@@ -125,19 +100,23 @@ Node read_node_settings(const Field& field, Role role, const Cluster& cluster) {
   Node node;
   node.role = role;
   node.host = read_host_name(field["host"], cluster);
-  node.blank = field["image"].choice({"none"}, "") == "none";
+  node.blank = !field["image"].is_map() && lower(field["image"].text()) == "none";
   node.wants_kubectl = field["kubectl"].boolean(false);
   check_keys_suit_role(field, node);
   if (role == Role::machine && !node.blank && !cluster.traits().has_ssh) {
     field["role"].fail("Talos cannot be a machine outside Kubernetes; only one with `image: none` fits this cluster");
   }
+  read_hardware(field, cluster.traits(), node);
   read_sizes(field, node);
-  node.disks = read_disks(field["disks"], cluster.traits());
+  read_group_software(field, cluster, node);
+  node.kernel = read_kernel(field, node, cluster.traits());
+  read_disks(field["disks"], cluster.traits(), node);
   for (const auto& [key, value] : field["labels"].entries()) check_label(value, key, node.labels[key] = value.text());
   for (const auto& taint : field["taints"].items()) node.taints.push_back(read_taint(taint));
   node.files = read_shared_files(field["files"]);
   node.folders = read_shared_folders(field["mounts"], node.disks);
-  node.vm = read_vm(field["vm"], node, cluster.distro);
+  if (node.vm.numa_cells > 0 && node.memory % (node.vm.numa_cells * MiB) != 0)
+    field["vm"]["numa"].fail(format_size(node.memory) + " of memory cannot be shared evenly among that many cells");
   return node;
 }
 

@@ -30,7 +30,7 @@ std::string read_serial(const Field& field) {
 
 ExtraDisk read_disk(const Field& field, const DistroTraits& distro) {
   if (!field.is_map()) return {field.size(GiB)};
-  field.allow_keys({"name", "size", "mount", "bus", "serial", "filesystem"});
+  field.allow_keys({"name", "size", "mount", "bus", "serial", "filesystem", "sectorSize", "shared"});
   ExtraDisk disk{field.required("size").size(GiB), read_guest_path(field["mount"]), field["name"].label("")};
   if (disk.mount.find_first_of(" \t") != std::string::npos) field["mount"].fail("a mount point cannot hold spaces");
   if (!disk.mount.empty() && !disk.mount.starts_with(distro.writable_folder + "/"))
@@ -42,7 +42,15 @@ ExtraDisk read_disk(const Field& field, const DistroTraits& distro) {
     field.refuse_keys({"filesystem"}, distro.title + " formats a mounted disk as XFS; leave this key out");
   const auto file_system = field["filesystem"].choice({"ext2", "ext3", "ext4", "xfs", "btrfs"}, "");
   if (file_system != disk.file_system()) disk.chosen_file_system = file_system;
+  if (field["sectorSize"].choice({"512", "4096"}, "512") != "512") disk.sector_size = "4096";
   return disk;
+}
+
+void check_shared_disk(const Field& field, ExtraDisk& disk) {
+  field.required("name");
+  field.refuse_keys({"mount", "filesystem"}, "these file systems break when several nodes mount them");
+  if (disk.bus == "nvme") field["bus"].fail("a shared disk is on virtio or scsi");
+  if (disk.chosen_serial.empty()) disk.chosen_serial = read_serial(field["name"]);
 }
 
 /// Links are followed, as the node has nothing for them to lead to.
@@ -70,24 +78,24 @@ void read_folder(const Field& source, const CopiedFile& pattern, std::vector<Cop
 
 }  // namespace
 
-Disks read_disks(const Field& field, const DistroTraits& distro) {
-  Disks disks;
+void read_disks(const Field& field, const DistroTraits& distro, Node& node) {
+  Disks all;
   for (const auto& item : field.items()) {
     ExtraDisk disk = read_disk(item, distro);
+    const bool is_shared = item["shared"].boolean(false);
+    if (is_shared) check_shared_disk(item, disk);
     const auto expect_unique = [&](std::string ExtraDisk::* member, const char* key, const std::string& problem) {
-      if (!(disk.*member).empty() && std::ranges::count(disks, disk.*member, member) > 0)
+      if (!(disk.*member).empty() && std::ranges::count(all, disk.*member, member) > 0)
         item[key].fail(problem + disk.*member);
     };
     expect_unique(&ExtraDisk::mount, "mount", "another disk is mounted at ");
     expect_unique(&ExtraDisk::name, "name", "another disk is named ");
     expect_unique(&ExtraDisk::chosen_serial, "serial", "another disk has the serial ");
-    disk.slot = static_cast<int>(disks.size());
-    disks.push_back(disk);
-    if (disks.size() <= 16) continue;
-    field.fail("more than the limit of 16 extra disks");
-    break;
+    Disks& list = is_shared ? node.shared_disks : node.disks;
+    disk.slot = static_cast<int>(list.size());
+    list.push_back(all.emplace_back(disk));
+    if (all.size() > 16) return field.fail("more than the limit of 16 extra disks");
   }
-  return disks;
 }
 
 std::vector<CopiedFile> read_copied_files(const Field& list) {

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "cluster/catalogue.h"
 #include "cluster/group.h"
 #include "cluster/sections.h"
 
@@ -24,8 +26,9 @@ std::string default_name_template(Role role, const std::vector<Group>& earlier) 
 }
 
 Group read_group(const Field& field, Role role, const std::vector<Group>& earlier, const Cluster& cluster) {
-  field.allow_keys({"role", "name", "count", "host", "cpus", "memory", "disk", "disks", "interfaces", "labels",
-                    "taints", "vm", "cloudInit", "files", "mounts", "talos", "image", "kubectl"});
+  field.allow_keys({"role",   "name",       "count",  "host",    "cpus",   "memory",    "disk",
+                    "disks",  "interfaces", "labels", "taints",  "vm",     "cloudInit", "files",
+                    "mounts", "talos",      "image",  "kubectl", "kernel", "hugepages", "kubernetes"});
   field["talos"].allow_keys({"patches"});
   refuse_keys_of_other_distro(field, cluster.distro);
 
@@ -96,8 +99,14 @@ void check_counts(const Field& root, const Cluster& cluster) {
 void read_nodes(const Field& root, const HostFacts& facts, Cluster& cluster) {
   auto groups = read_groups(root["nodes"], cluster);
   assign_interfaces(root, facts, groups, cluster);
+  check_shared_devices(groups);
   const auto shared = read_customisations(root, cluster.distro);
   for (auto& group : groups) {
+    for (auto& node : group.nodes) {
+      if (node.kubelet) cluster.versions.emplace(kubelet_name(node.kubelet->minor_str()), node.kubelet->str());
+      if (cluster.distro == Distro::talos && node.kernel.has_settings())
+        node.customisations.push_back(talos_patch_for(std::exchange(node.kernel, {})));
+    }
     add_customisations(shared, group, cluster);
     add_customisations(read_customisations(group.field, cluster.distro), group, cluster);
     std::ranges::move(group.nodes, std::back_inserter(cluster.nodes));

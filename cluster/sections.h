@@ -10,6 +10,8 @@ namespace k8slab {
 void read_hosts(const Field& root, const ClusterFile& file, Cluster& cluster);
 /// Versions, the image and the mirrors. `locked` holds the lock file's versions.
 void read_software(const Field& root, const StringMap& locked, const Running& running, Cluster& cluster);
+/// A group's `image` and `kubernetes`.
+void read_group_software(const Field& group, const Cluster& cluster, Node& node);
 void read_kubernetes(const Field& root, const Running& running, Cluster& cluster);
 void read_networks(const Field& root, const HostFacts& facts, Cluster& cluster);
 void read_addons(const Field& root, Cluster& cluster);
@@ -27,6 +29,8 @@ std::string read_sha256(const Field& field);
 Source read_factory_image(const Field& talos, Version version);
 /// A URL or a path, or a map of either with `sha256`.
 Source read_source(const Field& field, const std::string& location_key);
+/// The same, where the map has `url` or `path`.
+Source read_url_or_path(const Field& field);
 std::vector<Json> read_kubeadm_patches(const Field& field, const Cluster& cluster);
 /// These refuse a patch that changes a setting which k8slab also uses elsewhere. `tree` is its content.
 void check_kubeadm_patch(const Field& patch, const Json& tree, const Cluster& cluster);

@@ -81,26 +81,46 @@ void read_talos_versions(const Field& root, const StringMap& locked, const Runni
                                             locked_release(locked, "kubernetes"), running.kubernetes);
 }
 
+bool is_outside_the_catalogue(const Field& image) {
+  return image.is_map() || image.text().find_first_of("/~") != std::string::npos ||
+         (image && std::filesystem::is_regular_file(image.path()));
+}
+
+/// Returns its name and its source.
+std::pair<std::string, Source> read_named_image(const Field& field) {
+  if (is_outside_the_catalogue(field)) {
+    const Source source = read_url_or_path(field);
+    return {source.location, source};
+  }
+  const auto& images = catalogue().at("images");
+  const std::string name = field.choice(keys_of(images), catalogue().at("defaultImage").text);
+  return {name, {images.at(name).at("url").text, images.at(name).at("checksums").text}};
+}
+
 void read_image(const Field& root, Cluster& cluster) {
   const Field field = root["image"];
-  const bool talos = cluster.distro == Distro::talos;
-  const auto& images = catalogue().at("images");
-  if (field.is_map() || field.text().find_first_of("/~") != std::string::npos ||
-      (field && std::filesystem::is_regular_file(field.path()))) {
-    if (field.is_map()) field.allow_keys({"url", "path", "sha256"});
-    if (field["url"] && field["path"]) field.fail("give url or path, not both");
-    cluster.image = read_source(field, field["path"] ? "path" : "url");
-    cluster.image_name = cluster.image.location;
+  if (cluster.distro != Distro::talos || is_outside_the_catalogue(field)) {
+    std::tie(cluster.image_name, cluster.image) = read_named_image(field);
     root["talos"].refuse_keys({"schematic", "extensions", "kernelArgs"}, "has no effect beside image; leave one out");
-  } else if (talos) {
-    if (field)
-      field.fail("the catalogue's images are for kubeadm; leave image out, or give a Talos image's URL or path");
-    cluster.image_name = "talos-v" + cluster.talos_version.str();
-    cluster.image = read_factory_image(root["talos"], cluster.talos_version);
-  } else {
-    cluster.image_name = field.choice(keys_of(images), catalogue().at("defaultImage").text);
-    cluster.image = {images.at(cluster.image_name).at("url").text, images.at(cluster.image_name).at("checksums").text};
+    return;
   }
+  if (field) field.fail("the catalogue's images are for kubeadm; leave image out, or give a Talos image's URL or path");
+  cluster.image_name = "talos-v" + cluster.talos_version.str();
+  cluster.image = read_factory_image(root["talos"], cluster.talos_version);
+}
+
+/// Only the kubelet may lag: kubeadm and kube-proxy are those of the cluster.
+std::optional<Version> read_kubelet(const Field& field, const Cluster& cluster) {
+  constexpr int most_minors_behind = 3;
+  const Version api = cluster.kubernetes.version;
+  if (!field || field.text() == api.minor_str()) return std::nullopt;
+  const auto locked = locked_release(cluster.versions, kubelet_name(replace_all(field.text(), "v", "")));
+  const Version version = read_release(field, catalogue().at("kubernetes"), api.minor_str(), locked);
+  if (version.minor > api.minor || version.minor < api.minor - most_minors_behind) {
+    field.fail(fmt::format("a control plane of {} takes kubelets from 1.{} to {}, not {}", api.minor_str(),
+                           api.minor - most_minors_behind, api.minor_str(), version.minor_str()));
+  }
+  return version == api ? std::nullopt : std::optional(version);
 }
 
 void read_mirror_map(const Field& map, StringMap& mirrors) {
@@ -113,6 +133,17 @@ void read_mirror_map(const Field& map, StringMap& mirrors) {
 }
 
 }  // namespace
+
+void read_group_software(const Field& group, const Cluster& cluster, Node& node) {
+  node.image_name = cluster.image_name;
+  node.image = cluster.image;
+  group["kubernetes"].allow_keys({"version"});
+  if (node.blank) return;
+  if (cluster.distro == Distro::talos)
+    return group.refuse_keys({"image", "kubernetes"}, "with Talos, all nodes have the cluster's");
+  if (group["image"]) std::tie(node.image_name, node.image) = read_named_image(group["image"]);
+  node.kubelet = read_kubelet(group["kubernetes"]["version"], cluster);
+}
 
 void read_software(const Field& root, const StringMap& locked, const Running& running, Cluster& cluster) {
   root["talos"].allow_keys({"version", "schematic", "extensions", "kernelArgs", "patches", "timeServers"});

@@ -32,4 +32,10 @@ Source read_source(const Field& field, const std::string& location_key) {
   return source;
 }
 
+Source read_url_or_path(const Field& field) {
+  if (field.is_map()) field.allow_keys({"url", "path", "sha256"});
+  if (field["url"] && field["path"]) field.fail("give url or path, not both");
+  return read_source(field, field["path"] ? "path" : "url");
+}
+
 }  // namespace k8slab

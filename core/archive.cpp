@@ -30,7 +30,12 @@ ArchiveReader::ArchiveReader(Path path, Content content)
   archive_read_support_filter_xz(archive_.get());
   archive_read_support_filter_zstd(archive_.get());
   archive_read_support_format_raw(archive_.get());
-  if (content == Content::tar_or_file) archive_read_support_format_tar(archive_.get());
+  if (content != Content::file) archive_read_support_format_tar(archive_.get());
+  if (content == Content::package) {
+    archive_read_support_filter_rpm(archive_.get());
+    archive_read_support_format_ar(archive_.get());
+    archive_read_support_format_cpio(archive_.get());
+  }
   if (archive_read_open_filename(archive_.get(), path_.c_str(), block_size) != ARCHIVE_OK) fail();
 }
 
@@ -52,6 +57,11 @@ std::optional<std::string> ArchiveReader::next() {
 
 void ArchiveReader::read(const ChunkSink& sink) {
   for (std::string piece; !(piece = read_some()).empty(); check_cancelled()) sink(piece);
+}
+
+void ArchiveReader::save_as(const Path& path) {
+  File file(path, O_WRONLY | O_CREAT | O_TRUNC);
+  read([&](std::string_view chunk) { file.write(chunk); });
 }
 
 std::string ArchiveReader::read_some() {
@@ -113,6 +123,13 @@ ArchiveWriter ArchiveWriter::tar_zstd(const Path& path, int descriptor) {
   return writer;
 }
 
+ArchiveWriter ArchiveWriter::cpio(const Path& path) {
+  ArchiveWriter writer(path);
+  archive_write_set_format_cpio_newc(writer.archive_.get());
+  writer.check(archive_write_open_filename(writer.archive_.get(), path.c_str()) == ARCHIVE_OK);
+  return writer;
+}
+
 ArchiveWriter ArchiveWriter::iso(const Path& path, const std::string& label) {
   ArchiveWriter writer(path);
   archive_write_set_format_iso9660(writer.archive_.get());
@@ -125,10 +142,10 @@ void ArchiveWriter::check(bool succeeded) const {
   if (!succeeded) throw Error(fmt::format("cannot write {}: {}", path_.string(), reason(archive_.get())));
 }
 
-void ArchiveWriter::begin_entry(const std::string& name, Bytes size) {
+void ArchiveWriter::begin_entry(const std::string& name, Bytes size, mode_t mode) {
   const Handle<archive_entry, archive_entry_free> entry(archive_entry_new());
   archive_entry_set_pathname(entry.get(), name.c_str());
-  archive_entry_set_mode(entry.get(), AE_IFREG | 0644);
+  archive_entry_set_mode(entry.get(), mode);
   if (dated_) archive_entry_set_mtime(entry.get(), std::time(nullptr), 0);
   archive_entry_set_size(entry.get(), static_cast<la_int64_t>(size));
   check(archive_write_header(archive_.get(), entry.get()) == ARCHIVE_OK);
@@ -141,6 +158,15 @@ void ArchiveWriter::write(std::string_view data) {
 void ArchiveWriter::add_text(const std::string& name, std::string_view content) {
   begin_entry(name, content.size());
   write(content);
+}
+
+void ArchiveWriter::add_program(const std::string& name, std::string_view content) {
+  begin_entry(name, content.size(), S_IFREG | 0755);
+  write(content);
+}
+
+void ArchiveWriter::add_folder(const std::string& name) {
+  begin_entry(name, 0, S_IFDIR | 0755);
 }
 
 void ArchiveWriter::add_file(const std::string& name, const Path& source) {

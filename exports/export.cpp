@@ -23,7 +23,7 @@ std::vector<ExportContents::Part> parts_of(const SnapshotStore& store, const Sna
   std::vector<ExportContents::Part> parts;
   const auto add = [&](const std::string& name, const std::string& volume) {
     parts.push_back(
-        {name, pool.length(volume), is_disk(volume) ? pool.backing_of(volume).filename() : "", name == volume});
+        {name, pool.length(volume), is_qcow2(volume) ? pool.backing_of(volume).filename() : "", name == volume});
   };
   // By how many volumes lie beneath each.
   std::set<std::pair<std::size_t, std::string>, std::greater<>> shared;

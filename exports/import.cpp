@@ -57,6 +57,11 @@ class Unpacker {
     choose_forms(snapshot, snapshot.domains(), hypervisor_, file_.summary().data);
     StringMap domain_by_memory;
     for (auto& [domain, machine] : snapshot.machines) {
+      // A kernel that a machine boots directly is in a layer, which has another name here.
+      for (const auto& [part, volume] : volumes_) {
+        if (!is_layer(part)) continue;
+        for (std::string* xml : {&machine.definition, &machine.running}) *xml = replace_all(*xml, part, volume);
+      }
       if (!reason_for_copies.empty()) machine.reason_for_copy = reason_for_copies;
       if (machine.reason_for_copy.empty()) domain_by_memory[memory_volume_of(domain)] = domain;
     }

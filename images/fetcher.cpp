@@ -183,8 +183,8 @@ std::string Fetcher::digest_of_image(const std::string& reference) {
   return locked != pinned_.end() ? locked->second : container_image(reference).root.sha256;
 }
 
-StringMap Fetcher::lasting_urls(const Cluster& cluster) {
-  const YamlNode* entry = catalogue().at("images").find(cluster.image_name);
+StringMap Fetcher::lasting_urls(const std::string& image_name, const Source& image) {
+  const YamlNode* entry = catalogue().at("images").find(image_name);
   if (entry == nullptr) return {};
   const auto text_of = [&](const char* key) { return replace_all(entry->at(key).text, "{arch}", arch_); };
   try {
@@ -194,15 +194,14 @@ StringMap Fetcher::lasting_urls(const Cluster& cluster) {
     if (!std::regex_search(info, build, std::regex(R"re((?:serial=|"cloud.debian.org/version": *")([0-9.-]{8,16}))re")))
       throw Error(printable_url(info_url) + " names no build");
     const std::string dated = replace_all(text_of("dated"), "{build}", build.str(1));
-    if (!matches(file(cluster.image),
-                 published_checksum(url_beside(dated, cluster.image.checksums), file_name_of(dated))))
+    if (!matches(file(image), published_checksum(url_beside(dated, image.checksums), file_name_of(dated))))
       throw Error(dated + " is another image");
     return {{text_of("url"), dated}};
   } catch (const Error& error) {
     reporter_.warn(
         fmt::format("the lock file has no lasting URL for {}, so once a newer build is published, it works only with "
                     "this cache or a bundle: {}",
-                    cluster.image_name, error.message));
+                    image_name, error.message));
     return {};
   }
 }

@@ -33,7 +33,7 @@ class Fetcher {
   std::string digest_of_image(const std::string& reference);
 
   /// Where one of the catalogue's images will stay as it is now, by the URL that it has now. Empty for any other image.
-  StringMap lasting_urls(const Cluster& cluster);
+  StringMap lasting_urls(const std::string& image_name, const Source& image);
 
   const std::string& arch() const { return arch_; }
   const Cache& cache() const { return cache_; }

@@ -1,11 +1,14 @@
 #include "nodes/chaos.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "core/tasks.h"
 #include "nodes/clocks.h"
 #include "nodes/faults.h"
 #include "nodes/power.h"
+#include "virt/volume_names.h"
 
 namespace k8slab {
 namespace {
@@ -30,6 +33,32 @@ void partition(const Instances& named, const Instances& rest) {
   }
 }
 
+Strings volumes_meant(const Instance& instance, const Fault& fault) {
+  const NodeRecord record = instance.record();
+  const std::string typed = replace_all(lower(fault.disk), "/dev/", "");
+  if (fault.kind == "io-errors" && (typed == "root" || typed == "vda")) return {root_volume(instance.domain)};
+  Strings volumes;
+  Strings names;
+  for (std::size_t place = 0; place < record.disks.size(); ++place) {
+    const ExtraDisk& disk = record.disks[place];
+    if (disk.bus == "nvme") continue;
+    const std::string device = device_name(record.disks, place);
+    names.push_back(disk.name.empty() ? device : disk.name);
+    if (typed.empty() || typed == disk.name || typed == device || typed == lower(disk.serial()))
+      volumes.push_back(extra_volume(instance.domain, disk.slot));
+  }
+  for (const auto& disk : record.shared_disks) {
+    names.push_back(disk.name);
+    if (typed.empty() || typed == disk.name) volumes.push_back(shared_disk_volume(instance.mark.cluster, disk.name));
+  }
+  if (!volumes.empty()) return volumes;
+  if (names.empty())
+    throw Error(instance.guest.name + " has no extra disk on virtio or SCSI",
+                "Give its group `disks`, and run `k8slab up`.");
+  throw UsageError(
+      fmt::format("--disk: {} has no extra disk {}; it has {}", instance.guest.name, fault.disk, join(names, ", ")));
+}
+
 Strings names_of(const Instances& instances) {
   Strings names;
   for (const auto& instance : instances) names.push_back(instance.guest.name);
@@ -45,9 +74,11 @@ bool is_partitioned(const Instance& instance) {
 Strings cause_fault(const Target& target, const Fault& fault, Reporter& reporter) {
   const ExistingCluster cluster(target, reporter);
   const auto [named, rest] = divide(cluster, fault.nodes);
+  std::map<std::string, Strings> disks;
   for (const auto& instance : named) {
     if (instance.power == Power::off)
       throw Error(instance.guest.name + " is stopped", "`k8slab fault heal` or `k8slab start` starts it.");
+    if (fault.kind == "eject" || fault.kind == "io-errors") disks[instance.domain] = volumes_meant(instance, fault);
   }
   if (fault.kind == "partition") partition(named, rest);
   for (const auto& instance : named) {
@@ -55,6 +86,9 @@ Strings cause_fault(const Target& target, const Fault& fault, Reporter& reporter
     if (fault.kind == "pause") pause_node(instance);
     if (fault.kind == "reboot") reboot_node(instance);
     if (fault.kind == "unplug") unplug_node(instance);
+    if (fault.kind == "eject")
+      eject_disks(instance, disks.at(instance.domain), cluster.deadlines({})(std::chrono::seconds(15)));
+    if (fault.kind == "io-errors") break_disks(instance, disks.at(instance.domain));
     if (fault.disk_rate) throttle_disks(instance, *fault.disk_rate);
     if (fault.network_rate) throttle_network(instance, *fault.network_rate);
   }

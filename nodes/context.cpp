@@ -20,7 +20,11 @@ struct Watched {
 
 void run_watched(Watched& node, Reporter& reporter, const std::string& action, const Task& work) {
   const std::string& name = node.instance.guest.name;
-  const std::string after_panic = advice_after_panic(node.instance);
+  const auto now = describe_domain(node.instance.connection(), node.instance.domain).value_or(DomainInfo()).mark;
+  const bool has_new_kernel = now && now->is_kernel_untried;
+  const std::string way_back =
+      "If its kernel is at fault, change `kernel` in the file and run `k8slab up`. Its data stays.";
+  const std::string after_panic = has_new_kernel ? way_back : advice_after_panic(node.instance);
   const auto guard = [&] {
     node.watch.check(after_panic);
     if (!node.watch.has_missed_its_seed()) return;
@@ -35,6 +39,7 @@ void run_watched(Watched& node, Reporter& reporter, const std::string& action, c
       error.hint = fmt::format(
           "`k8slab console {}` attaches to the node. `k8slab up` carries on from here, and --timeout gives it longer.",
           node.instance.domain);
+      if (has_new_kernel) error.hint += " " + way_back;
     }
     throw;
   }

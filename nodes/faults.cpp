@@ -5,6 +5,7 @@
 
 #include "nodes/clocks.h"
 #include "virt/filters.h"
+#include "virt/hot_plug.h"
 #include "virt/live_devices.h"
 
 namespace k8slab {
@@ -60,6 +61,16 @@ void throttle_network(const Instance& instance, Bytes rate) {
   limit_interfaces(instance.connection(), instance.domain, rate);
 }
 
+void eject_disks(const Instance& instance, const Strings& volumes, Duration patience) {
+  note_fault(instance, "eject");
+  for (const auto& volume : volumes) pull_disk(instance.connection(), instance.domain, volume, patience);
+}
+
+void break_disks(const Instance& instance, const Strings& volumes) {
+  note_fault(instance, "io-errors");
+  for (const auto& volume : volumes) break_disk(instance.connection(), instance.domain, volume);
+}
+
 void partition_node(const Instance& instance, const Instances& others) {
   std::vector<Mac> senders;
   for (const auto& other : others) std::ranges::copy(macs_of(other), std::back_inserter(senders));
@@ -84,7 +95,10 @@ void heal(const Instance& instance) {
   const Strings faults = std::exchange(mark.faults, {});
   if (!faults.empty() && instance.power != Power::off) {
     heal_interfaces(connection, domain);
-    if (std::ranges::count(faults, "slow disk") > 0) limit_disks(connection, domain, 0);
+    const auto has = [&](const char* fault) { return std::ranges::count(faults, fault) > 0; };
+    if (has("io-errors")) mend_disks(connection, domain);
+    if (has("eject")) plug_missing_devices(connection, domain, domain_definition(connection, domain, true));
+    if (has("slow disk")) limit_disks(connection, domain, 0);
   }
   for (std::size_t index = 0; mark.filters.erase(cut_filter_name(domain, index)) > 0; ++index)
     remove_filter(connection, cut_filter_name(domain, index));

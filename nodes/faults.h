@@ -16,6 +16,10 @@ void unplug_node(const Instance& instance);
 void throttle_disks(const Instance& instance, Bytes rate);
 void throttle_network(const Instance& instance, Bytes rate);
 
+/// These take the disks' volumes.
+void eject_disks(const Instance& instance, const Strings& volumes, Duration patience);
+void break_disks(const Instance& instance, const Strings& volumes);
+
 /// Lets no frame from the others reach the node.
 void partition_node(const Instance& instance, const Instances& others);
 

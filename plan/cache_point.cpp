@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "snapshots/passwords.h"
+#include "virt/domain_xml.h"
+#include "virt/machine_state.h"
 
 namespace k8slab {
 namespace {
@@ -29,9 +31,10 @@ std::string obstacle_to_caching(const Cluster& cluster) {
   if (!cluster.takes_payload()) return "before Talos 1.13, nodes cannot be cloned";
   if (!cluster.can_be_cloned()) return "it is on a bridge or an existing network, which others share";
   for (const auto& node : cluster.nodes) {
-    if (!node.folders.empty()) return node.name + " has `mounts`, whose state QEMU cannot save";
-    if (std::ranges::count(node.disks, "nvme", &ExtraDisk::bus) > 0)
-      return node.name + " has an NVMe disk, whose state QEMU cannot save";
+    const std::string xml = domain_xml(cluster, node, {}, "/", {});
+    for (const auto& part : {part_that_cannot_be_saved(xml), part_that_cannot_be_cloned(xml)}) {
+      if (!part.empty()) return node.name + " has " + part;
+    }
   }
   if (std::ranges::any_of(cluster.playbooks, &Playbook::before_bootstrap))
     return "a playbook runs before Kubernetes is set up";

@@ -12,10 +12,11 @@ struct Describer {
   void add(Change change) const { changes.push_back(std::move(change)); }
 
   /// These only wait, keep records, or do a part of what another step announces.
-  void operator()(const OneOf<step::GiveDisks, step::SetLifetime, step::AwaitReady, step::AnnounceRegistry,
-                              step::SaveKeys, step::ForgetWork, step::MakeDisks, step::NoteVoters, step::AwaitLeases,
-                              step::Prepare, step::Join, step::ConnectPods, step::SendRelease, step::NoteConfigured,
-                              step::Drain, step::ShutDown, step::Undrain, step::LeaveEtcd> auto& /*step*/) const {}
+  void operator()(
+      const OneOf<step::GiveDisks, step::SetLifetime, step::AwaitReady, step::AnnounceRegistry, step::SaveKeys,
+                  step::ForgetWork, step::MakeDisks, step::NoteVoters, step::AwaitLeases, step::Prepare, step::Join,
+                  step::ConnectPods, step::SendRelease, step::NoteConfigured, step::Drain, step::ShutDown,
+                  step::CutPower, step::Undrain, step::LeaveEtcd> auto& /*step*/) const {}
 
   void operator()(const step::RemoveClone& it) const {
     if (!it.other_source.empty()) add({"remove", it.name, "it is a clone of " + it.other_source, true});
@@ -91,7 +92,7 @@ struct Describer {
 
   void operator()(const step::Refit& it) const {
     if (it.differences.empty()) return add({"rebuild", it.node, "its domain is gone; its disks stay"});
-    add({it.was_running ? "restart" : "change", it.node, join(it.differences, ", ")});
+    add({it.when == step::Refit::When::restarting ? "restart" : "change", it.node, join(it.differences, ", ")});
   }
 
   void operator()(const step::OpenPorts& it) const {
@@ -105,6 +106,10 @@ struct Describer {
     if (it.is_change) add({"apply", "node settings", "mirrors, logins, authorities and the proxy"});
   }
 
+  void operator()(const step::TakeDevices& it) const {
+    if (it.is_overdue) add({"change", it.node, "it has yet to use its new devices"});
+  }
+
   void operator()(const step::Boot& it) const {
     for (const auto& node : it.stopped) add({"start", node});
   }
@@ -114,7 +119,12 @@ struct Describer {
   }
 
   void operator()(const step::Upgrade& it) const {
-    add({"upgrade", it.node, fmt::format("Kubernetes {} -> {}", it.from.str(), cluster->kubernetes.version.str())});
+    const Version release = cluster->kubernetes.version;
+    const auto& kubelet = cluster->node(it.node).kubelet;
+    Strings parts;
+    if (it.from != release) parts.push_back(fmt::format("Kubernetes {} -> {}", it.from.str(), release.str()));
+    if (kubelet || parts.empty()) parts.push_back("the kubelet of " + kubelet.value_or(release).str());
+    add({"upgrade", it.node, join(parts, ", ")});
   }
 
   void operator()(const step::UpgradeImage& it) const {

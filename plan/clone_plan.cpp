@@ -26,9 +26,9 @@ struct CloneSorter {
   }
   InAClone operator()(
       const OneOf<step::DefineNetwork, step::DefineNode, step::NameDisks, step::AdmitNodes, step::DeleteDisk,
-                  step::MakeDisks, step::Refit, step::NoteVoters, step::Tidy, step::SendRelease, step::Upgrade,
-                  step::UpgradeImage, step::Reconfigure, step::NoteConfigured, step::Drain, step::ShutDown,
-                  step::Undrain, step::LeaveEtcd, step::RemoveNode> auto& /*step*/) const {
+                  step::MakeDisks, step::Refit, step::CutPower, step::TakeDevices, step::NoteVoters, step::Tidy,
+                  step::SendRelease, step::Upgrade, step::UpgradeImage, step::Reconfigure, step::NoteConfigured,
+                  step::Drain, step::ShutDown, step::Undrain, step::LeaveEtcd, step::RemoveNode> auto& /*step*/) const {
     return InAClone::refused_if_a_change;
   }
 };

@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "bootstrap/notes.h"
 #include "core/error.h"
 #include "core/http.h"
 #include "core/yaml.h"
+#include "plan/plugging.h"
 #include "records/records.h"
 #include "records/settings.h"
 #include "virt/volume_names.h"
@@ -205,6 +207,10 @@ class Comparer {
       if (old == before.end()) continue;
       const std::string device = device_name(node.disks, place);
       refuse_shrinking(node, device, old->size, node.disks[place].size);
+      if (old->sector_size != node.disks[place].sector_size && entry.domain != nullptr) {
+        refusals_.insert(fmt::format("{}: /dev/{}: a disk keeps its sectorSize; add one with another name instead",
+                                     node.name, device));
+      }
       refuse_formatting(node, device, old->file_system(), node.disks[place].file_system());
       if (cluster_.traits().has_machine_config && !entry.is_fresh && !old->mount.empty() &&
           (device_name(before, old - before.begin()) != device ||
@@ -236,8 +242,14 @@ class Comparer {
     const NodeRecord record = node_record(mark);
     refuse_differences(mark, cluster_settings(cluster_, pool_for(entry, record)), "cluster",
                        "this is fixed when the cluster is made, as is the single endpoint of one made without a VIP");
-    refuse_differences(mark, identity_settings(node), node.name,
+    refuse_differences(mark, identity_settings(without_new_interfaces(cluster_, node, mark)), node.name,
                        "a node keeps its role and interfaces; add one with another name instead");
+    for (const auto& disk : node.shared_disks) {
+      const auto old = std::ranges::find(record.shared_disks, disk.name, &ExtraDisk::name);
+      if (old != record.shared_disks.end() && old->size != disk.size)
+        refusals_.insert(
+            fmt::format("disks: {}: a shared disk keeps its size; add one with another name instead", disk.name));
+    }
     if (entry.is_fresh) return;
     StringMap fixed = first_boot_settings(cluster_, node);
     bool can_upgrade_image = false;
@@ -251,15 +263,37 @@ class Comparer {
     } else {
       fixed.merge(machine_config_settings(cluster_, node));
     }
-    if (!can_upgrade_image) fixed.merge(image_settings(cluster_, node));
+    if (!can_upgrade_image) fixed.merge(image_settings(node));
     refuse_differences(
         mark, fixed, node.name,
         mark.clone
             ? "this applies at first boot only"
             : fmt::format("this applies at first boot only; `k8slab up --rebuild {}` makes the node anew", node.name));
-    entry.hardware = differences(mark, hardware_settings(cluster_, node, accel_for(entry, record)));
-    if (const auto running = record.releases.kubernetes; running && node.in_kubernetes())
+    compare_hardware(entry, record);
+    if (const auto running = record.releases.kubernetes; running && node.in_kubernetes()) {
       entry.upgrade_from = upgrade_between(*running, cluster_.kubernetes.version, "kubernetes.version", "Kubernetes");
+      if (record.kubelet != node.kubelet) entry.upgrade_from = running;
+    }
+  }
+
+  void compare_hardware(NodeComparison& entry, const NodeRecord& record) const {
+    const Node& node = *entry.node;
+    const Mark& mark = *entry.domain->mark;
+    const Accel accel = accel_for(entry, record);
+    entry.hardware = differences(mark, hardware_settings(cluster_, node, accel));
+    const std::size_t interfaces = record.guest.interfaces.size();
+    for (const auto& interface : node.interfaces | std::views::drop(interfaces))
+      entry.hardware.push_back("an interface on " + interface.network);
+    const auto is_lost = [&](const std::string& pin) { return !entry.host->volumes.contains(pin); };
+    const bool has_lost_its_kernel = record.boots_directly && !entry.host->is_pool_stopped &&
+                                     std::ranges::any_of(boot_pins_of(node.domain), is_lost);
+    if (has_lost_its_kernel) entry.hardware.emplace_back("its kernel's volumes are missing");
+    const bool changes = !entry.hardware.empty();
+    entry.is_plugged =
+        changes && is_formed() && !has_lost_its_kernel && can_be_plugged(cluster_, node, *entry.domain, accel);
+    entry.loses_power = changes && !entry.is_plugged && mark.is_kernel_untried && entry.domain->power != Power::off;
+    entry.takes_devices =
+        entry.is_plugged || mark.has_unused_devices || (!node.blank && interfaces < node.interfaces.size());
   }
 
   /// The running release, unless it is the one that is wanted.

@@ -20,12 +20,18 @@ struct NodeComparison {
   bool is_outside_etcd = false;
   Disks disks_before;
   Strings hardware;
+  /// It runs, and takes all of those without a restart.
+  bool is_plugged = false;
+  /// Its guest is to be told of new devices.
+  bool takes_devices = false;
+  /// Its last kernel never became Ready, so nothing waits for it before it gets the next.
+  bool loses_power = false;
   Strings machine_config;
   /// Of Kubernetes, and of Talos.
   std::optional<Version> upgrade_from;
   std::optional<Version> image_upgrade_from;
 
-  Power power() const { return domain != nullptr ? domain->power : Power::off; }
+  Power power() const { return domain != nullptr && !loses_power ? domain->power : Power::off; }
   bool needs_upgrade() const { return upgrade_from || image_upgrade_from; }
 };
 

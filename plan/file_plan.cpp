@@ -25,7 +25,7 @@ bool in_kubernetes(const Entry& entry) {
 }
 
 bool needs_restart(const Entry& entry) {
-  return !entry.hardware.empty() && entry.power() != Power::off;
+  return !entry.hardware.empty() && !entry.is_plugged && entry.power() != Power::off;
 }
 
 bool is_for_addon(const PlanStep& step) {
@@ -50,7 +50,7 @@ class Planner {
     admit_nodes();
     make_volumes();
     const auto changes = [&](const Entry& it) {
-      return it.needs_upgrade() || needs_restart(it) || !machine_config_changes(it).empty();
+      return it.needs_upgrade() || needs_restart(it) || it.is_plugged || !machine_config_changes(it).empty();
     };
     if (std::ranges::any_of(found_.nodes, changes)) change_existing_nodes();
     bring_up_all_nodes();
@@ -135,7 +135,9 @@ class Planner {
       for (const auto& dropped : dropped_disks(entry)) stray.erase(dropped.volume);
     }
     for (const auto& leaver : found_.leavers) {
-      for (const auto& volume : leaver.domain->mark->volumes) stray.erase(volume);
+      for (const auto& volume : leaver.domain->mark->volumes) {
+        if (!is_shared_disk(volume)) stray.erase(volume);
+      }
     }
     for (const auto& volume : stray | std::views::filter(is_disk))
       plan_.definitions.emplace_back(
@@ -202,12 +204,13 @@ class Planner {
     const NodeVolumes volumes(cluster_, *entry.node);
     if (const auto lost = host.lost_backing.find(volumes.root);
         lost != host.lost_backing.end() && uploaded.insert(host.settings.name + " " + lost->second).second)
-      plan_.volumes.emplace_back(step::UploadBase{host.settings.name, lost->second});
+      plan_.volumes.emplace_back(step::UploadBase{host.settings.name, lost->second, entry.node->name});
     // A refit makes the seed and the extra disks.
     Strings needed{volumes.console};
     if (entry.domain != nullptr && entry.hardware.empty()) {
       needed.push_back(volumes.seed);
       std::ranges::copy(volumes.extra, std::back_inserter(needed));
+      std::ranges::copy(volumes.shared, std::back_inserter(needed));
     }
     for (const auto& volume : needed) {
       if (!volume.empty() && !host.is_pool_stopped && !host.volumes.contains(volume))
@@ -222,6 +225,7 @@ class Planner {
       if (entry.is_fresh) continue;
       replace_lost_volumes(entry, uploaded);
       if (entry.hardware.empty() || entry.power() != Power::off) continue;
+      if (entry.loses_power) plan_.volumes.emplace_back(step::CutPower{entry.node->name});
       std::ranges::move(dropped_disks(entry), std::back_inserter(plan_.volumes));
       plan_.volumes.emplace_back(step::Refit{entry.node->name, entry.hardware});
     }
@@ -290,7 +294,7 @@ class Planner {
     if (may_drain(entry)) add(step::Drain{node.name});
     add(step::ShutDown{node.name});
     std::ranges::move(dropped_disks(entry), std::back_inserter(plan_.rollout));
-    add(step::Refit{node.name, entry.hardware, true});
+    add(step::Refit{node.name, entry.hardware, step::Refit::When::restarting});
     add(step::Boot{{node.name}});
     if (!node.blank) add(step::Prepare{{node.name}});
     if (node.in_kubernetes()) await_return(node.name);
@@ -364,6 +368,8 @@ class Planner {
     for (const auto& entry : found_.nodes | std::views::filter(needs_restart)) {
       if (machine_config_changes(entry).empty()) restart(entry);
     }
+    for (const auto& entry : found_.nodes | std::views::filter(&Entry::is_plugged))
+      add(step::Refit{entry.node->name, entry.hardware, step::Refit::When::running});
   }
 
   Strings changed_labels_and_taints() const {
@@ -407,6 +413,8 @@ class Planner {
   void bring_up_all_nodes() {
     const Filter every = [](const Entry&) { return true; };
     boot(every);
+    for (const auto& entry : found_.nodes | std::views::filter(&Entry::takes_devices))
+      add(step::TakeDevices{entry.node->name, entry.hardware.empty()});
     configure_nodes(!goal_.fills_cache);
     // A playbook may have rebooted the nodes.
     if (run_playbooks(true)) add(step::Prepare{names(in_kubernetes)});

@@ -65,8 +65,25 @@ TEST(Plan, MakesEachChangeThatCanBeMadeInPlace) {
        {"remove lab-worker-1!", "remove lab-cp-2!", "remove lab-cp-1!"}},
       {{}, {{"worker", "cpus: 4"}}, {"restart lab-worker-0"}},
       {{}, {{"worker", "memory: 3GiB"}, {"cp", "vm: {graphics: vnc}"}}, {"restart lab-cp-0", "restart lab-worker-0"}},
-      {{}, {{"worker", "disk: 30GiB"}}, {"restart lab-worker-0"}},
-      {{}, {{"worker", "disks: [1GiB]"}}, {"restart lab-worker-0"}},
+      {{}, {{"worker", "disk: 30GiB"}}, {"change lab-worker-0"}},
+      {{}, {{"worker", "disks: [1GiB]"}}, {"change lab-worker-0"}},
+      {{}, {{"worker", "disks: [1GiB, 1GiB, 1GiB, 1GiB]"}}, {"restart lab-worker-0"}},
+      {{}, {{"worker", "disks: [1GiB], cpus: 3"}}, {"restart lab-worker-0"}},
+      {{{"top", talos}}, {{"top", talos}, {"worker", "disks: [1GiB]"}}, {"restart lab-worker-0"}},
+      {{},
+       {{"network", "}, {cidr: 10.17.4.0/24, name: b"}},
+       {"add network lab-b", "change lab-cp-0", "change lab-worker-0"}},
+      {{}, {}, {"change lab-worker-0"}, [](World& it) { it.domain("lab-worker-0")->mark->has_unused_devices = true; }},
+      {{}, {{"worker", "kernel: {from: 'https://a.test/linux.deb'}"}}, {"restart lab-worker-0"}},
+      {{{"worker", "kernel: {args: [a]}"}}, {}, {"restart lab-worker-0"}},
+      {{{"worker", "kernel: {args: [a]}"}},
+       {{"worker", "kernel: {args: [a]}"}},
+       {"restart lab-worker-0"},
+       losing({"lab-worker-0.kernel.qcow2"})},
+      {{}, {{"worker", "hugepages: {2Mi: 8}, vm: {numa: 2, iommu: true}"}}, {"restart lab-worker-0"}},
+      {{{"top", talos}}, {{"top", talos}, {"worker", "kernel: {modules: [a]}"}}, {"change lab-worker-0"}},
+      {{}, {{"worker", "kubernetes: {version: 1.31.1}"}}, {"upgrade lab-worker-0"}},
+      {{}, {{"worker", "disks: [{name: a, size: 1GiB, shared: true}]"}}, {"restart lab-worker-0"}},
       {{{"worker", "disks: [1GiB, 2GiB]"}},
        {{"worker", "disks: [1GiB]"}},
        {"remove lab-worker-0: /dev/vdc!", "restart lab-worker-0"}},
@@ -181,6 +198,16 @@ TEST(Plan, MakesEachChangeThatCanBeMadeInPlace) {
   }
 }
 
+TEST(Plan, NothingWaitsForANodeWhoseNewKernelNeverCameUp) {
+  World world;
+  world.up(file_with({}));
+  const auto contents = world.inside.contents;
+  EXPECT_THROW(world.up(file_with({{"cp", "kernel: {args: [broken]}"}})), Error);
+  world.up(file_with({}));
+  EXPECT_EQ(world.inside.contents, contents);
+  EXPECT_THAT(summary_of(world.plan(file_with({}))), IsEmpty());
+}
+
 // The rows of the second.
 TEST(Plan, RefusesEachOtherChangeWithItsReason) {
   const TemporaryFolder folder;
@@ -195,6 +222,13 @@ TEST(Plan, RefusesEachOtherChangeWithItsReason) {
        {{"worker", fmt::format("files: [{{source: {}/motd, path: /etc/motd}}]", folder.path().string())}},
        {"files changed", first_boot}},
       {{}, {{"top", "ssh: {authorizedKeys: ['" + key + "']}"}}, {"ssh.authorizedKeys changed", first_boot}},
+      {{}, {{"worker", "image: debian-12, vm: {tpm: true}"}}, {"-> debian-12", "vm.tpm none -> true", first_boot}},
+      {{{"worker", "disks: [1GiB]"}},
+       {{"worker", "disks: [{size: 1GiB, sectorSize: 4096}]"}},
+       {"keeps its sectorSize"}},
+      {{{"worker", "disks: [{name: a, size: 1GiB, shared: true}]"}},
+       {{"worker", "disks: [{name: a, size: 2GiB, shared: true}]"}},
+       {"a shared disk keeps its size"}},
       {{}, {{"worker", "vm: {firmware: uefi}"}}, {"vm.firmware bios -> uefi", first_boot}},
       {{{"groups", "- {role: machine}"}}, {{"groups", "- {role: machine, kubectl: true}"}}, {"kubectl none -> true"}},
       {{{"top", talos}},

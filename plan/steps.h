@@ -167,6 +167,8 @@ struct UploadPayload {
 struct UploadBase {
   std::string host;
   std::string volume;
+  /// One of them.
+  std::string node;
 };
 
 /// Makes a seed, a console log or an extra disk again.
@@ -180,12 +182,20 @@ struct MakeDisks {
   Strings nodes;
 };
 
-/// Gives a node that is off its new hardware, or a domain again.
+/// Gives a node its new hardware, or a domain again.
 struct Refit {
+  /// It is off, as it was or for this step; or it runs, and its new devices are plugged in.
+  enum class When { stopped, restarting, running };
+
   std::string node;
   /// Empty where its domain is gone.
   Strings differences;
-  bool was_running = false;
+  When when = When::stopped;
+};
+
+/// Stops a node whose kernel may never have come up.
+struct CutPower {
+  std::string node;
 };
 
 /// Notes in their marks whether etcd may count on these control planes.
@@ -217,6 +227,13 @@ struct Configure {
   /// Some of them had other settings.
   bool is_change = false;
   bool gives_logins = true;
+};
+
+/// Has a node use the disks and interfaces that it has been given.
+struct TakeDevices {
+  std::string node;
+  /// A run that was cut short has given them.
+  bool is_overdue = false;
 };
 
 /// Founds the cluster if need be, and joins those that are not in it.
@@ -275,7 +292,7 @@ struct ShutDown {
   std::string node;
 };
 
-/// Lets pods onto a node that has restarted.
+/// Lets pods onto a node that has restarted, and notes that its kernel works.
 struct Undrain {
   std::string node;
 };
@@ -319,12 +336,12 @@ using CommonStep = std::variant<step::RemoveClone, step::StartNetworks, step::Di
 using HostStep =
     std::variant<step::SaveKeys, step::ForgetWork, step::DefineNetwork, step::DefineNode, step::SetAutostart,
                  step::NameDisks, step::AdmitNodes, step::DeleteDisk, step::UploadPayload, step::UploadBase,
-                 step::ReplaceVolume, step::MakeDisks, step::Refit, step::NoteVoters, step::Tidy>;
+                 step::ReplaceVolume, step::MakeDisks, step::Refit, step::CutPower, step::NoteVoters, step::Tidy>;
 using GuestStep =
-    std::variant<step::AwaitLeases, step::Prepare, step::Configure, step::Join, step::Register, step::ConnectPods,
-                 step::SendRelease, step::Upgrade, step::UpgradeImage, step::Reconfigure, step::NoteConfigured,
-                 step::Drain, step::ShutDown, step::Undrain, step::LeaveEtcd, step::RemoveNode, step::ApplyManifest,
-                 step::RemoveManifest, step::RunPlaybook, step::FillCache, step::Finish>;
+    std::variant<step::AwaitLeases, step::Prepare, step::Configure, step::TakeDevices, step::Join, step::Register,
+                 step::ConnectPods, step::SendRelease, step::Upgrade, step::UpgradeImage, step::Reconfigure,
+                 step::NoteConfigured, step::Drain, step::ShutDown, step::Undrain, step::LeaveEtcd, step::RemoveNode,
+                 step::ApplyManifest, step::RemoveManifest, step::RunPlaybook, step::FillCache, step::Finish>;
 
 struct PlanStep {
   PlanStep(auto it, std::string node = {}) : kind(std::move(it)), if_asked_by(std::move(node)) {}

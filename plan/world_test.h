@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <ranges>
 
 #include "bootstrap/membership.h"
 #include "bootstrap/notes.h"
@@ -119,6 +120,7 @@ class World {
       const std::string xml = domain_xml(cluster, it, host().platform, "/pool", *domain(it.domain)->mark);
       Strings copied = volumes.extra;
       copied.insert(copied.end(), {volumes.root, volumes.seed});
+      copied.insert(copied.end(), volumes.boot_pins.begin(), volumes.boot_pins.end());
       index.machines[it.domain] = {.definition = xml, .disks = copied, .running = xml};
     }
     saved = {index, inside};
@@ -163,6 +165,10 @@ class World {
       inside.contents[volume] = ++last_content_;
   }
 
+  void make_all(const std::vector<Strings>& lists) {
+    for (const auto& volume : lists | std::views::join) make(volume);
+  }
+
   void destroy(const std::string& volume) {
     effect();
     const std::string node = split(volume, '.').front();
@@ -178,7 +184,7 @@ class World {
 
   Mark& define(const Node& node) {
     effect();
-    if (domain(node.domain) == nullptr) host().domains.push_back({node.domain});
+    if (domain(node.domain) == nullptr) host().domains.push_back({.name = node.domain, .free_slots = 4});
     return *(domain(node.domain)->mark = node_mark(cluster(), node, host().platform.accel(), "default", "id"));
   }
 
@@ -195,7 +201,7 @@ class World {
   }
 
   void apply(const OneOf<step::SaveKeys, step::SetLifetime, step::AdmitNodes, step::AwaitLeases, step::Register,
-                         step::ConnectPods, step::SendRelease, step::Drain, step::Undrain, step::AnnounceRegistry> auto&
+                         step::ConnectPods, step::SendRelease, step::Drain, step::AnnounceRegistry> auto&
              /*step_that_leaves_no_trace_here*/) {}
 
   void apply(const step::RemoveClone& /*step*/) {
@@ -282,8 +288,21 @@ class World {
   void apply(const step::UploadPayload& step) { make(step.volume); }
   void apply(const step::UploadBase& /*step*/) { host().lost_backing.clear(); }
   void apply(const step::ReplaceVolume& step) { make(step.volume); }
-  void apply(const step::ShutDown& step) { node(step.node).power = Power::off; }
-  void apply(const step::Prepare& step) { expect_running(step.nodes); }
+  void apply(const OneOf<step::ShutDown, step::CutPower> auto& step) { node(step.node).power = Power::off; }
+  void apply(const step::Undrain& step) { node(step.node).mark->is_kernel_untried = false; }
+
+  void apply(const step::Prepare& step) {
+    expect_running(step.nodes);
+    for (const auto& name : step.nodes) {
+      if (setting_in(*node(name).mark, "kernel.args") == "broken") throw Error("its kernel panicked");
+    }
+  }
+
+  void apply(const step::TakeDevices& step) {
+    expect_running({step.node});
+    node(step.node).mark->has_unused_devices = false;
+  }
+
   void apply(const step::AwaitReady& step) {
     expect_running(step.nodes);
     for (const auto& it : host().domains) EXPECT_TRUE(!step.nodes.empty() || it.power == Power::running) << it.name;
@@ -292,7 +311,10 @@ class World {
   void apply(const step::RunPlaybook& step) { section(notes::played)[step.work.key] = step.work.signature; }
   void apply(const step::Configure& step) { expect_running(step.nodes); }
 
-  void apply(const step::Finish& /*step*/) { section(notes::cluster).update(finished_notes(cluster())); }
+  void apply(const step::Finish& /*step*/) {
+    for (auto& it : host().domains) it.mark->is_kernel_untried = false;
+    section(notes::cluster).update(finished_notes(cluster()));
+  }
 
   void apply(const step::FillCache& /*step*/) {
     save(cluster());
@@ -320,7 +342,9 @@ class World {
     if (auto* present = domain(step.node)) present->power = Power::off;
     destroy(root_volume(step.node));
     host().lost_backing.erase(root_volume(step.node));
-    define(cluster().node(step.node)).is_outside_etcd = step.is_outside_etcd;
+    Mark& mark = define(cluster().node(step.node));
+    mark.is_outside_etcd = step.is_outside_etcd;
+    note_what_is_due(cluster().node(step.node), {}, mark);
   }
 
   void apply(const step::NameDisks& step) {
@@ -339,7 +363,7 @@ class World {
     for (const auto& name : step.nodes) {
       const NodeVolumes volumes(cluster(), cluster().node(name));
       EXPECT_FALSE(inside.contents.contains(volumes.root)) << name;
-      for (const auto& volume : volumes.extra) make(volume);
+      make_all({volumes.extra, volumes.shared, volumes.boot_pins});
       for (const auto& volume : {volumes.console, volumes.seed, volumes.root}) make(volume);
     }
   }
@@ -347,11 +371,14 @@ class World {
   void apply(const step::Refit& step) {
     const Node& node = cluster().node(step.node);
     const auto before = domain(node.domain) != nullptr ? domain(node.domain)->mark : std::nullopt;
-    EXPECT_TRUE(!before || domain(node.domain)->power == Power::off) << step.node;
-    for (const auto& volume : NodeVolumes(cluster(), node).extra) make(volume);
-    make(NodeVolumes(cluster(), node).seed);
+    const bool is_live = step.when == step::Refit::When::running;
+    EXPECT_TRUE(!before || domain(node.domain)->power == (is_live ? Power::running : Power::off)) << step.node;
+    const NodeVolumes volumes(cluster(), node);
+    make_all({volumes.extra, volumes.shared, volumes.boot_pins, {volumes.seed}});
     Mark& mark = define(node);
     if (before) keep_what_the_guest_has(cluster(), node, *before, mark);
+    note_what_is_due(node, before.value_or(mark), mark);
+    mark.has_unused_devices |= is_live;
   }
 
   void apply(const step::NoteVoters& step) {
@@ -387,13 +414,13 @@ class World {
 
   void apply(const step::Upgrade& step) {
     changed_guests[step.node].insert("release");
-    node(step.node).mark->note(release_settings(cluster()));
+    node(step.node).mark->note(release_settings(cluster(), cluster().node(step.node)));
   }
 
   void apply(const step::UpgradeImage& step) {
     changed_guests[step.node].insert("image");
     expect_running({step.node});
-    node(step.node).mark->note(image_settings(cluster(), cluster().node(step.node)));
+    node(step.node).mark->note(image_settings(cluster().node(step.node)));
   }
 
   void apply(const step::Reconfigure& step) {

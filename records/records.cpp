@@ -27,7 +27,16 @@ Disks disks_in(const Mark& mark) {
     const Strings words = split(shapes[index], ' ');
     disks.push_back({parse_size(words.front()).value_or(0), words.size() > 1 ? words.back() : "", listed("names"),
                      static_cast<int>(parse_unsigned(listed("slots")).value_or(index)), listed("bus"), listed("serial"),
-                     listed("filesystem")});
+                     listed("filesystem"), listed("sectorSize")});
+  }
+  return disks;
+}
+
+Disks shared_disks_in(const Mark& mark) {
+  Disks disks;
+  for (const auto& text : split(setting_in(mark, "disks.shared"), ';')) {
+    const Strings words = split(trim(text), ' ');
+    if (words.size() > 1) disks.push_back({.size = parse_size(words[1]).value_or(0), .name = words[0]});
   }
   return disks;
 }
@@ -67,9 +76,13 @@ NodeRecord node_record(const Mark& mark) {
       .memory = parse_size(setting("memory")).value_or(0),
       .disk = parse_size(setting("disk")).value_or(0),
       .disks = disks_in(mark),
+      .shared_disks = shared_disks_in(mark),
+      .kubelet = Version::parse(setting("kubelet")),
       .accel = setting("libvirt.accel") == to_string(Accel::kvm) ? Accel::kvm : Accel::tcg,
       .pool = setting("libvirt.pool"),
       .has_mounts = !setting("mounts.folders").empty(),
+      .boots_directly = !setting("kernel.from").empty() || !setting("kernel.args").empty(),
+      .has_secure_state = !setting("vm.tpm").empty() || !setting("vm.secureBoot").empty(),
       .ssh_user = setting("ssh.user"),
       .has_cni = setting("kubernetes.cni") != "none",
       .vip = Ip::parse(setting("kubernetes.vip")),

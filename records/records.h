@@ -15,10 +15,17 @@ struct NodeRecord {
   Bytes memory = 0;
   Bytes disk = 0;
   Disks disks;
+  /// With their names and sizes alone.
+  Disks shared_disks;
+  /// Set where that is not the cluster's release.
+  std::optional<Version> kubelet;
   Accel accel = Accel::tcg;
   std::string pool;
   /// It mounts folders of the hypervisor.
   bool has_mounts = false;
+  bool boots_directly = false;
+  /// libvirt keeps state for it that is in no volume: a TPM's, or Secure Boot's keys.
+  bool has_secure_state = false;
 
   std::string ssh_user;
   bool has_cni = true;

@@ -56,10 +56,51 @@ StringMap disk_settings(const Disks& disks) {
           {"disks.slots", is_in_order ? "" : join(slots, ",")},
           {"disks.bus", list_of(disks, &ExtraDisk::bus)},
           {"disks.serial", list_of(disks, &ExtraDisk::chosen_serial)},
+          {"disks.sectorSize", list_of(disks, &ExtraDisk::sector_size)},
           {"disks.filesystem", list_of(disks, &ExtraDisk::chosen_file_system)}};
 }
 
+std::string shared_disks_of(const Node& node) {
+  Strings disks;
+  for (const auto& disk : node.shared_disks)
+    disks.push_back(
+        trim(fmt::format("{} {}MiB {} {} {}", disk.name, disk.size / MiB, disk.serial(), disk.bus, disk.sector_size)));
+  return join(disks, "; ");
+}
+
+StringMap special_hardware_settings(const Node& node) {
+  const VmSettings& vm = node.vm;
+  Strings cards;
+  for (const auto& it : node.interfaces) {
+    const std::string cell = it.numa_cell ? fmt::format(" in cell {}", *it.numa_cell) : "";
+    if (!it.model.empty() || it.numa_cell)
+      cards.push_back(fmt::format("{}: {}{}", it.network, it.model.empty() ? "virtio" : it.model, cell));
+  }
+  const auto& topology = vm.topology;
+  return {
+      {"cpus.topology", topology ? fmt::format("{}x{}x{}", topology->sockets, topology->cores, topology->threads) : ""},
+      {"vm.numa", vm.numa_cells == 0 ? "" : std::to_string(vm.numa_cells)},
+      {"vm.iommu", vm.has_iommu ? "true" : ""},
+      {"vm.hostDevices", join(texts_of(vm.host_devices), " ")},
+      {"vm.xml", vm.xml_patch.empty() ? "" : fingerprint(vm.xml_patch)},
+      {"interfaces.cards", join(cards, ", ")},
+      {"disks.shared", shared_disks_of(node)}};
+}
+
+StringMap kernel_settings(const Kernel& kernel) {
+  Strings pages;
+  for (const auto& [size, count] : kernel.huge_pages)
+    pages.push_back(fmt::format("{} of {}", count, format_size(size)));
+  return {{"kernel.modules", join(kernel.modules, " ")},
+          {"kernel.sysctls", fingerprint(kernel.sysctls)},
+          {"hugepages", join(pages, ", ")}};
+}
+
 }  // namespace
+
+StringMap boot_settings(const Node& node) {
+  return {{"kernel.from", node.kernel.origin}, {"kernel.args", join(node.kernel.args, " ")}};
+}
 
 StringMap cluster_settings(const Cluster& cluster, const std::string& pool) {
   const auto& kubernetes = cluster.kubernetes;
@@ -90,6 +131,8 @@ StringMap first_boot_settings(const Cluster& cluster, const Node& node) {
   Json files = Json::array();
   for (const auto& file : node.files) files.push_back({file->path, file->digest, file->mode, file->owner});
   StringMap settings{{"vm.firmware", node.vm.uefi ? "uefi" : "bios"},
+                     {"vm.secureBoot", node.vm.has_secure_boot ? "true" : ""},
+                     {"vm.tpm", node.vm.has_tpm ? "true" : ""},
                      {"kubectl", node.wants_kubectl ? "true" : ""},
                      {"files", fingerprint(files)},
                      {"ssh.authorizedKeys", fingerprint(cluster.authorized_keys)}};
@@ -107,8 +150,8 @@ StringMap first_boot_settings(const Cluster& cluster, const Node& node) {
   return settings;
 }
 
-StringMap image_settings(const Cluster& cluster, const Node& node) {
-  return {{"image", node.blank ? "none" : printable_url(cluster.image_name)}};
+StringMap image_settings(const Node& node) {
+  return {{"image", node.blank ? "none" : printable_url(node.image_name)}};
 }
 
 StringMap machine_config_settings(const Cluster& cluster, const Node& node) {
@@ -150,12 +193,15 @@ StringMap hardware_settings(const Cluster& cluster, const Node& node, Accel acce
       {"the server of mounts", folders.empty() ? "" : folder_server().string()},
       {"vm.boot", join(vm.boot, " ")},
       {"filters", join({filters.begin(), filters.end()}, " ")}};
-  settings.merge(disk_settings(node.disks));
+  for (const auto& group :
+       {disk_settings(node.disks), special_hardware_settings(node), boot_settings(node), kernel_settings(node.kernel)})
+    settings.insert(group.begin(), group.end());
   return settings;
 }
 
-StringMap release_settings(const Cluster& cluster) {
-  return {{"kubernetes.version", cluster.kubernetes.version.str()},
+StringMap release_settings(const Cluster& cluster, const Node& node) {
+  return {{"kubelet", node.kubelet ? node.kubelet->str() : ""},
+          {"kubernetes.version", cluster.kubernetes.version.str()},
           {"etcd", cluster.traits().runs_control_plane_itself ? "" : cluster.versions.at("etcd")}};
 }
 
@@ -178,11 +224,18 @@ Strings differences(const Mark& mark, const StringMap& wanted) {
 
 void keep_what_the_guest_has(const Cluster& cluster, const Node& node, const Mark& present, Mark& mark) {
   for (const auto& group :
-       {release_settings(cluster), machine_config_settings(cluster, node), image_settings(cluster, node)}) {
+       {release_settings(cluster, node), machine_config_settings(cluster, node), image_settings(node)}) {
     for (const auto& [name, value] : group) mark.note({{name, setting_in(present, name)}});
   }
   mark.agent = present.agent;
   mark.is_outside_etcd = present.is_outside_etcd;
+}
+
+void note_what_is_due(const Node& node, const std::optional<Mark>& present, Mark& mark) {
+  const Mark before = present.value_or(Mark());
+  mark.is_kernel_untried = before.is_kernel_untried || !differences(before, boot_settings(node)).empty();
+  const bool has_more_interfaces = node_record(before).guest.interfaces.size() < node.interfaces.size();
+  mark.has_unused_devices = present && !node.blank && (before.has_unused_devices || has_more_interfaces);
 }
 
 StringMap network_settings(const Network& network) {
@@ -222,8 +275,8 @@ Mark node_mark(const Cluster& cluster, const Node& node, Accel accel, const std:
             .agent = cluster.has_agent(node) ? Agent::scripts : Agent::none};
   for (const auto& group :
        {cluster_settings(cluster, pool), identity_settings(node), first_boot_settings(cluster, node),
-        image_settings(cluster, node), machine_config_settings(cluster, node), hardware_settings(cluster, node, accel),
-        disk_name_settings(node.disks), release_settings(cluster)}) {
+        image_settings(node), machine_config_settings(cluster, node), hardware_settings(cluster, node, accel),
+        disk_name_settings(node.disks), release_settings(cluster, node)}) {
     mark.note(group);
   }
   return mark;

@@ -13,7 +13,7 @@ StringMap cluster_settings(const Cluster& cluster, const std::string& pool);
 StringMap identity_settings(const Node& node);
 StringMap first_boot_settings(const Cluster& cluster, const Node& node);
 /// Fixed at the first boot too, unless the distro can upgrade it.
-StringMap image_settings(const Cluster& cluster, const Node& node);
+StringMap image_settings(const Node& node);
 
 /// Taken through the distro's API. Empty where it has no machine configuration.
 StringMap machine_config_settings(const Cluster& cluster, const Node& node);
@@ -21,11 +21,14 @@ StringMap machine_config_settings(const Cluster& cluster, const Node& node);
 /// Changed by a restart.
 StringMap hardware_settings(const Cluster& cluster, const Node& node, Accel accel);
 
+/// Those of them that decide whether the node boots at all.
+StringMap boot_settings(const Node& node);
+
 /// Changed at once.
 StringMap disk_name_settings(const Disks& disks);
 
 /// Changed only by an upgrade.
-StringMap release_settings(const Cluster& cluster);
+StringMap release_settings(const Cluster& cluster, const Node& node);
 
 /// Fixed when the network is made.
 StringMap network_settings(const Network& network);
@@ -38,6 +41,9 @@ Strings differences(const Mark& mark, const StringMap& wanted);
 
 /// Puts back what only a step on the running guest may record anew.
 void keep_what_the_guest_has(const Cluster& cluster, const Node& node, const Mark& present, Mark& mark);
+
+/// Notes what a new definition leaves to be done or proved on the guest. `present` is nothing for a new node.
+void note_what_is_due(const Node& node, const std::optional<Mark>& present, Mark& mark);
 
 Mark node_mark(const Cluster& cluster, const Node& node, Accel accel, const std::string& pool, const std::string& id);
 

@@ -14,10 +14,6 @@
 namespace k8slab {
 namespace {
 
-void make_pin(const Pool& pool, const std::string& pin, const std::string& layer) {
-  pool.create_disk(pin, MiB, Pool::Backing{layer, "raw"});
-}
-
 void count_page(Snapshot::Pages& pages, Bytes address) {
   if (pages.extents.empty() || address - pages.extents.back().second > longest_gap)
     pages.extents.emplace_back(address, 0);

@@ -49,18 +49,17 @@ void flush_disks(const ExistingCluster& cluster, Reporter& reporter) {
 Strings volumes_to_copy(const Instance& instance) {
   Strings volumes = instance.disks();
   if (!instance.guest.blank) volumes.push_back(seed_volume(instance.domain));
+  if (instance.record().boots_directly) std::ranges::move(boot_pins_of(instance.domain), std::back_inserter(volumes));
   return volumes;
 }
 
 void check_can_be_saved(const Instance& instance) {
   const std::string& name = instance.guest.name;
-  if (instance.record().has_mounts) {
-    throw Error(name + " has `mounts`, whose state QEMU cannot save",
-                "Take them out of the file and run `k8slab up`. `k8slab cp` copies a folder instead.");
-  }
-  if (has_nvme_disk(domain_definition(instance.connection(), instance.domain, false))) {
-    throw Error(name + " has an NVMe disk, whose state QEMU cannot save",
-                "Give the disk another `bus` in the file, and run `k8slab up`.");
+  const std::string part = part_that_cannot_be_saved(domain_definition(instance.connection(), instance.domain, false));
+  if (!part.empty()) {
+    throw Error(name + " has " + part,
+                std::string("For snapshots, take that out of the file and run `k8slab up`.") +
+                    (instance.record().has_mounts ? " `k8slab cp` copies a folder instead." : ""));
   }
   if (const Strings faults = faults_of(instance.mark, instance.power); !faults.empty())
     throw Error(name + " has a fault in force: " + join(faults, ", "), "`k8slab fault heal` undoes it.");
@@ -78,6 +77,7 @@ Bytes room_to_save(const Instance& instance, const VolumeTree& tree) {
   Bytes room = largest_saved_memory(domain_definition(instance.connection(), instance.domain, false));
   for (const auto& volume : volumes_to_copy(instance)) {
     room += tree.size_of(volume);
+    if (!is_disk(volume)) continue;
     // They go into the disk, and from there into its new layer.
     for (const auto& layer : tree.layers_to_merge(volume, snapshot_prefix(instance.mark.id)))
       room += 2 * tree.size_of(layer);

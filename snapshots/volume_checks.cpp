@@ -48,7 +48,7 @@ std::set<std::string> volumes_needed(const SnapshotStore& store, const Snapshot&
     for (const auto& disk : snapshot.fixed_volumes(domain)) {
       const std::string copy = store.volume(snapshot.name, disk);
       volumes.insert(copy);
-      if (is_disk(disk)) std::ranges::move(backing_chain(pool, copy), std::inserter(volumes, volumes.end()));
+      if (is_qcow2(disk)) std::ranges::move(backing_chain(pool, copy), std::inserter(volumes, volumes.end()));
     }
   }
   return volumes;

@@ -11,6 +11,10 @@ HypervisorLock lock_layers(const Connection& connection, const Pool& pool) {
   return {{&connection}, "the layers in " + pool.name()};
 }
 
+void make_pin(const Pool& pool, const std::string& pin, const std::string& layer) {
+  pool.create_disk(pin, MiB, Pool::Backing{layer, "raw"});
+}
+
 bool remove_resuming_volumes(const Pool& pool, const Mark& mark) {
   bool had_any = false;
   for (const auto& volume : {memory_volume_of(mark.domain), pin_volume_of(mark.domain)}) {

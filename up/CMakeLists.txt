@@ -1,1 +1,1 @@
-k8slab_module(up USES addons caching logs plan)
+k8slab_module(up USES addons caching kernels logs plan)

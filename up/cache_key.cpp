@@ -5,8 +5,10 @@
 #include "caching/slot.h"
 #include "core/digest.h"
 #include "core/folders.h"
+#include "core/log.h"
 #include "core/tasks.h"
 #include "images/download.h"
+#include "kernels/boot_files.h"
 #include "plan/cache_point.h"
 #include "plan/noted_settings.h"
 #include "up/render.h"
@@ -23,10 +25,25 @@ std::vector<Addon> cached_addons(const Cluster& cluster) {
 
 Json content_of_downloads(const Cluster& cluster, Secrets secrets, Fetcher& fetcher) {
   PayloadParts parts = make_bootstrapper(cluster, secrets, {})->payload_parts();
-  parts.files.push_back(cluster.image);
+  for (const auto& [name, image] : cluster.images()) parts.files.push_back(image);
+  for (const auto& node : cluster.nodes) {
+    // The origin of a file on this machine has its digest.
+    std::ranges::copy_if(node.kernel.packages, std::back_inserter(parts.files), &Source::is_url);
+    for (const auto& image : container_images_of(node.kernel)) parts.images.insert(image);
+  }
   const std::vector<Addon> addons = cached_addons(cluster);
   std::vector<std::function<Json()>> readers;
   for (const auto& file : parts.files) readers.emplace_back([&, it = &file] { return fetcher.digest_of(*it); });
+  for (const auto& file : parts.optional_files) {
+    readers.emplace_back([&, it = &file] {
+      try {
+        return fetcher.digest_of(*it);
+      } catch (const Error& error) {
+        log_debug(error.message);
+        return std::string();
+      }
+    });
+  }
   for (const auto& image : parts.images)
     readers.emplace_back([&, it = &image] { return fetcher.digest_of_image(*it); });
   for (const auto& addon : addons) {
@@ -46,11 +63,11 @@ Json content_of_downloads(const Cluster& cluster, Secrets secrets, Fetcher& fetc
 
 Json cache_recipe(const Cluster& cluster, Secrets secrets, const Offer& offer) {
   const Cluster saved = cluster.without_logins();
-  Json recipe{{"image", {cluster.image.location, cluster.image.sha256}},
-              {"versions", cluster.versions},
+  Json recipe{{"versions", cluster.versions},
               {"notes", finished_notes(saved)},
               {"machine types", offer.machine_types},
               {"cpu", offer.platform.kvm ? offer.cpu_signature : ""}};
+  for (const auto& [name, image] : cluster.images()) recipe["images"][name] = {image.location, image.sha256};
   for (const auto& addon : cached_addons(cluster)) recipe["add-ons"][addon.key()] = addon_signature(addon, cluster);
   for (const auto& [name, text] : render(saved, secrets, offer.platform, "id")) recipe["rendered"][name] = sha256(text);
   return recipe;

@@ -101,6 +101,25 @@ const Strings& edits() {
       node("vm: {graphics: {type: <vnc|spice>}}"),
       node("vm: {graphics: {type: vnc, listen: <127.0.0.1|127.0.0.2>}}"),
       node("vm: {boot: <[hd]|[network, hd]>}"),
+      node("cpus: {sockets: <2|3>}"),
+      node("cpus: {cores: <2|3>}"),
+      node("cpus: {threads: <2|3>}"),
+      node("image: <debian-12|debian-13>"),
+      node("kernel: <{}|{args: [a]}>"),
+      node("kernel: {from: <a.yaml|b.yaml>}"),
+      node("kernel: {args: <a|b>}"),
+      node("kernel: {modules: <a|b>}"),
+      node("kernel: {sysctls: <{a.b: 1}|{a.b: 2}>}"),
+      node("hugepages: <{2Mi: 1}|{2Mi: 2}>"),
+      node("vm: {numa: <1|2>}"),
+      node("vm: {iommu: <true|false>}"),
+      node("vm: {tpm: <true|false>}"),
+      node("vm: {secureBoot: <true|false>}"),
+      node("vm: {xml: <a.xml|b.xml>}"),
+      node("vm: {numa: 2}, interfaces: [{numa: <0|1>}]"),
+      node("interfaces: [{model: <virtio|e1000e>}]"),
+      node("disks: [{size: 1GiB, sectorSize: <512|4096>}]"),
+      "nodes: [{role: control-plane}, {role: worker, kubernetes: {version: <1.33.1|1.33.2>}}]",
       node("cloudInit: <{packages: [a]}|{}>"),
       node("files: <[{source: a.yaml, path: /a}]|[]>"),
       node("files: [{source: <a.yaml|b.yaml>, path: /a}]"),
@@ -163,6 +182,8 @@ class CacheKeyEdits : public testing::Test {
     for (const std::string name : {"a", "b"})
       write_file(folder_.path() / (name + ".yaml"),
                  "{apiVersion: v1, kind: ConfigMap, metadata: {name: " + name + "}}");
+    for (const std::string name : {"a", "b"})
+      write_file(folder_.path() / (name + ".xml"), "<domain><title>" + name + "</title></domain>");
     for (const std::string name : {"one", "two"})
       write_file(folder_.path() / name / "kustomization.yaml", "namePrefix: " + name);
     write_file(folder_.path() / "ca.crt", make_authority({"a"}, KeyType::ecdsa).certificate);
@@ -213,7 +234,8 @@ TEST(CacheKey, EveryKeyOfTheFileHasAnEditHere) {
                           "apiVersions", "kubernetes", "talos", "networks", "dhcp", "vm", "ssh"})
     keys.erase(key);
   // A cluster that sets one of these is not cached.
-  for (const char* key : {"existing", "gateway", "mounts", "readOnly", "when"}) keys.erase(key);
+  for (const char* key : {"existing", "gateway", "mounts", "readOnly", "when", "shared", "hostDevices"})
+    keys.erase(key);
   std::erase_if(keys, [](const std::string& key) { return contains(join(edits(), "\n"), key + ": <"); });
   EXPECT_THAT(keys, testing::IsEmpty());
 }
@@ -232,6 +254,8 @@ TEST(CacheKey, SomeClustersAreNotCached) {
   const StringMap cases{{"networks: [{existing: default}]", "others share"},
                         {"nodes: [{role: control-plane, mounts: [{source: /tmp, path: /a}]}]", "`mounts`"},
                         {"nodes: [{role: control-plane, disks: [{size: 1GiB, bus: nvme}]}]", "NVMe"},
+                        {"nodes: [{role: control-plane, disks: [{name: a, size: 1GiB, shared: true}]}]", "shared disk"},
+                        {"nodes: [{role: control-plane, vm: {hostDevices: '01:00.0'}}]", "of the host"},
                         {"playbooks: [{builtin: nfs-server, when: before-bootstrap}]", "playbook"},
                         {"proxy: http://me:secret@a.test", "password"},
                         {"distro: talos\ntalos: {version: 1.12.6}", "1.13"}};

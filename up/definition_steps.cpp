@@ -65,13 +65,14 @@ void Provisioner::operator()(const step::DefineNetwork& step) const {
   start_network(hypervisor.connection, network.libvirt_name);
 }
 
-void Provisioner::define_node(const Node& node,
-                              const std::function<void(Mark&, const std::optional<Mark>&)>& adjust) const {
+void Provisioner::define_node(const Node& node, const std::function<void(Mark&, const std::optional<Mark>&)>& adjust,
+                              const std::optional<DirectBoot>& boot) const {
   const Hypervisor& hypervisor = hypervisor_of(node);
   const Pool& pool = *hypervisor.pool;
   Mark mark = node_mark(cluster, node, hypervisor.platform.accel(), pool.name(), means.id);
   mark.lifetime = means.lifetime;
-  const auto present = describe_domain(hypervisor.connection, node.domain).value_or(DomainInfo()).mark;
+  const DomainInfo domain = describe_domain(hypervisor.connection, node.domain).value_or(DomainInfo());
+  const auto& present = domain.mark;
   if (present) {
     // What it no longer uses must still be found.
     std::ranges::copy_if(present->volumes, std::inserter(mark.volumes, mark.volumes.end()),
@@ -80,14 +81,26 @@ void Provisioner::define_node(const Node& node,
   }
   adjust(mark, present);
   define_domain(hypervisor.connection, node.domain,
-                domain_xml(cluster, node, hypervisor.platform, pool.folder(), mark));
+                domain_xml(cluster, node, hypervisor.platform, pool.folder(), mark, boot ? boot : domain.boot));
+  // What a running domain is asked for is its own copy.
+  if (domain.power != Power::off) set_domain_mark(hypervisor.connection, node.domain, mark);
 }
 
 void Provisioner::operator()(const step::DefineNode& step) const {
   const Node& node = cluster.node(step.node);
-  discard_memory(hypervisor_of(node).connection, node.domain);
+  const Connection& connection = hypervisor_of(node).connection;
+  discard_memory(connection, node.domain);
   hypervisor_of(node).pool->remove(root_volume(node.domain));
-  define_node(node, [&](Mark& mark, const auto& /*present*/) { mark.is_outside_etcd = step.is_outside_etcd; });
+  const auto earlier = describe_domain(connection, node.domain);
+  // Only undefining takes away a TPM's state and the firmware's variables.
+  const bool starts_afresh =
+      earlier && (node.vm.has_secure_boot || node_record(earlier->mark.value()).has_secure_state);
+  if (starts_afresh) undefine_domain(connection, node.domain);
+  define_node(node, [&](Mark& mark, const auto& /*present*/) {
+    mark.is_outside_etcd = step.is_outside_etcd;
+    note_what_is_due(node, {}, mark);
+  });
+  if (starts_afresh) set_domain_autostart(connection, node.domain, earlier->autostart);
 }
 
 void Provisioner::operator()(const step::SetAutostart& step) const {

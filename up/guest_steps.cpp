@@ -24,8 +24,12 @@ const char* Rollout::phase_for(const std::string& guest) const {
   return std::ranges::count(cluster.nodes, guest, &Node::name) > 0 ? "restart" : "remove";
 }
 
+void Rollout::edit_mark(const Node& node, const std::function<void(Mark&)>& edit) const {
+  edit_domain_mark(instance(node.name).connection(), node.domain, edit);
+}
+
 void Rollout::record(const Node& node, const StringMap& settings) const {
-  edit_domain_mark(instance(node.name).connection(), node.domain, [&](Mark& mark) { mark.note(settings); });
+  edit_mark(node, [&](Mark& mark) { mark.note(settings); });
 }
 
 void Rollout::wait_for_lease(const Node& node) const {
@@ -61,6 +65,12 @@ void Rollout::operator()(const step::Configure& step) const {
   phases.run("prepare", [&] { bootstrapper.configure(context, nodes(step.nodes), step.gives_logins); });
 }
 
+void Rollout::operator()(const step::TakeDevices& step) const {
+  const Node& node = cluster.node(step.node);
+  phases.run("prepare", [&] { bootstrapper.take_devices(context, node); });
+  edit_mark(node, [](Mark& mark) { mark.has_unused_devices = false; });
+}
+
 void Rollout::operator()(const step::Join& step) const {
   bootstrapper.join(context, nodes(step.nodes));
   context.journal.set(notes::cluster, "formed", true);
@@ -89,14 +99,14 @@ void Rollout::operator()(const step::Upgrade& step) const {
   const Node& node = cluster.node(step.node);
   phases.run("upgrade", [&] {
     bootstrapper.upgrade(context, node, step.turn);
-    record(node, release_settings(cluster));
+    record(node, release_settings(cluster, node));
   });
 }
 
 void Rollout::operator()(const step::UpgradeImage& step) const {
   const Node& node = cluster.node(step.node);
   phases.run("upgrade", [&] { bootstrapper.upgrade_image(context, node); });
-  record(node, image_settings(cluster, node));
+  record(node, image_settings(node));
 }
 
 void Rollout::operator()(const step::Reconfigure& step) const {
@@ -135,6 +145,7 @@ void Rollout::operator()(const step::ShutDown& step) const {
 }
 
 void Rollout::operator()(const step::Undrain& step) const {
+  edit_mark(cluster.node(step.node), [](Mark& mark) { mark.is_kernel_untried = false; });
   undrain(context.api, step.node);
 }
 
@@ -166,6 +177,10 @@ void Rollout::operator()(const step::FillCache& /*step*/) const {
 void Rollout::operator()(const step::Finish& /*step*/) const {
   if (!site.record().has_cni)
     reporter.note("the nodes become Ready once you install a CNI, since the file says `cni: none`");
+  for (const auto& it : site.instances) {
+    if (it.mark.is_kernel_untried)
+      edit_domain_mark(it.connection(), it.domain, [](Mark& mark) { mark.is_kernel_untried = false; });
+  }
   const Json finished = finished_notes(cluster);
   for (const auto& [key, value] : finished.items()) context.journal.set(notes::cluster, key, value);
 }

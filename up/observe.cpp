@@ -26,6 +26,13 @@ void look_for_damage(const Pool& pool, ObservedHost& host) {
     for (const auto& volume : domain.mark->volumes) {
       if (is_off && volume.ends_with(".iso") && !is_sound(volume)) host.volumes.erase(volume);
     }
+    if (domain.boot && node_record(*domain.mark).boots_directly) {
+      // A run that was cut short may have left its pins on another kernel than the one that it is defined with.
+      const Strings pins = boot_pins_of(domain.name);
+      for (const auto& [pin, file] : {std::pair(pins[0], domain.boot->kernel), {pins[1], domain.boot->initramfs}}) {
+        if (pool.backing_of(pin) != file || !pool.has_whole(file.filename())) host.volumes.erase(pin);
+      }
+    }
     for (const auto& volume : backing_chain(pool, root)) {
       if ((is_shared_volume(volume) || is_layer(volume)) && (!pool.has_whole(volume) || (is_off && !is_sound(volume))))
         host.lost_backing.try_emplace(root, volume);

@@ -266,8 +266,10 @@ Strings check_hosts(const ExistingCluster& site, const Plan& plan) {
   throw Error(error);
 }
 
-void check_disks(const Hypervisors& hypervisors, const Plan& plan, const DiskImage& image, Bytes payload_size) {
+void check_disks(const Hypervisors& hypervisors, const Plan& plan, const std::map<std::string, DiskImage>& images,
+                 Bytes payload_size) {
   for (const auto& upload : plan.all<step::UploadBase>()) {
+    const DiskImage& image = images.at(plan.cluster->node(upload.node).image_name);
     if (upload.volume == base_volume(image.sha256, image.format)) continue;
     throw Error(
         fmt::format("the volume {} is missing or damaged, and the file's image is no longer the one that it held",
@@ -276,8 +278,10 @@ void check_disks(const Hypervisors& hypervisors, const Plan& plan, const DiskIma
   }
   for (const auto& hypervisor : hypervisors) {
     Bytes needed = 0;
+    std::set<const DiskImage*> used;
     for (const auto& node : plan.fresh_nodes()) {
       if (node.host != hypervisor.host.name || node.blank) continue;
+      const DiskImage& image = **used.insert(&images.at(node.image_name)).first;
       if (node.disk < image.virtual_size) {
         throw Error(fmt::format("{} has a disk of {}, but the image needs {}", node.name, format_size(node.disk),
                                 format_size(image.virtual_size)),
@@ -287,8 +291,9 @@ void check_disks(const Hypervisors& hypervisors, const Plan& plan, const DiskIma
     }
     // A pool that is yet to be made cannot be asked; `up` checks again once it is there.
     if (needed == 0 || !hypervisor.pool->is_active()) continue;
-    needed += payload_size +
-              (hypervisor.pool->has_whole(base_volume(image.sha256, image.format)) ? 0 : allocated_size(image.path));
+    needed += payload_size;
+    for (const DiskImage* image : used)
+      needed += hypervisor.pool->has_whole(base_volume(image->sha256, image->format)) ? 0 : allocated_size(image->path);
     if (needed > hypervisor.pool->available()) {
       throw Error(fmt::format("the cluster needs about {} in the pool {} ({}), which has {} free", format_size(needed),
                               hypervisor.pool->name(), hypervisor.pool->folder().string(),

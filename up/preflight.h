@@ -22,6 +22,7 @@ inline constexpr Bytes written_by_a_node = 2 * GiB;
 Strings check_hosts(const ExistingCluster& site, const Plan& plan);
 
 /// The checks that need the image. `payload_size` is 0 where there is none.
-void check_disks(const Hypervisors& hypervisors, const Plan& plan, const DiskImage& image, Bytes payload_size);
+void check_disks(const Hypervisors& hypervisors, const Plan& plan, const std::map<std::string, DiskImage>& images,
+                 Bytes payload_size);
 
 }  // namespace k8slab

@@ -4,6 +4,7 @@
 #include "bootstrap/bootstrapper.h"
 #include "cluster/catalogue.h"
 #include "core/tasks.h"
+#include "kernels/boot_files.h"
 
 namespace k8slab {
 
@@ -14,7 +15,13 @@ Pulled pull_everything(const Cluster& cluster, Fetcher& fetcher) {
   if (is_installed_by_manifest(cluster.kubernetes.cni, cluster.distro)) addons.push_back(cluster.kubernetes.cni);
   Pulled pulled;
   run_parallel(
-      {[&] { pulled.image = fetcher.disk_image(cluster.image); },
+      {[&] { pulled.image = fetcher.disk_image(cluster.first_control_plane().image); },
+       [&] { for_each_parallel(cluster.images(), [&](const auto& it) { fetcher.file(it.second); }); },
+       [&] {
+         for (const auto& node : cluster.nodes) {
+           if (node.kernel.is_own()) fetch_kernel(node.kernel, fetcher);
+         }
+       },
        [&] { pulled.payload = bootstrapper->payload(fetcher); },
        [&] { for_each_parallel(addons, [&](const Addon& addon) { prepare_addon(addon, cluster, fetcher); }); }});
   // The machine that loads a bundle is of its architecture, and runs these itself.
@@ -31,7 +38,7 @@ Lock lock_of(const Cluster& cluster, Fetcher& fetcher) {
   Lock lock{.versions = cluster.versions};
   for (const auto& download : pull_everything(cluster, fetcher).bundle.downloads)
     lock.digests[download.name] = download.sha256;
-  lock.urls = fetcher.lasting_urls(cluster);
+  for (const auto& [name, image] : cluster.images()) lock.urls.merge(fetcher.lasting_urls(name, image));
   return lock;
 }
 

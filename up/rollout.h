@@ -18,6 +18,7 @@ struct Rollout : Workplace {
   void operator()(const step::AwaitLeases& step) const;
   void operator()(const step::Prepare& step) const;
   void operator()(const step::Configure& step) const;
+  void operator()(const step::TakeDevices& step) const;
   void operator()(const step::Join& step) const;
   void operator()(const step::Register& step) const;
   void operator()(const step::ConnectPods& step) const;
@@ -44,6 +45,7 @@ struct Rollout : Workplace {
   /// Of a step that both a restart and a removal have.
   const char* phase_for(const std::string& guest) const;
   void record(const Node& node, const StringMap& settings) const;
+  void edit_mark(const Node& node, const std::function<void(Mark&)>& edit) const;
   void wait_for_lease(const Node& node) const;
   void preload(const Strings& images) const;
   /// A pod would wait for an image until the deadline.

@@ -129,10 +129,8 @@ void Session::fetch() {
 
   Supplies& supplies = means_.supplies;
   supplies.fetch(plan_, bootstrapper(), fetcher);
-  if (supplies.image) {
-    check_disks(site_.hypervisors, plan_, *supplies.image,
-                supplies.payload ? std::filesystem::file_size(*supplies.payload) : 0);
-  }
+  check_disks(site_.hypervisors, plan_, supplies.images,
+              supplies.payload ? std::filesystem::file_size(*supplies.payload) : 0);
 }
 
 std::map<std::string, Strings> Session::render_addons() {

@@ -1,5 +1,7 @@
 #include "up/supplies.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -7,11 +9,33 @@
 #include "images/registry_access.h"
 
 namespace k8slab {
+namespace {
+
+/// The kernel holds the initramfs twice while it unpacks it.
+void expect_room_to_boot(const Node& node, const BootFiles& files) {
+  const Bytes size = std::filesystem::file_size(files.initramfs);
+  if (3 * size <= std::min(node.memory, 2 * GiB)) return;
+  throw Error(fmt::format("{} takes {} with its modules, which is too much for {} to boot", node.kernel.origin,
+                          format_size(size), node.name),
+              "The limit is a third of the node's memory, up to 2 GiB. Build the kernel with INSTALL_MOD_STRIP=1.");
+}
+
+}  // namespace
 
 void Supplies::fetch(const Plan& plan, const Bootstrapper& bootstrapper, Fetcher& fetcher) {
   std::vector<Task> tasks;
-  if (!image && !(plan.all<step::MakeDisks>().empty() && plan.all<step::UploadBase>().empty()))
-    tasks.emplace_back([&] { image = fetcher.disk_image(plan.cluster->image); });
+  Nodes with_new_base = plan.fresh_nodes();
+  for (const auto& it : plan.all<step::UploadBase>()) with_new_base.push_back(plan.cluster->node(it.node));
+  for (const auto& node : with_new_base) {
+    if (node.blank || images.contains(node.image_name)) continue;
+    tasks.emplace_back([&, image = &images[node.image_name]] { *image = fetcher.disk_image(node.image); });
+  }
+  Nodes with_new_kernel = plan.fresh_nodes();
+  for (const auto& it : plan.all<step::Refit>()) with_new_kernel.push_back(plan.cluster->node(it.node));
+  for (const auto& node : with_new_kernel) {
+    if (!node.kernel.is_own() || kernels.contains(node.kernel.origin)) continue;
+    tasks.emplace_back([&, files = &kernels[node.kernel.origin]] { *files = fetch_kernel(node.kernel, fetcher); });
+  }
   if (!payload && !plan.all<step::UploadPayload>().empty())
     tasks.emplace_back([&] { payload = bootstrapper.payload(fetcher); });
   const bool gives_logins = !plan.all<step::Configure>().empty() || !plan.fresh_nodes().empty();
@@ -28,6 +52,9 @@ void Supplies::fetch(const Plan& plan, const Bootstrapper& bootstrapper, Fetcher
   }
   if (needs_helm && !helm) tasks.emplace_back([&] { helm = fetch_helm(*plan.cluster, fetcher); });
   run_parallel(tasks);
+  for (const auto& node : with_new_kernel) {
+    if (node.kernel.is_own()) expect_room_to_boot(node, kernels.at(node.kernel.origin));
+  }
 }
 
 }  // namespace k8slab

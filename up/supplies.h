@@ -2,13 +2,17 @@
 
 #include "addons/addon.h"
 #include "bootstrap/bootstrapper.h"
+#include "kernels/boot_files.h"
 #include "plan/plan.h"
 
 namespace k8slab {
 
 /// What the host has fetched for the nodes.
 struct Supplies {
-  std::optional<DiskImage> image;
+  /// By the image's name.
+  std::map<std::string, DiskImage> images;
+  /// By the kernel's origin.
+  std::map<std::string, BootFiles> kernels;
   std::optional<Path> payload;
   std::optional<Helm> helm;
   /// By the manifest's key.

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "core/tasks.h"
-#include "records/settings.h"
 #include "state/shared_volumes.h"
 #include "up/provisioner.h"
 #include "virt/volume_names.h"
@@ -28,8 +27,8 @@ void Provisioner::upload(const Pool& pool, const std::string& volume, const Path
   });
 }
 
-Pool::Backing Provisioner::obtain_base(const Pool& pool) const {
-  const DiskImage& image = *means.supplies.image;
+Pool::Backing Provisioner::obtain_base(const Pool& pool, const Node& node) const {
+  const DiskImage& image = means.supplies.images.at(node.image_name);
   Pool::Backing base{base_volume(image.sha256, image.format), image.format, image.virtual_size};
   if (!is_copy_of(pool, base.volume, image.path)) upload(pool, base.volume, image.path);
   return base;
@@ -56,6 +55,10 @@ void Provisioner::make_extra_disks(const Node& node) const {
       pool.grow(volume, disk.size);
     }
   }
+  for (const auto& disk : node.shared_disks) {
+    if (const std::string volume = shared_disk_volume(cluster.name, disk.name); !pool.has(volume))
+      pool.create_disk(volume, disk.size);
+  }
 }
 
 void Provisioner::operator()(const step::DeleteDisk& step) const {
@@ -74,7 +77,7 @@ void Provisioner::operator()(const step::UploadPayload& step) const {
 void Provisioner::operator()(const step::UploadBase& step) const {
   const Hypervisor& hypervisor = hypervisor_named(site.hypervisors, step.host);
   const HypervisorLock lock = lock_shared_volumes(hypervisor, *hypervisor.pool, reporter);
-  upload(*hypervisor.pool, step.volume, means.supplies.image->path);
+  upload(*hypervisor.pool, step.volume, means.supplies.images.at(cluster.node(step.node).image_name).path);
 }
 
 void Provisioner::operator()(const step::ReplaceVolume& step) const {
@@ -87,27 +90,32 @@ void Provisioner::operator()(const step::ReplaceVolume& step) const {
 
 void Provisioner::make_disks(const Hypervisor& hypervisor, const Nodes& nodes) const {
   const Pool& pool = *hypervisor.pool;
-  const auto make_all = [&](const std::optional<Pool::Backing>& base, const std::optional<Pool::Backing>& baked) {
-    // One at a time: a pool takes no more, and a control plane's disk must exist before any worker's does.
-    for (const auto& node : nodes) {
-      check_cancelled();
-      pool.remove(console_volume(node.domain));
-      pool.create_empty(console_volume(node.domain));
-      write_seed(node);
-      make_extra_disks(node);
-      pool.create_disk(root_volume(node.domain), node.disk,
-                       node.blank                      ? std::nullopt
-                       : baked && node.in_kubernetes() ? baked
-                                                       : base);
-    }
-  };
-  if (std::ranges::all_of(nodes, &Node::blank)) return make_all({}, {});
-
+  std::map<std::string, Nodes> by_image;
+  for (const auto& node : nodes) {
+    if (!node.blank) by_image[node.image_name].push_back(node);
+  }
   const HypervisorLock lock = lock_shared_volumes(hypervisor, pool, reporter);
-  const Pool::Backing base = obtain_base(pool);
   const Bakery bakery{cluster, *means.bootstrapper, deadline, reporter};
-  make_all(base,
-           means.supplies.payload ? bakery.obtain(hypervisor, nodes, base, *means.supplies.payload) : std::nullopt);
+  std::map<std::string, std::optional<Pool::Backing>> backings;
+  for (const auto& [image, alike] : by_image) {
+    const Pool::Backing base = obtain_base(pool, alike.front());
+    const auto baked =
+        means.supplies.payload ? bakery.obtain(hypervisor, alike, base, *means.supplies.payload) : std::nullopt;
+    for (const auto& node : alike) {
+      backings[node.name] = baked && node.in_kubernetes() ? baked : base;
+      if (!node.kernel.boots_directly()) continue;
+      define_node(node, [](Mark& mark, const auto& present) { mark = present.value(); }, give_kernel(node, base));
+    }
+  }
+  // One at a time: a pool takes no more, and a control plane's disk must exist before any worker's does.
+  for (const auto& node : nodes) {
+    check_cancelled();
+    pool.remove(console_volume(node.domain));
+    pool.create_empty(console_volume(node.domain));
+    write_seed(node);
+    make_extra_disks(node);
+    pool.create_disk(root_volume(node.domain), node.disk, backings[node.name]);
+  }
 }
 
 void Provisioner::operator()(const step::MakeDisks& step) const {
@@ -118,20 +126,6 @@ void Provisioner::operator()(const step::MakeDisks& step) const {
   make_disks(hypervisor_named(site.hypervisors, first.key()), first.mapped());
   for_each_parallel(
       by_host, [&](const auto& entry) { make_disks(hypervisor_named(site.hypervisors, entry.first), entry.second); });
-}
-
-void Provisioner::operator()(const step::Refit& step) const {
-  const Node& node = cluster.node(step.node);
-  list_volumes(node);
-  hypervisor_of(node).pool->grow(root_volume(node.domain), node.disk);
-  make_extra_disks(node);
-  write_seed(node);
-  // The definition comes last, since it is what tells the next run that this is done.
-  define_node(node, [&](Mark& mark, const std::optional<Mark>& present) {
-    // Where the domain is gone, nothing tells whether its disk has the agent.
-    mark.agent = Agent::none;
-    if (present) keep_what_the_guest_has(cluster, node, *present, mark);
-  });
 }
 
 }  // namespace k8slab

@@ -4,6 +4,7 @@
 
 #include "virt/domain_xml.h"
 #include "virt/internal.h"
+#include "virt/machine_state.h"
 
 namespace k8slab {
 namespace {
@@ -55,6 +56,12 @@ bool replace_identity(pugi::xml_node domain, const Replacements& replacements) {
     if (!replacements.files.contains(saved)) refuse_foreign_device("the file " + saved);
     found.attribute() = replacements.files.at(saved).c_str();
   }
+  // A kernel's layers are in the pool of the disks.
+  const Path pool_folder = Path(domain.select_node("devices/disk/source/@file").attribute().value()).parent_path();
+  for (const auto& found : domain.select_nodes("os/kernel | os/initrd")) {
+    const std::string layer = Path(found.node().text().get()).filename();
+    if (is_layer(layer)) found.node().text() = (pool_folder / layer).c_str();
+  }
   return replacements.access && rewire(domain.child("devices"), replacements, *replacements.access);
 }
 
@@ -101,6 +108,10 @@ std::string cloned_memory_xml(const std::string& xml, const Replacements& replac
 std::string cloned_definition(const std::string& xml, const Replacements& replacements, const Offer& offer) {
   const auto document = parse_xml(xml);
   const auto domain = document.document_element();
+  if (const std::string part = part_that_cannot_be_cloned(xml); !part.empty()) {
+    throw Error(fmt::format("{} has {}", domain.child_value("name"), part),
+                "Take that away, and save the snapshot again.");
+  }
   if (!replace_identity(domain, replacements) && replacements.access)
     add_access(domain.child("devices"), *replacements.access);
   fit_to_offer(domain, offer);

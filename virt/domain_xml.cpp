@@ -7,12 +7,13 @@
 #include "virt/folder_server.h"
 #include "virt/internal.h"
 #include "virt/pool.h"
-#include "virt/volume_names.h"
+#include "virt/special_hardware.h"
 
 namespace k8slab {
 namespace {
 
-void add_os(pugi::xml_node domain, const VmSettings& vm, const Platform& platform) {
+void add_os(pugi::xml_node domain, const VmSettings& vm, const Platform& platform,
+            const std::optional<DirectBoot>& boot) {
   const bool arm = platform.arch == "arm64";
   auto os = add(domain, "os");
   add_text(os, "type", "hvm",
@@ -24,9 +25,14 @@ void add_os(pugi::xml_node domain, const VmSettings& vm, const Platform& platfor
     os.append_attribute("firmware") = "efi";
     auto firmware = add(os, "firmware");
     for (const char* feature : {"enrolled-keys", "secure-boot"})
-      add(firmware, "feature", {{"enabled", "no"}, {"name", feature}});
+      add(firmware, "feature", {{"enabled", vm.has_secure_boot ? "yes" : "no"}, {"name", feature}});
     // Otherwise libvirt 12 takes Debian's firmware for AMD's encrypted guests, which keeps no variables.
     add(os, "loader", {{"stateless", "no"}});
+  }
+  if (boot) {
+    add_text(os, "kernel", boot->kernel);
+    add_text(os, "initrd", boot->initramfs);
+    add_text(os, "cmdline", boot->arguments);
   }
   for (const auto& device : vm.boot) add(os, "boot", {{"dev", device}});
   add(add(domain, "features"), "acpi");
@@ -49,7 +55,7 @@ void add_disks(pugi::xml_node devices, const Node& node, const NodeVolumes& volu
   const auto add_disk = [&](const std::string& volume, const std::string& device, const std::string& bus) {
     const bool iso = volume.ends_with(".iso");
     auto disk = add(devices, "disk", {{"type", "file"}, {"device", "disk"}});
-    auto driver = add(disk, "driver", {{"name", "qemu"}, {"type", iso ? "raw" : "qcow2"}});
+    auto driver = add(disk, "driver", {{"name", "qemu"}, {"type", format_of(volume)}});
     if (!iso) driver.append_attribute("discard") = "unmap";
     if (!iso && disposable) driver.append_attribute("cache") = "unsafe";
     add(disk, "source", {{"file", pool_folder / volume}});
@@ -59,9 +65,16 @@ void add_disks(pugi::xml_node devices, const Node& node, const NodeVolumes& volu
   add_text(add_disk(volumes.root, "vda", ""), "serial", "root");
   char letter = 'b';
   int nvme_controllers = 0;
-  for (std::size_t index = 0; index < volumes.extra.size(); ++index) {
-    const ExtraDisk& extra = node.disks[index];
-    auto disk = add_disk(volumes.extra[index], device_name(node.disks, index), extra.bus);
+  Disks all = node.disks;
+  all.insert(all.end(), node.shared_disks.begin(), node.shared_disks.end());
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    const ExtraDisk& extra = all[index];
+    const bool is_own = index < node.disks.size();
+    auto disk = add_disk(is_own ? volumes.extra[index] : volumes.shared[index - node.disks.size()],
+                         device_name(all, index), extra.bus);
+    if (!is_own) add(disk, "shareable");
+    if (!extra.sector_size.empty())
+      add(disk, "blockio", {{"logical_block_size", extra.sector_size}, {"physical_block_size", extra.sector_size}});
     if (extra.bus.empty()) ++letter;
     // An NVMe disk's serial is that of its controller.
     add_text(extra.bus == "nvme"
@@ -76,7 +89,7 @@ void add_disks(pugi::xml_node devices, const Node& node, const NodeVolumes& volu
     add(disk, "readonly");
   }
   // Left to itself, libvirt puts seven disks on a controller, and adds more of a model that cloud kernels lack.
-  for (int index = 0; index * 7 < std::ranges::count(node.disks, "scsi", &ExtraDisk::bus); ++index)
+  for (int index = 0; index * 7 < std::ranges::count(all, "scsi", &ExtraDisk::bus); ++index)
     add(devices, "controller", {{"type", "scsi"}, {"index", std::to_string(index)}, {"model", "virtio-scsi"}});
 }
 
@@ -100,7 +113,8 @@ void add_interfaces(pugi::xml_node devices, const Cluster& cluster, const Node& 
   for (const auto& interface : node.interfaces) {
     const auto& network = cluster.network(interface.network);
     add_interface(devices, network.libvirt_name, interface.mac, network.mtu,
-                  network.allow ? filter_name(cluster, network) : "", std::ranges::count(node.vm.boot, "network") > 0);
+                  network.allow ? filter_name(cluster, network) : "", std::ranges::count(node.vm.boot, "network") > 0,
+                  interface.model);
   }
 }
 
@@ -121,7 +135,8 @@ void add_display(pugi::xml_node devices, const VmSettings& vm, const Platform& p
 }
 
 std::string machine_xml(const Cluster& cluster, const Node& node, const NodeVolumes& volumes, const Platform& platform,
-                        const Path& pool_folder, const std::optional<Mark>& mark) {
+                        const Path& pool_folder, const std::optional<Mark>& mark,
+                        const std::optional<DirectBoot>& boot = {}) {
   pugi::xml_document document;
   auto domain = add(document, "domain", {{"type", platform.kvm ? "kvm" : "qemu"}});
   add_text(domain, "name", node.domain);
@@ -130,7 +145,7 @@ std::string machine_xml(const Cluster& cluster, const Node& node, const NodeVolu
   if (platform.arch == "amd64") add(domain, "genid");
   add_text(domain, "memory", std::to_string(node.memory / MiB), {{"unit", "MiB"}});
   add_text(domain, "vcpu", std::to_string(node.cpus));
-  add_os(domain, node.vm, platform);
+  add_os(domain, node.vm, platform, boot);
   add_cpu(domain, node.vm, platform);
   add(domain, "clock", {{"offset", "utc"}});
 
@@ -150,6 +165,9 @@ std::string machine_xml(const Cluster& cluster, const Node& node, const NodeVolu
   add_text(add(devices, "rng", {{"model", "virtio"}}), "backend", "/dev/urandom", {{"model", "random"}});
   if (platform.arch == "amd64") add(devices, "panic", {{"model", "isa"}});
   add(devices, "memballoon", {{"model", "none"}});
+  add_special_hardware(domain, node, platform);
+  if (mark) add_pci_ports(domain, node);
+  merge_xml_patch(domain, node.vm.xml_patch);
   return to_text(document);
 }
 
@@ -161,17 +179,16 @@ std::string emulated_cpu(const Platform& platform) {
 }
 
 std::string domain_xml(const Cluster& cluster, const Node& node, const Platform& platform, const Path& pool_folder,
-                       const Mark& mark) {
-  return machine_xml(cluster, node, NodeVolumes(cluster, node), platform, pool_folder, mark);
+                       const Mark& mark, std::optional<DirectBoot> boot) {
+  if (!boot) boot = {pool_folder / "KERNEL", pool_folder / "INITRAMFS", join(node.kernel.args, " ")};
+  return machine_xml(cluster, node, NodeVolumes(cluster, node), platform, pool_folder, mark,
+                     node.kernel.boots_directly() ? boot : std::nullopt);
 }
 
-std::string baker_xml(const Cluster& cluster, const Node& node, const std::string& baked, const Platform& platform,
-                      const Path& pool_folder) {
-  NodeVolumes volumes(cluster, node);
-  volumes.root = baked;
-  volumes.extra.clear();
+std::string baker_xml(const Node& node, const NodeVolumes& volumes, const Platform& platform, const Path& pool_folder) {
   Node baker;
-  baker.domain = baked;
+  baker.domain = volumes.root;
+  baker.shared_disks.resize(volumes.shared.size(), {.chosen_serial = "output"});
   // A second CPU saves a third of the time.
   baker.cpus = std::max(node.cpus, 2);
   baker.memory = node.memory;

@@ -7,6 +7,7 @@
 #include "core/tasks.h"
 #include "virt/disk_copy.h"
 #include "virt/internal.h"
+#include "virt/special_hardware.h"
 
 namespace k8slab {
 namespace {
@@ -61,6 +62,9 @@ DomainInfo describe(const DomainHandle& domain, bool autostart) {
   for (const auto& file : document.select_nodes("/domain/devices/disk//source/@file"))
     info.disk_files.emplace_back(file.attribute().value());
   info.resumption = read_resumption(document.document_element());
+  if (const auto os = document.document_element().child("os"); !os.child("kernel").empty())
+    info.boot = {os.child_value("kernel"), os.child_value("initrd"), os.child_value("cmdline")};
+  info.free_slots = free_pci_slots(document.document_element());
   return info;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "virt/connection.h"
+#include "virt/direct_boot.h"
 #include "virt/mark.h"
 #include "virt/memory_mapping.h"
 
@@ -20,6 +21,9 @@ struct DomainInfo {
   std::vector<Path> disk_files;
   /// Nothing for one that has booted, or is off.
   std::optional<Resumption> resumption;
+  std::optional<DirectBoot> boot;
+  /// How many devices can be plugged in while it runs.
+  int free_slots = 0;
 
   bool is_mapped() const { return resumption && resumption->is_mapped(); }
 };

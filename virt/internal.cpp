@@ -59,11 +59,11 @@ pugi::xml_node add_text(pugi::xml_node parent, const char* name, const std::stri
 }
 
 void add_interface(pugi::xml_node devices, const std::string& network, Mac mac, int mtu, const std::string& filter,
-                   bool has_boot_rom) {
+                   bool has_boot_rom, const std::string& model) {
   auto element = add(devices, "interface", {{"type", "network"}});
   add(element, "source", {{"network", network}});
   add(element, "mac", {{"address", mac.str()}});
-  add(element, "model", {{"type", "virtio"}});
+  add(element, "model", {{"type", model.empty() ? "virtio" : model}});
   if (mtu != 0) add(element, "mtu", {{"size", std::to_string(mtu)}});
   if (!filter.empty()) add(element, "filterref", {{"filter", filter}});
   if (!has_boot_rom) add(element, "rom", {{"enabled", "no"}});

@@ -88,6 +88,7 @@ pugi::xml_node add(pugi::xml_node parent, const char* name, const Attributes& at
 pugi::xml_node add_text(pugi::xml_node parent, const char* name, const std::string& text,
                         const Attributes& attributes = {});
 
+inline constexpr const char* qemu_namespace = "http://libvirt.org/schemas/domain/qemu/1.0";
 inline constexpr const char* mark_namespace = "urn:k8slab";
 
 /// Writes or reads the mark in the <metadata> of a domain's or a network's root element.
@@ -97,7 +98,7 @@ std::optional<Mark> read_mark(pugi::xml_node root);
 std::optional<Resumption> read_resumption(pugi::xml_node domain);
 
 void add_interface(pugi::xml_node devices, const std::string& network, Mac mac, int mtu, const std::string& filter,
-                   bool has_boot_rom = false);
+                   bool has_boot_rom = false, const std::string& model = {});
 pugi::xml_node add_dhcp_host(pugi::xml_node parent, const Reservation& entry);
 pugi::xml_node add_dns_host(pugi::xml_node parent, const Reservation& entry);
 

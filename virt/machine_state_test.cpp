@@ -5,15 +5,33 @@
 namespace k8slab {
 namespace {
 
-std::string domain_with_disk_on(const std::string& bus) {
-  return "<domain><memory unit='KiB'>2097152</memory><devices><disk><target bus='virtio'/></disk><disk><target bus='" +
-         bus + "'/></disk></devices></domain>";
+std::string domain_with(const std::string& device) {
+  return "<domain><name>a</name><memory unit='KiB'>2097152</memory><devices><disk><source file='/p/a.qcow2'/></disk>"
+         "<disk><source file='/p/lab.payload.iso'/><readonly/></disk>" +
+         device + "</devices></domain>";
 }
 
 TEST(MachineState, TellsWhatASaveNeeds) {
-  EXPECT_TRUE(has_nvme_disk(domain_with_disk_on("nvme")));
-  EXPECT_FALSE(has_nvme_disk(domain_with_disk_on("scsi")));
-  EXPECT_EQ(largest_saved_memory(domain_with_disk_on("scsi")), 2 * GiB + 40 * MiB);
+  EXPECT_EQ(largest_saved_memory(domain_with("")), 2 * GiB + 40 * MiB);
+}
+
+TEST(MachineState, EachDeviceSaysWhetherItCanBeSavedAndCloned) {
+  const std::vector<Strings> rows{
+      {"<tpm><backend type='emulator'/></tpm><iommu/>", "", ""},
+      {"<disk><source file='/p/a.data0.qcow2'/><target bus='nvme'/></disk>", "NVMe", ""},
+      {"<interface type='network'><model type='igb'/></interface>", "igb", ""},
+      {"<hostdev/>", "of the host", "<hostdev>"},
+      {"<disk><source file='/p/lab.san.shared'/><shareable/></disk>", "shared disk", "not k8slab's"},
+      {"<disk><source file='/mine.img'/></disk>", "not k8slab's", "not k8slab's"},
+      {"<disk><source file='/mine.iso'/><readonly/></disk>", "", "not k8slab's"},
+      {"<vsock/>", "", "<vsock>"}};
+  for (const auto& row : rows) {
+    const auto expect = [&](const std::string& part, const std::string& words) {
+      EXPECT_TRUE(words.empty() ? part.empty() : contains(part, words)) << row[0] << ": " << part;
+    };
+    expect(part_that_cannot_be_saved(domain_with(row[0])), row[1]);
+    expect(part_that_cannot_be_cloned(domain_with(row[0])), row[2]);
+  }
 }
 
 }  // namespace

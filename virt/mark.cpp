@@ -95,6 +95,8 @@ StringMap facts_of(const Mark& mark) {
                   {"agent.scripts", flag(mark.agent == Agent::scripts)},
                   {"outside etcd", flag(mark.is_outside_etcd)},
                   {"clock behind", flag(mark.is_clock_behind)},
+                  {"kernel untried", flag(mark.is_kernel_untried)},
+                  {"unused devices", flag(mark.has_unused_devices)},
                   {"faults", join(mark.faults, ",")}};
   std::erase_if(facts, [](const auto& fact) { return fact.second.empty(); });
   facts.insert(mark.settings.begin(), mark.settings.end());
@@ -118,6 +120,8 @@ Mark with_facts(Mark mark, StringMap facts) {
   mark.agent = take_flag("agent") ? kind : Agent::none;
   mark.is_outside_etcd = take_flag("outside etcd");
   mark.is_clock_behind = take_flag("clock behind");
+  mark.is_kernel_untried = take_flag("kernel untried");
+  mark.has_unused_devices = take_flag("unused devices");
   mark.faults = split(take("faults"), ',');
   std::erase(mark.faults, "");
   mark.note(facts);

@@ -76,6 +76,10 @@ struct Mark {
   bool is_outside_etcd = false;
   /// The node has stood still since its clock was last set.
   bool is_clock_behind = false;
+  /// It has not yet become Ready with the kernel and the arguments that it has now.
+  bool is_kernel_untried = false;
+  /// It has disks or interfaces that its guest has not been told to use.
+  bool has_unused_devices = false;
   Strings faults;
 
   /// What the cluster file said when the object was made or last changed. `records/` reads and writes these.

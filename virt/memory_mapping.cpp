@@ -31,7 +31,7 @@ void set_ram(pugi::xml_node domain, Json backend) {
   backend.update({{"id", own_block}, {"size", ram_of(to_text(domain))}});
   domain.remove_child(arguments_element);
   domain.remove_attribute("xmlns:qemu");
-  domain.append_attribute("xmlns:qemu") = "http://libvirt.org/schemas/domain/qemu/1.0";
+  domain.append_attribute("xmlns:qemu") = qemu_namespace;
   auto arguments = add(domain, arguments_element);
   for (const auto& word : Strings{"-object", backend.dump(), "-machine", fmt::format("memory-backend={}", own_block)})
     add(arguments, "qemu:arg", {{"value", word}});

@@ -265,8 +265,8 @@ void Pool::create(const std::string& volume, const std::string& xml) const {
 
 void Pool::create_disk(const std::string& volume, Bytes size, const std::optional<Backing>& backing) const {
   pugi::xml_document document;
-  auto root = add_volume(document, volume, size, "qcow2");
-  add_text(root.child("target"), "compat", "1.1");
+  auto root = add_volume(document, volume, size, format_of(volume).c_str());
+  if (is_qcow2(volume)) add_text(root.child("target"), "compat", "1.1");
   if (backing) {
     auto store = add(root, "backingStore");
     add_text(store, "path", folder_ / backing->volume);

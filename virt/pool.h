@@ -65,6 +65,7 @@ class Pool {
   /// The SHA-256 of its file, which passes through this machine.
   std::string digest(const std::string& volume) const;
 
+  /// Of the format that its name tells.
   void create_disk(const std::string& volume, Bytes size, const std::optional<Backing>& backing = {}) const;
   void create_empty(const std::string& volume) const;
   /// Removes the volume, and has `make` make it anew. It does not count as whole until that has returned.

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/digest.h"
 
 namespace k8slab {
@@ -18,6 +20,8 @@ bool is_of_kind(const std::string& volume, const std::string& kind) {
 NodeVolumes::NodeVolumes(const Cluster& cluster, const Node& node)
     : root(root_volume(node.domain)), console(console_volume(node.domain)) {
   for (const auto& disk : node.disks) extra.push_back(extra_volume(node.domain, disk.slot));
+  for (const auto& disk : node.shared_disks) shared.push_back(shared_disk_volume(cluster.name, disk.name));
+  if (node.kernel.boots_directly()) boot_pins = boot_pins_of(node.domain);
   if (!node.blank) seed = seed_volume(node.domain);
   if (cluster.takes_payload() && (node.in_kubernetes() || node.wants_kubectl)) payload = payload_volume(cluster.name);
 }
@@ -25,6 +29,7 @@ NodeVolumes::NodeVolumes(const Cluster& cluster, const Node& node)
 Strings NodeVolumes::all() const {
   Strings names = extra;
   names.insert(names.end(), {root, seed, payload, console});
+  for (const Strings* more : {&shared, &boot_pins}) names.insert(names.end(), more->begin(), more->end());
   std::erase(names, "");
   return names;
 }
@@ -49,12 +54,29 @@ std::string payload_volume(const std::string& cluster) {
   return cluster + ".payload.iso";
 }
 
+Strings boot_pins_of(const std::string& domain) {
+  return {domain + ".kernel.qcow2", domain + ".initramfs.qcow2"};
+}
+
+std::string shared_disk_volume(const std::string& cluster, const std::string& name) {
+  return fmt::format("{}.{}.shared", cluster, name);
+}
+
 bool is_disk(const std::string& volume) {
+  const auto is_its_end = [&](const std::string& pin) { return volume.ends_with(pin); };
+  return is_shared_disk(volume) || (is_qcow2(volume) && std::ranges::none_of(boot_pins_of(""), is_its_end));
+}
+
+bool is_shared_disk(const std::string& volume) {
+  return volume.ends_with(".shared");
+}
+
+bool is_qcow2(const std::string& volume) {
   return volume.ends_with(".qcow2");
 }
 
 bool is_volume_of(const std::string& volume, const std::string& domain) {
-  return volume.starts_with(domain + ".") && !volume.ends_with(".payload.iso");
+  return volume.starts_with(domain + ".") && !volume.ends_with(".payload.iso") && !is_shared_disk(volume);
 }
 
 std::string console_volume(const std::string& domain) {
@@ -69,8 +91,8 @@ std::string base_volume(const std::string& sha256, const std::string& format) {
   return fmt::format("k8slab-base.{}.{}", sha256.substr(0, 16), format);
 }
 
-std::string baked_volume(const std::string& recipe) {
-  return fmt::format("k8slab-baked.{}.qcow2", sha256(recipe).substr(0, 16));
+std::string baked_volume(const std::string& recipe, const std::string& extension) {
+  return fmt::format("k8slab-baked.{}.{}", sha256(recipe).substr(0, 16), extension);
 }
 
 bool is_base_volume(const std::string& volume) {
@@ -90,7 +112,7 @@ bool is_layer(const std::string& volume) {
 }
 
 std::string format_of(const std::string& volume) {
-  return is_disk(volume) ? "qcow2" : "raw";
+  return is_qcow2(volume) ? "qcow2" : "raw";
 }
 
 std::string unfinished_mark(const std::string& volume) {

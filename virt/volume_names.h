@@ -14,6 +14,10 @@ struct NodeVolumes {
   /// Shared by the cluster's nodes.
   std::string payload;
   std::string console;
+  /// Disks that other nodes may have too.
+  Strings shared;
+  /// Empty overlays on the layers that hold its kernel and its initramfs, if it boots them directly.
+  Strings boot_pins;
 
   Strings all() const;
 };
@@ -27,9 +31,13 @@ std::string pin_volume_of(const std::string& domain);
 std::string payload_volume(const std::string& cluster);
 std::string console_volume(const std::string& domain);
 std::string extra_volume(const std::string& domain, int slot);
+Strings boot_pins_of(const std::string& domain);
+std::string shared_disk_volume(const std::string& cluster, const std::string& name);
 
 /// Whether a guest keeps data on the volume. All others can be made again.
 bool is_disk(const std::string& volume);
+bool is_shared_disk(const std::string& volume);
+bool is_qcow2(const std::string& volume);
 /// Whether the volume is one of the domain's own.
 bool is_volume_of(const std::string& volume, const std::string& domain);
 
@@ -37,7 +45,7 @@ bool is_volume_of(const std::string& volume, const std::string& domain);
 std::string base_volume(const std::string& sha256, const std::string& format);
 
 /// So are baked ones, which are named by all that went into them.
-std::string baked_volume(const std::string& recipe);
+std::string baked_volume(const std::string& recipe, const std::string& extension = "qcow2");
 bool is_base_volume(const std::string& volume);
 bool is_shared_volume(const std::string& volume);
 

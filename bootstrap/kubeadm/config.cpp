@@ -32,6 +32,8 @@ Json node_document(const Cluster& cluster, const Node& node, const std::string& 
   // k8slab has warned about small nodes already, and no kubelet of these versions needs the conntrack program.
   Strings ignored{"NumCPU", "Mem", "FileExisting-conntrack", "FileExisting-socat"};
   if (cluster.kubernetes.vip) ignored.emplace_back("DirAvailable--etc-kubernetes-manifests");
+  // It refuses a kernel that is old, or whose configuration it cannot find.
+  if (node.kernel.is_own()) ignored.emplace_back("SystemVerification");
 
   Json config = document(cluster, kind);
   config["nodeRegistration"] = {{"name", node.name},

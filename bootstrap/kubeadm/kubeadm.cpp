@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bootstrap/embedded.h"
 #include "bootstrap/kubeadm/config.h"
 #include "bootstrap/kubeadm/node_settings.h"
 #include "bootstrap/kubeadm/payload.h"
@@ -9,6 +10,7 @@
 #include "bootstrap/kubeadm/role_setup.h"
 #include "bootstrap/membership.h"
 #include "bootstrap/ssh/cloud_init.h"
+#include "cloudinit/machine_scripts.h"
 #include "core/digest.h"
 #include "core/log.h"
 #include "core/tasks.h"
@@ -48,6 +50,10 @@ Documents Kubeadm::baking_seed() const {
   return early_seed(baking_setup(cluster_, tuning_));
 }
 
+Documents Kubeadm::kernel_copying_seed() const {
+  return early_seed({.commands = {{"bash", "-c", std::string(embedded::copy_kernel_sh)}}});
+}
+
 Documents Kubeadm::explain(const Node& node) const {
   if (!node.in_kubernetes()) return {};
   const auto config = node.name == cluster_.first_control_plane().name ? init_config : join_config;
@@ -76,10 +82,29 @@ void Kubeadm::prepare(const Context& context, const Nodes& nodes) {
       await_cloud_init(context, shells_, node, [&] {
         if (!node.in_kubernetes()) return;
         context.step(node, "prepare for Kubernetes",
-                     [&] { shells_.run(node, prepare_command(cluster_), context.deadline(5min)); });
+                     [&] { shells_.run(node, prepare_command(cluster_, node), context.deadline(5min)); });
       });
+      if (node.kernel.has_settings()) apply_kernel_settings(context, node);
     });
   });
+}
+
+void Kubeadm::apply_kernel_settings(const Context& context, const Node& node) {
+  context.step(node, "set up the kernel", [&] {
+    try {
+      shells_.run(node, {"bash", "-c", kernel_settings_script(node.kernel, true)}, context.deadline(2min));
+    } catch (const ConnectionError&) {
+      throw;
+    } catch (const Error& error) {
+      throw Error(tail(error.evidence, 1), "Correct the group's `kernel` or `hugepages`, and run `k8slab up`.",
+                  error.evidence);
+    }
+  });
+}
+
+void Kubeadm::take_devices(const Context& context, const Node& node) {
+  context.step(node, "take its new devices",
+               [&] { shells_.run(node, {"bash", "-c", take_devices_script(cluster_, node)}, context.deadline(2min)); });
 }
 
 void Kubeadm::configure(const Context& context, const Nodes& nodes, bool gives_logins) {

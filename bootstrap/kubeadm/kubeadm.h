@@ -12,6 +12,7 @@ class Kubeadm : public Bootstrapper {
 
   Documents seed(const Node& node) const override;
   Documents baking_seed() const override;
+  Documents kernel_copying_seed() const override;
   Documents explain(const Node& node) const override;
   Documents client_files() const override;
   TlsCredentials admin() const override { return credentials_.admin; }
@@ -21,6 +22,7 @@ class Kubeadm : public Bootstrapper {
 
   void prepare(const Context& context, const Nodes& nodes) override;
   void configure(const Context& context, const Nodes& nodes, bool gives_logins) override;
+  void take_devices(const Context& context, const Node& node) override;
   void join(const Context& context, const Nodes& nodes) override;
   void connect_pods(const Context& context, const Nodes& nodes) override;
   void leave_etcd(const Context& context, const Guest& leaving, const Node& staying) override;
@@ -28,6 +30,7 @@ class Kubeadm : public Bootstrapper {
   void upgrade(const Context& context, const Node& node, UpgradeTurn turn) override;
 
  private:
+  void apply_kernel_settings(const Context& context, const Node& node);
   bool is_member(const Context& context, const Node& node);
   void run_kubeadm(const Context& context, const Node& node, const std::string& verb);
   void admit_token(const KubeClient& api) const;

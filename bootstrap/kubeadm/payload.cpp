@@ -1,7 +1,5 @@
 #include "bootstrap/kubeadm/payload.h"
 
-#include <fcntl.h>
-
 #include "bootstrap/kubeadm/config.h"
 #include "bootstrap/kubeadm/vip.h"
 #include "cluster/catalogue.h"
@@ -17,6 +15,8 @@ struct Program {
   std::string name;
   std::string folder;
   bool is_archive = false;
+  Source source;
+  bool is_optional = false;
   Blob blob;
 };
 
@@ -32,10 +32,26 @@ std::vector<Program> programs_of(const Cluster& cluster) {
                                 {"kubectl", "bin"},
                                 {"runc", "runtime"},
                                 {"containerd", "runtime", true},
-                                {"cni-plugins", "cni", true}};
-  // Later releases of kubeadm talk to the runtime themselves.
-  if (cluster.kubernetes.version < Version{1, 31, 0}) programs.push_back({"crictl", "runtime", true});
+                                {"cni-plugins", "cni", true},
+                                {"crictl", "runtime", true}};
+  for (auto& program : programs) program.source = program_source(cluster, program.name);
+  // Only the oldest kubeadm needs it, and a bundle or a mirror may lack it.
+  programs.back().is_optional = cluster.kubernetes.version >= Version{1, 31, 0};
+  std::set<Version> kubelets;
+  for (const auto& node : cluster.nodes) {
+    if (node.kubelet && kubelets.insert(*node.kubelet).second)
+      programs.push_back({kubelet_name(node.kubelet->str()), "bin", false, kubelet_source(*node.kubelet)});
+  }
   return programs;
+}
+
+void fetch_program(Program& program, Fetcher& fetcher) {
+  try {
+    program.blob = fetcher.file(program.source);
+  } catch (const Error& error) {
+    if (!program.is_optional) throw;
+    fetcher.reporter().warn("the nodes will lack " + program.name + ": " + error.message);
+  }
 }
 
 std::vector<Image> images_of(const Cluster& cluster) {
@@ -55,8 +71,7 @@ void add_members(ArchiveWriter& iso, const Program& program, const Path& scratch
     if (!reader.is_tar()) throw Error("the download of " + program.name + " is not a tar archive", "Check `mirrors`.");
     const std::string name = Path(*member).filename();
     if (name == "containerd-stress" || name == "LICENSE" || name.ends_with(".md")) continue;
-    File file(scratch, O_WRONLY | O_CREAT | O_TRUNC);
-    reader.read([&](std::string_view chunk) { file.write(chunk); });
+    reader.save_as(scratch);
     iso.add_file(program.folder + "/" + name, scratch);
   }
 }
@@ -81,7 +96,8 @@ void write_payload(const std::vector<Program>& programs, const std::vector<Image
 
 PayloadParts parts_of_payload(const Cluster& cluster) {
   PayloadParts parts;
-  for (const auto& program : programs_of(cluster)) parts.files.push_back(program_source(cluster, program.name));
+  for (const auto& program : programs_of(cluster))
+    (program.is_optional ? parts.optional_files : parts.files).push_back(program.source);
   for (const auto& image : images_of(cluster)) parts.images.insert(image.reference);
   return parts;
 }
@@ -90,11 +106,10 @@ Path build_payload(const Cluster& cluster, Fetcher& fetcher) {
   auto programs = programs_of(cluster);
   auto images = images_of(cluster);
   run_parallel(
-      {[&] {
-         for_each_parallel(programs, [&](Program& it) { it.blob = fetcher.file(program_source(cluster, it.name)); });
-       },
+      {[&] { for_each_parallel(programs, [&](Program& it) { fetch_program(it, fetcher); }); },
        [&] { for_each_parallel(images, [&](Image& it) { it.content = fetcher.container_image(it.reference); }); }});
 
+  std::erase_if(programs, [](const Program& it) { return it.blob.path.empty(); });
   Strings recipe{"payload 1"};
   for (const auto& program : programs) recipe.push_back(program.name + " " + program.blob.sha256);
   for (const auto& image : images) recipe.push_back(image.reference + " " + image.content.manifest.sha256);

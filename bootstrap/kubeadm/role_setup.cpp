@@ -8,11 +8,14 @@
 #include "bootstrap/kubeadm/pod_network.h"
 #include "bootstrap/kubeadm/vip.h"
 #include "cloudinit/first_boot/script.h"
+#include "cluster/catalogue.h"
 
 namespace k8slab {
 namespace {
 
 using Files = std::vector<CopiedFile>;
+
+constexpr const char* payload_disk = "/dev/disk/by-id/virtio-payload";
 
 CopiedFile script(const std::string& name, std::string_view text) {
   return {node_script(name), std::string(text), "0755"};
@@ -41,6 +44,7 @@ Files installer_files(const Cluster& cluster, const Tuning& tuning) {
            replace_all(std::string(embedded::containerd_toml), "\"@PAUSE_IMAGE@\"",
                        Json(component_images(cluster).at("pause")).dump()),
            "0644"},
+          {"/etc/crictl.yaml", fmt::format("runtime-endpoint: {}\ntimeout: 30\n", runtime_socket), "0644"},
           {"/etc/modules-load.d/k8slab.conf", "overlay\nbr_netfilter\nnf_conntrack\n", "0644"},
           go_service("containerd", embedded::containerd_service),
           go_service("kubelet", embedded::kubelet_service),
@@ -102,8 +106,14 @@ std::string node_script(const std::string& name) {
   return "/usr/local/lib/k8slab/" + name;
 }
 
-Strings prepare_command(const Cluster& cluster) {
-  return {node_script("prepare-node"), component_images(cluster).at("kube-proxy")};
+Strings own_kubelet_command(Version release, const std::string& payload) {
+  return {"bash", "-c", std::string(embedded::own_kubelet_sh), "own-kubelet", payload, kubelet_name(release.str())};
+}
+
+Strings prepare_command(const Cluster& cluster, const Node& node) {
+  Strings command = node.kubelet ? own_kubelet_command(*node.kubelet, payload_disk) : Strings();
+  command.insert(command.begin(), {node_script("prepare-node"), component_images(cluster).at("kube-proxy")});
+  return command;
 }
 
 RoleSetup baking_setup(const Cluster& cluster, const Tuning& tuning) {
@@ -119,11 +129,12 @@ RoleSetup baking_setup(const Cluster& cluster, const Tuning& tuning) {
 RoleSetup role_setup(const Cluster& cluster, const Node& node, const KubeadmCredentials& credentials,
                      const Tuning& tuning) {
   RoleSetup setup;
-  if (node.in_kubernetes()) setup = {member_files(cluster, node, credentials, tuning), {prepare_command(cluster)}};
+  if (node.in_kubernetes())
+    setup = {member_files(cluster, node, credentials, tuning), {prepare_command(cluster, node)}};
   setup.append({first_boot_settings(cluster)});
   if (node.wants_kubectl) {
     setup.files.push_back(script("install-payload", embedded::install_payload_sh));
-    setup.commands.push_back({node_script("install-payload"), "/dev/disk/by-id/virtio-payload", "kubectl"});
+    setup.commands.push_back({node_script("install-payload"), payload_disk, "kubectl"});
   }
   if (node.is_control_plane() || node.wants_kubectl) {
     const CopiedFile& kubeconfig = setup.files.emplace_back(users_kubeconfig(cluster, credentials));

@@ -9,7 +9,9 @@ namespace k8slab {
 std::string node_script(const std::string& name);
 
 /// The command that makes a node ready to join.
-Strings prepare_command(const Cluster& cluster);
+Strings prepare_command(const Cluster& cluster, const Node& node);
+/// Installs a group's own kubelet from the payload at that path on the node.
+Strings own_kubelet_command(Version release, const std::string& payload);
 
 /// What turns the plain image into a baked one. It holds nothing of any one cluster.
 RoleSetup baking_setup(const Cluster& cluster, const Tuning& tuning);

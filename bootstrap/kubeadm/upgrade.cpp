@@ -11,6 +11,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+const std::string sent_payload = "/var/lib/k8slab/upgrade.iso";
+
 /// kubeadm upgrades from the configuration stored in the cluster, where the old release's tags are pinned.
 void store_image_tags(const KubeClient& api, const Cluster& cluster) {
   const std::string path = "/api/v1/namespaces/kube-system/configmaps/kubeadm-config";
@@ -26,7 +28,7 @@ void store_image_tags(const KubeClient& api, const Cluster& cluster) {
 
 void Kubeadm::send_release(const Context& context, const Node& node, Fetcher& fetcher) {
   context.step(node, "receive Kubernetes v" + cluster_.kubernetes.version.str(), [&] {
-    shells_.run(node, {"sh", "-c", "cat > /var/lib/k8slab/upgrade.iso"}, context.deadline(5min), payload(fetcher));
+    shells_.run(node, {"sh", "-c", "cat > " + sent_payload}, context.deadline(5min), payload(fetcher));
   });
 }
 
@@ -44,8 +46,15 @@ void Kubeadm::upgrade(const Context& context, const Node& node, UpgradeTurn turn
   });
   context.step(node, "replace the kubelet", [&] {
     if (cluster_.kubernetes_nodes().size() > 1) drain(context.api, node.name, context.deadline(5min));
-    shells_.run(node, {node_script("upgrade-node"), "kubelet"}, context.deadline(2min));
-    wait_for_kubelet_release(context, node, cluster_.kubernetes.version);
+    Strings command{node_script("upgrade-node"), "kubelet"};
+    if (node.kubelet) {
+      command = {"sh", "-ec",
+                 shell_lines({own_kubelet_command(*node.kubelet, sent_payload),
+                              {"systemctl", "restart", "kubelet"},
+                              {"rm", sent_payload}})};
+    }
+    shells_.run(node, command, context.deadline(2min));
+    wait_for_kubelet_release(context, node, node.kubelet.value_or(cluster_.kubernetes.version));
     undrain(context.api, node.name);
   });
 }

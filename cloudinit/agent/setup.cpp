@@ -6,9 +6,8 @@
 #include "cluster/allocation.h"
 
 namespace k8slab {
-namespace {
 
-std::string clone_settings(const Cluster& cluster, const Node& node) {
+CopiedFile clone_settings(const Cluster& cluster, const Node& node) {
   Strings macs;
   Strings addresses;
   Strings gateways;
@@ -19,12 +18,12 @@ std::string clone_settings(const Cluster& cluster, const Node& node) {
     gateways.push_back(network.gateway.str());
   }
   const auto& vip = cluster.kubernetes.vip;
-  return fmt::format("access_mac={}\nmacs=({})\naddresses=({})\nold_gateways=({})\nold_vip={}\n",
-                     access_mac(node.interfaces.front().mac).str(), join(macs, " "), join(addresses, " "),
-                     join(gateways, " "), vip && node.is_control_plane() ? vip->str() : "");
+  return {"/etc/k8slab/clone.env",
+          fmt::format("access_mac={}\nmacs=({})\naddresses=({})\nold_gateways=({})\nold_vip={}\n",
+                      access_mac(node.interfaces.front().mac).str(), join(macs, " "), join(addresses, " "),
+                      join(gateways, " "), vip && node.is_control_plane() ? vip->str() : ""),
+          "0644"};
 }
-
-}  // namespace
 
 RoleSetup agent_setup(const Cluster& cluster, const Node& node) {
   RoleSetup setup{{{"/usr/local/lib/k8slab/agent", std::string(embedded::agent_sh), "0755"},
@@ -36,7 +35,7 @@ RoleSetup agent_setup(const Cluster& cluster, const Node& node) {
       fmt::format("[Match]\nMACAddress={}\n[Link]\nNamePolicy=\n", access_mac(node.interfaces.front().mac).str());
   setup.files.insert(setup.files.end(),
                      {{"/usr/local/lib/k8slab/clone-network", std::string(embedded::clone_network_sh), "0755"},
-                      {"/etc/k8slab/clone.env", clone_settings(cluster, node), "0644"},
+                      clone_settings(cluster, node),
                       {"/etc/systemd/network/05-k8slab-access.link", link, "0644"}});
   return setup;
 }

@@ -8,4 +8,7 @@ namespace k8slab {
 /// network.
 RoleSetup agent_setup(const Cluster& cluster, const Node& node);
 
+/// What the node needs to know of its interfaces, once it is a clone.
+CopiedFile clone_settings(const Cluster& cluster, const Node& node);
+
 }  // namespace k8slab

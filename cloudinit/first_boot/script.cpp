@@ -31,17 +31,11 @@ std::vector<Strings> calls_that_write(const std::vector<CopiedFile>& files) {
   return calls;
 }
 
-std::string shell_lines(const std::vector<Strings>& commands) {
-  std::string lines;
-  for (const auto& command : commands) lines += shell_command(command) + "\n";
-  return lines;
-}
-
 }  // namespace
 
 bool can_skip_cloud_init(const Cluster& cluster, const Node& node) {
   // An image of the user's may have cloud-config of its own.
-  const bool is_from_catalogue = catalogue().at("images").find(cluster.image_name) != nullptr;
+  const bool is_from_catalogue = catalogue().at("images").find(node.image_name) != nullptr;
   return is_from_catalogue && node.in_kubernetes() && node.customisations.empty() && node.files.empty() &&
          node.folders.empty() && cluster.ssh_user != "root" &&
          std::ranges::all_of(node.disks, [](const ExtraDisk& disk) { return disk.file_system().empty(); });

@@ -60,7 +60,7 @@ def definitions() -> dict[str, str]:
 
 def leftovers() -> set[str]:
     """`everything`, with locks, the files that libvirt keeps for domains and networks, and the host's interfaces."""
-    patterns = ("dnsmasq/*", "qemu/nvram/*", "qemu/save/*", "images/*.unfinished")
+    patterns = ("dnsmasq/*", "qemu/nvram/*", "qemu/save/*", "swtpm/*", "images/*.unfinished")
     files = {str(path) for pattern in patterns for path in POOL.parent.glob(pattern)}
     locks = {line.split(maxsplit=1)[1] for line in virsh("secret-list").splitlines()}
     return everything() | files | locks | {path.name for path in Path("/sys/class/net").glob("k8slab*")}

@@ -53,6 +53,10 @@ def kubernetes_program(name: str) -> Path:
     return tool_folder("kubernetes", KUBERNETES) / name
 
 
+def debian_kernel(suite: str, flavour: str) -> Path:
+    return tool_folder("debian-kernel", suite, flavour) / "kernel.deb"
+
+
 def talosctl() -> Path:
     return tool_folder("talosctl") / "talosctl"
 

@@ -67,7 +67,7 @@ def push(repository: str, kind: str, content: bytes, tag: str = "") -> dict[str,
 def push_image(repository: str, tag: str) -> None:
     manifests = []
     for arch in ("arm64", "amd64"):
-        layer = tar_gz({"program": f"{repository} for {arch}".encode()})
+        layer = tar_gz({"bin/program": f"{repository} for {arch}".encode()})
         platform: dict[str, Any] = {"os": "linux", "architecture": arch}
         config = {**platform, "rootfs": {"type": "layers", "diff_ids": [f"sha256:{sha256(gzip.decompress(layer))}"]}}
         manifest = {
@@ -121,6 +121,7 @@ class SmallMirror:
         self.publish(ubuntu["url"].format(arch="amd64"), halting_disk(), ubuntu["checksums"])
         archives = {
             "containerd": tar_gz({"bin/ctr": b"ctr"}),
+            "crictl": tar_gz({"crictl": b"crictl"}),
             "cni-plugins": tar_gz({"./bridge": b"bridge", "../../evil": b""}),
         }
         for name, entry in CATALOGUE["programs"].items():

@@ -1,5 +1,5 @@
 #!/bin/bash
-# prepare-node KUBE_PROXY_IMAGE: makes the node ready for kubeadm, once. cloud-init and k8slab both call it.
+# prepare-node KUBE_PROXY_IMAGE [COMMAND...]: makes the node ready for kubeadm, once. cloud-init and k8slab both call it.
 set -euo pipefail
 mkdir -p /var/lib/k8slab
 exec 9> /var/lib/k8slab/lock
@@ -9,5 +9,6 @@ flock 9
 xargs modprobe --all < /etc/modules-load.d/k8slab.conf
 sysctl --quiet --load /etc/sysctl.d/90-k8slab.conf
 [ -e /var/lib/containerd/k8slab-installed ] || /usr/local/lib/k8slab/install-runtime "$1" systemctl start containerd
+"${@:2}"
 systemctl --quiet start containerd
 touch /var/lib/k8slab/prepared

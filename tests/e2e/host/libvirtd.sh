@@ -5,10 +5,12 @@ start_private_libvirtd() { # FOLDER
   local folder=$1 path
   mkdir -p "$folder/etc/libvirt" "$folder/var/lib/libvirt/images"
   cp -aL /etc/libvirt/nwfilter "$folder/etc/libvirt/" 2> /dev/null || true
-  for path in /etc/libvirt /var/lib/libvirt /var/cache/libvirt /var/log/libvirt; do
+  for path in /etc/libvirt /var/lib/libvirt /var/cache/libvirt /var/log/libvirt /var/log/swtpm; do
     mkdir -p "$folder$path" "$path"
     mount --bind "$folder$path" "$path"
   done
+  # swtpm makes a CA at its first run.
+  if [ -d /var/lib/swtpm-localca ]; then mount -t tmpfs tmpfs /var/lib/swtpm-localca; fi
   mkdir -p /run/libvirt && mount -t tmpfs tmpfs /run/libvirt
   # Hides the system bus, through which libvirtd would reach the machine's firewalld and machined.
   if [ -d /run/dbus ]; then mount -t tmpfs tmpfs /run/dbus; fi

@@ -65,6 +65,10 @@ push_kubernetes_images() { # VERSION PROGRAMS_FOLDER COREDNS_FOLDER
 push_other_images() {
   add_shell root
   push_image library/busybox:1.37 sh
+  local name
+  name=$(catalogue containerImages busybox)
+  add_shell root
+  push_image "${name#*/}" sh
 
   install -D "$(command -v docker-registry)" tools/usr/local/bin/registry
   add_programs root /usr/local/bin/registry

@@ -1,0 +1,1 @@
+k8slab_module(kernels USES images EMBED init.sh)
