@@ -74,7 +74,7 @@ def test_a_patch_of_the_xml_is_shown_checked_and_kept_from_clones(lab: Lab) -> N
     assert "validate" in lab.fails("plan")
     arguments = "<qemu:commandline><qemu:arg value='-enable-sync-profile'/></qemu:commandline>"
     lab.edit("<memory-nonsense/></devices>", "</devices>" + arguments, "patch.xml")
-    lab.run("render", "--output", "rendered")
+    lab.run("render", "--out", "rendered")
     assert 'io="threads"' in (lab.folder / "rendered/lab-cp-0/domain.xml").read_text()
     lab.up_to_boot()
     assert libvirt.virsh("desc", "lab-cp-0") == "</description>&"
