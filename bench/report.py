@@ -11,6 +11,7 @@ import addons
 import clusters
 import forwarding
 import growth
+import kernels
 import memory
 import plumbing
 import transfers
@@ -37,6 +38,9 @@ RATIOS = {
     "cachedEdit": ("cached, edited", "baseline", "at most 0.05"),
     "cachedFromFile": ("cached, from a file", "baseline", "at most 0.05"),
     "cacheCost": ("miss", "baseline", "at most 0.02"),
+    "ownKernel": ("up, own kernel", "up, image's kernel", "at most 1.1"),
+    "ownKernelHit": ("hit, own kernel", "hit, image's kernel", "at most 1"),
+    "kernelChange": ("change of kernel", "stop and start", "at most 1.5"),
     "noop": ("noop", "baseline", "at most 0.01"),
     "down": ("down", "baseline", "at most 0.01"),
     "floor": ("floor", "baseline", ""),
@@ -69,6 +73,7 @@ PARTS = {
     "many": memory.measure_many,
     "clusters": clusters.measure,
     "memory": memory.measure,
+    "kernels": kernels.measure,
 }
 
 
@@ -81,7 +86,7 @@ def main() -> None:
     samples = Samples()
     for part in arguments.parts.split(","):
         print(f"{part}:")
-        rounds = arguments.rounds if part in ("transfers", "clusters") else max(arguments.rounds, 3)
+        rounds = arguments.rounds if part in ("transfers", "clusters", "kernels") else max(arguments.rounds, 3)
         PARTS[part](Lab(Path(tempfile.mkdtemp(prefix="bench"))), samples, rounds)
 
     peak = max(samples.values.pop("peak MB", [0]))

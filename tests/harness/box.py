@@ -10,6 +10,8 @@ from typing import Any, Iterator
 from harness.programs import PROJECT, Result, attempt, mounted, run, wait_for
 
 URI = "qemu+ssh://box/system"
+# QEMU's device for teaching, which a box with an IOMMU has.
+SPARE_DEVICE = "0000:00:09.0"
 
 
 class Box:
@@ -47,7 +49,7 @@ class Box:
         self.wait_for_boot(before)
 
 
-def qemu_command(image: Path, folder: Path, security: str) -> list[str]:
+def qemu_command(image: Path, folder: Path, security: str, has_iommu: bool) -> list[str]:
     arguments = f"root=/dev/vda rootfstype=ext4 rw console=ttyS0 quiet mitigations=off audit=1 security={security}"
     options = {
         # Always emulated: the emulator's own AMD-V then gives the box a /dev/kvm on any machine.
@@ -58,18 +60,20 @@ def qemu_command(image: Path, folder: Path, security: str) -> list[str]:
         "m": "4G",
         "kernel": image / "vmlinuz",
         "initrd": image / "initrd",
-        "append": arguments + " audit_backlog_limit=8192",
+        "append": arguments + " audit_backlog_limit=8192 intel_iommu=on",
         "drive": f"file={folder}/box.qcow2,if=virtio,cache=unsafe",
         "nic": "tap,ifname=box,script=no,downscript=no,model=virtio-net-pci",
         "device": "virtio-rng-pci",
         "serial": f"file:{folder}/box.console",
         "display": "none",
     }
-    return ["qemu-system-x86_64", *(word for name, value in options.items() for word in (f"-{name}", str(value)))]
+    words = [word for name, value in options.items() for word in (f"-{name}", str(value))]
+    iommu = ["-device", "intel-iommu,intremap=on", "-device", "edu,addr=9"]
+    return ["qemu-system-x86_64", *(iommu if has_iommu else []), *words]
 
 
 @contextlib.contextmanager
-def booted_box(folder: Path, security: str) -> Iterator[Box]:
+def booted_box(folder: Path, security: str, has_iommu: bool = False) -> Iterator[Box]:
     """`security` is apparmor or selinux. While the box runs, ssh knows it by the name `box`."""
     image = Path(run(PROJECT / "tests/e2e/box/build").strip())
     run("qemu-img", "create", "-f", "qcow2", "-F", "raw", "-b", image / "disk.raw", folder / "box.qcow2")
@@ -85,7 +89,7 @@ def booted_box(folder: Path, security: str) -> Iterator[Box]:
         stack.callback(run, "ip", "link", "delete", "box")
         run("ip", "address", "add", "10.20.0.1/24", "dev", "box")
         run("ip", "link", "set", "box", "up")
-        qemu = stack.enter_context(subprocess.Popen(qemu_command(image, folder, security)))
+        qemu = stack.enter_context(subprocess.Popen(qemu_command(image, folder, security, has_iommu)))
         stack.callback(qemu.kill)
         stack.callback(attempt, "ssh", "-O", "exit", "box")
         box = Box()

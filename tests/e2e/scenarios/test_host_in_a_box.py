@@ -9,10 +9,11 @@ from typing import Iterator
 import pytest
 
 from harness import libvirt
-from harness.box import URI, Box, booted_box
+from harness.box import SPARE_DEVICE, URI, Box, booted_box
+from harness.kernels import kernel_files
 from harness.lab import Lab, kill_at
 from harness.programs import KUBERNETES, PROJECT, run, wait_for
-from harness.small_mirror import BAKED_TEXT, SmallMirror, halting_disk, small_mirror
+from harness.small_mirror import BAKED_TEXT, SmallMirror, halting_disk, small_mirror, tar_gz
 
 # The boot ROM takes a lease and falls back on the disk, which says that it has baked and halts.
 CLUSTER = f"""
@@ -208,3 +209,28 @@ def test_host_in_a_box(lab: Lab, package: Path, mirror: SmallMirror, security: s
             step()
             print(f"{name}: {time.monotonic() - start:.0f}s")
         assert denials(box) == []
+
+
+@pytest.mark.parametrize("security", ["apparmor", "selinux"])
+def test_own_kernel_and_a_device_of_the_host(lab: Lab, package: Path, mirror: SmallMirror, security: str) -> None:
+    lab.environment["K8SLAB_MIRRORS"] = str(mirror.folder / "mirrors.yaml")
+    keys = f"kernel: {{from: linux.tar.gz}}, vm: {{hostDevices: '{SPARE_DEVICE}'}}"
+    lab.write(CLUSTER.replace("vm: {boot: [network, hd]}", keys))
+    (lab.folder / "halting.raw").write_bytes(halting_disk(text=BAKED_TEXT))
+    (lab.folder / "linux.tar.gz").write_bytes(tar_gz(kernel_files("1.0")))
+    with booted_box(lab.folder, security, has_iommu=True) as box:
+        box.receive(lab.folder / "linux.tar.gz")
+        install(box, lab, package)
+        box.run("sh", "-c", "sed s/00:09/00:0a/ cluster.yaml > absent.yaml")
+        assert "it has no such device" in box.attempt("k8slab", "plan", "absent.yaml").stderr
+        said = box.attempt("k8slab", "up", "--timeout", "0s").stderr
+        assert "has not asked for a lease" in said, said
+        wait_for("the kernel", lambda: "kernel 1.0" in console_log(box), 300)
+        driver = f"/sys/bus/pci/devices/{SPARE_DEVICE}/driver"
+        assert box.run("readlink", driver).endswith("/vfio-pci")
+        assert "1234:11e8" in box.virsh("qemu-monitor-command", "--hmp", NODE, "info pci")
+        assert "a device of the host" in box.attempt("k8slab", "snapshot", "save", "clean").stderr
+        for fault in (("io-errors", "cp-0"), ("heal",)):
+            box.run("k8slab", "fault", *fault)
+        take_down(box)
+        assert box.attempt("readlink", driver).stdout == "" and denials(box) == []
