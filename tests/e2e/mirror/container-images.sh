@@ -68,6 +68,8 @@ push_other_images() {
   local name
   name=$(catalogue containerImages busybox)
   add_shell root
+  # umoci does not pad a layer's last file, which libarchive takes for a cut. A folder needs no padding.
+  mkdir root/var
   push_image "${name#*/}" sh
 
   install -D "$(command -v docker-registry)" tools/usr/local/bin/registry

@@ -14,6 +14,13 @@ NODE = "lab-cp-0"
 UNSEAL = "sudo systemd-creds decrypt --name=mine sealed -"
 
 
+@pytest.fixture(autouse=True)
+def newer_host() -> None:
+    """Debian 12's libvirt has no igb, and its emulator often panics a kernel that patches itself on four CPUs."""
+    if libvirt.release() < (9, 3):
+        pytest.skip("it needs a newer libvirt and QEMU: set K8SLAB_TEST_HOST=testing")
+
+
 def start_pod(lab: Lab) -> None:
     limits = {"cpu": "2", "memory": "64Mi", "hugepages-2Mi": "8Mi"}
     mounts = [{"name": "pages", "mountPath": "/pages"}, {"name": "dev", "mountPath": "/host-dev"}]
@@ -95,8 +102,6 @@ def test_hardware(lab: Lab) -> None:
 
 
 def test_virtual_functions(lab: Lab) -> None:
-    if libvirt.release() < (9, 3):
-        pytest.skip("igb needs a newer libvirt: set K8SLAB_TEST_HOST=testing")
     cluster = example("minimal")
     cluster["networks"] = [{"name": "main"}, {"name": "data", "mode": "isolated", "cidr": "10.17.9.0/24"}]
     arguments = ["intel_iommu=on", "mitigations=off", "norandmaps"]
