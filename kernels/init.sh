@@ -32,8 +32,8 @@ for partition in /sys/block/vda/vda*; do
   read -r size 2> /dev/null < "$partition/size" && [ "$size" -gt "$largest" ] && disk=${partition##*/} largest=$size
 done
 load crc32c_generic
-for kind in ext4 xfs btrfs; do load $kind; mount -t $kind "/dev/$disk" /root 2> /dev/null && break; done
-mountpoint -q /root || give_up "this kernel cannot mount /dev/$disk as ext4, XFS or Btrfs"
+mount_as() { load "$1"; mount -t "$1" "/dev/$disk" /root 2> /dev/null; }
+mount_as ext4 || mount_as xfs || mount_as btrfs || give_up "this kernel cannot mount /dev/$disk as ext4, XFS or Btrfs"
 if [ ! -d /root/etc ] && [ -d /root/root/etc ]; then umount /root && mount -t btrfs -o subvol=root "/dev/$disk" /root; fi
 
 # They lie aside, so that those of the image's own kernel stay whole, even if it is of the same release.

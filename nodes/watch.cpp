@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <regex>
+
 #include "core/error.h"
 #include "virt/volume_names.h"
 
@@ -20,6 +22,16 @@ bool awaits_seed(std::string_view console) {
 /// A kernel that is to boot again does not write this line.
 bool is_stuck_in_panic(std::string_view console) {
   return contains(tail(console, 1), "end Kernel panic");
+}
+
+/// The registers, and the trace of the panic itself, would push its cause out of sight.
+std::string up_to_the_panic(const std::string& console) {
+  const auto panic = console.rfind("] Kernel panic - not syncing");
+  if (!is_stuck_in_panic(console) || panic == std::string::npos) return console;
+  static const std::regex noise(R"(\[[ .\d]+\] ( \? |R(AX|DX|BP|SP|10|13):|[FC]S:|CR2:|Code:))");
+  Strings lines = split(tail(console.substr(0, console.find('\n', panic)), 100), '\n');
+  std::erase_if(lines, [](const auto& line) { return std::regex_search(line, noise); });
+  return join(lines, "\n");
 }
 
 }  // namespace
@@ -89,7 +101,7 @@ std::string advice_after_panic(const Instance& node) {
 std::string state_and_console(const Instance& instance, const std::function<std::string()>& console) {
   try {
     const std::string state = to_string(power_of(instance.connection(), instance.domain));
-    const std::string log = tail(console());
+    const std::string log = tail(up_to_the_panic(console()));
     return fmt::format("{} is {}; its console {}", instance.domain, state,
                        log.empty() ? "has shown nothing" : "ends with:\n" + log);
   } catch (const Error& error) {

@@ -123,6 +123,13 @@ void Provisioner::operator()(const step::NameDisks& step) const {
 
 void Provisioner::operator()(const step::AdmitNodes& step) const {
   const Connection& connection = hypervisor_named(site.hypervisors, step.host).connection;
+  // A new interface gets its entry now, and its node a new definition only later.
+  for (const auto& node : cluster.nodes) {
+    const auto entries = reservations_of(cluster, node);
+    const DomainInfo* domain = hypervisor_of(node).domain(node.domain);
+    if (domain != nullptr && domain->mark->reservations.size() < entries.size())
+      edit_domain_mark(hypervisor_of(node).connection, node.domain, [&](Mark& mark) { mark.reservations = entries; });
+  }
   Cluster with_leaving = cluster;
   for (const auto& guest : step.leaving) with_leaving.nodes.push_back({guest});
   // On a shared network, a node's request may reach any host's DHCP server.
