@@ -12,7 +12,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        scenario: [doctor, two_nodes, releases, addons, high_availability, nightly, repairs, clones, cache, manual, changes, talos]
+        scenario: [doctor, two_nodes, releases, addons, high_availability, nightly, repairs, clones, cache, manual, changes, kernels, talos]
     steps:
       - uses: actions/checkout@v4
       - name: Check that the runner has KVM
