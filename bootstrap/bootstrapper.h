@@ -50,6 +50,8 @@ class Bootstrapper {
   /// Gives running nodes the file's mirrors, logins, authorities and proxy, or their whole machine configuration, from
   /// which the logins cannot be left out.
   virtual void configure(const Context& context, const Nodes& nodes, bool gives_logins) = 0;
+  /// Gives it the kernel's modules, sysctls and huge pages, unless its machine configuration does.
+  virtual void set_up_kernel(const Context& /*context*/, const Node& /*node*/) {}
   /// Has a running node use the disks and interfaces that it has been given since its first boot.
   virtual void take_devices(const Context& /*context*/, const Node& /*node*/) {}
   /// Asks the node whether what `configure` gives it would wait for a reboot. It changes nothing, and throws if the

@@ -14,9 +14,9 @@ struct Describer {
   /// These only wait, keep records, or do a part of what another step announces.
   void operator()(
       const OneOf<step::GiveDisks, step::SetLifetime, step::AwaitReady, step::AnnounceRegistry, step::SaveKeys,
-                  step::ForgetWork, step::MakeDisks, step::NoteVoters, step::AwaitLeases, step::Prepare, step::Join,
-                  step::ConnectPods, step::SendRelease, step::NoteConfigured, step::Drain, step::ShutDown,
-                  step::CutPower, step::Undrain, step::LeaveEtcd> auto& /*step*/) const {}
+                  step::ForgetWork, step::MakeDisks, step::NoteVoters, step::AwaitLeases, step::Prepare,
+                  step::SetUpKernels, step::Join, step::ConnectPods, step::SendRelease, step::NoteConfigured,
+                  step::Drain, step::ShutDown, step::CutPower, step::Undrain, step::LeaveEtcd> auto& /*step*/) const {}
 
   void operator()(const step::RemoveClone& it) const {
     if (!it.other_source.empty()) add({"remove", it.name, "it is a clone of " + it.other_source, true});

@@ -289,6 +289,12 @@ class Planner {
            });
   }
 
+  /// Not before a node's restart, since its present kernel may lack what the file asks of the next.
+  void set_up_kernels(const Filter& among) {
+    const Strings nodes = names([&](const Entry& it) { return among(it) && it.node->kernel.has_settings(); });
+    if (!nodes.empty()) add(step::SetUpKernels{nodes});
+  }
+
   void restart(const Entry& entry) {
     const Node& node = *entry.node;
     if (may_drain(entry)) add(step::Drain{node.name});
@@ -297,6 +303,7 @@ class Planner {
     add(step::Refit{node.name, entry.hardware, step::Refit::When::restarting});
     add(step::Boot{{node.name}});
     if (!node.blank) add(step::Prepare{{node.name}});
+    set_up_kernels([&](const Entry& it) { return &it == &entry; });
     if (node.in_kubernetes()) await_return(node.name);
   }
 
@@ -413,6 +420,7 @@ class Planner {
   void bring_up_all_nodes() {
     const Filter every = [](const Entry&) { return true; };
     boot(every);
+    set_up_kernels(every);
     for (const auto& entry : found_.nodes | std::views::filter(&Entry::takes_devices))
       add(step::TakeDevices{entry.node->name, entry.hardware.empty()});
     configure_nodes(!goal_.fills_cache);

@@ -74,7 +74,7 @@ TEST(Plan, MakesEachChangeThatCanBeMadeInPlace) {
        {{"network", "}, {cidr: 10.17.4.0/24, name: b"}},
        {"add network lab-b", "change lab-cp-0", "change lab-worker-0"}},
       {{}, {}, {"change lab-worker-0"}, [](World& it) { it.domain("lab-worker-0")->mark->has_unused_devices = true; }},
-      {{}, {{"worker", "kernel: {from: 'https://a.test/linux.deb'}"}}, {"restart lab-worker-0"}},
+      {{}, {{"worker", "kernel: {from: 'https://a.test/linux.deb', modules: [a]}"}}, {"restart lab-worker-0"}},
       {{{"worker", "kernel: {args: [a]}"}}, {}, {"restart lab-worker-0"}},
       {{{"worker", "kernel: {args: [a]}"}},
        {{"worker", "kernel: {args: [a]}"}},

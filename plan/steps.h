@@ -229,6 +229,11 @@ struct Configure {
   bool gives_logins = true;
 };
 
+/// Gives them their modules, sysctls and huge pages, and tells of what their kernels lack.
+struct SetUpKernels {
+  Strings nodes;
+};
+
 /// Has a node use the disks and interfaces that it has been given.
 struct TakeDevices {
   std::string node;
@@ -337,11 +342,11 @@ using HostStep =
     std::variant<step::SaveKeys, step::ForgetWork, step::DefineNetwork, step::DefineNode, step::SetAutostart,
                  step::NameDisks, step::AdmitNodes, step::DeleteDisk, step::UploadPayload, step::UploadBase,
                  step::ReplaceVolume, step::MakeDisks, step::Refit, step::CutPower, step::NoteVoters, step::Tidy>;
-using GuestStep =
-    std::variant<step::AwaitLeases, step::Prepare, step::Configure, step::TakeDevices, step::Join, step::Register,
-                 step::ConnectPods, step::SendRelease, step::Upgrade, step::UpgradeImage, step::Reconfigure,
-                 step::NoteConfigured, step::Drain, step::ShutDown, step::Undrain, step::LeaveEtcd, step::RemoveNode,
-                 step::ApplyManifest, step::RemoveManifest, step::RunPlaybook, step::FillCache, step::Finish>;
+using GuestStep = std::variant<step::AwaitLeases, step::Prepare, step::Configure, step::SetUpKernels, step::TakeDevices,
+                               step::Join, step::Register, step::ConnectPods, step::SendRelease, step::Upgrade,
+                               step::UpgradeImage, step::Reconfigure, step::NoteConfigured, step::Drain, step::ShutDown,
+                               step::Undrain, step::LeaveEtcd, step::RemoveNode, step::ApplyManifest,
+                               step::RemoveManifest, step::RunPlaybook, step::FillCache, step::Finish>;
 
 struct PlanStep {
   PlanStep(auto it, std::string node = {}) : kind(std::move(it)), if_asked_by(std::move(node)) {}

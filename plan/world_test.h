@@ -298,6 +298,12 @@ class World {
     }
   }
 
+  void apply(const step::SetUpKernels& step) {
+    expect_running(step.nodes);
+    for (const auto& name : step.nodes)
+      EXPECT_THAT(differences(*node(name).mark, boot_settings(cluster().node(name))), testing::IsEmpty()) << name;
+  }
+
   void apply(const step::TakeDevices& step) {
     expect_running({step.node});
     node(step.node).mark->has_unused_devices = false;

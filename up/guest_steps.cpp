@@ -65,6 +65,12 @@ void Rollout::operator()(const step::Configure& step) const {
   phases.run("prepare", [&] { bootstrapper.configure(context, nodes(step.nodes), step.gives_logins); });
 }
 
+void Rollout::operator()(const step::SetUpKernels& step) const {
+  phases.run("prepare", [&] {
+    for_each_parallel(nodes(step.nodes), [&](const Node& node) { bootstrapper.set_up_kernel(context, node); });
+  });
+}
+
 void Rollout::operator()(const step::TakeDevices& step) const {
   const Node& node = cluster.node(step.node);
   phases.run("prepare", [&] { bootstrapper.take_devices(context, node); });

@@ -84,12 +84,11 @@ void Kubeadm::prepare(const Context& context, const Nodes& nodes) {
         context.step(node, "prepare for Kubernetes",
                      [&] { shells_.run(node, prepare_command(cluster_, node), context.deadline(5min)); });
       });
-      if (node.kernel.has_settings()) apply_kernel_settings(context, node);
     });
   });
 }
 
-void Kubeadm::apply_kernel_settings(const Context& context, const Node& node) {
+void Kubeadm::set_up_kernel(const Context& context, const Node& node) {
   context.step(node, "set up the kernel", [&] {
     try {
       shells_.run(node, {"bash", "-c", kernel_settings_script(node.kernel, true)}, context.deadline(2min));

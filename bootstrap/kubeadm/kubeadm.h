@@ -22,6 +22,7 @@ class Kubeadm : public Bootstrapper {
 
   void prepare(const Context& context, const Nodes& nodes) override;
   void configure(const Context& context, const Nodes& nodes, bool gives_logins) override;
+  void set_up_kernel(const Context& context, const Node& node) override;
   void take_devices(const Context& context, const Node& node) override;
   void join(const Context& context, const Nodes& nodes) override;
   void connect_pods(const Context& context, const Nodes& nodes) override;
@@ -30,7 +31,6 @@ class Kubeadm : public Bootstrapper {
   void upgrade(const Context& context, const Node& node, UpgradeTurn turn) override;
 
  private:
-  void apply_kernel_settings(const Context& context, const Node& node);
   bool is_member(const Context& context, const Node& node);
   void run_kubeadm(const Context& context, const Node& node, const std::string& verb);
   void admit_token(const KubeClient& api) const;

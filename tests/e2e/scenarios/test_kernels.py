@@ -48,10 +48,12 @@ def change_the_kernel_and_the_kubelet(lab: Lab, cluster: Any) -> None:
     worker = cluster["nodes"][1]
     del worker["kubernetes"]
     cluster["vars"]["old"] = str(debian_kernel("trixie", "amd64"))
-    worker["kernel"]["modules"].append("no_such_driver")
+    # Only the new kernel has the first.
+    worker["kernel"]["modules"] += ["igb", "no_such_driver"]
     lab.write(yaml.safe_dump(cluster))
     assert lab.plan() == ["upgrade old-0", "restart old-0"]
-    assert "cannot load the module no_such_driver" in lab.fails("up")
+    error = lab.fails("up")
+    assert "cannot load the module no_such_driver" in error and "module igb" not in error
     worker["kernel"]["modules"].pop()
     bring_up(lab, cluster)
     assert releases(lab)["old-0"] == ("6.12", f"v{KUBERNETES}") and lab.plan() == []
