@@ -59,6 +59,7 @@ std::string schema_faults_in(const Connection& connection, const std::string& xm
   document.document_element().child("name").text() = "k8slab/check";
   const DomainHandle never(
       virDomainDefineXMLFlags(connection.get(), to_text(document).c_str(), VIR_DOMAIN_DEFINE_VALIDATE));
+  if (never && virDomainUndefine(never.get()) == 0) return "";
   const std::string message = virGetLastErrorMessage();
   return contains(message, "k8slab/check") ? "" : replace_all(trim(message), "\n", "; ");
 }

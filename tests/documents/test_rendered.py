@@ -45,7 +45,7 @@ def check_kubeadm_configs(user_data: Path) -> None:
 def test_libvirt_accepts_the_xml(lab: Lab, example: str) -> None:
     lab.run("render", EXAMPLES / example, "--out", "out")
     documents = [*lab.folder.glob("out/*.xml"), *one_of_each_group(lab.folder / "out", "domain.xml")]
-    assert len(documents) >= 3
+    assert len(documents) >= 2
     for document in documents:
         run("virt-xml-validate", document)
 

@@ -22,6 +22,7 @@ def test_payload_holds_every_program_and_image_for_this_architecture(lab: Lab) -
         "bin/kubectl",
         "runtime/runc",
         "runtime/ctr",
+        "runtime/crictl",
         "cni/bridge",
         "cni/evil",
         *(f"images/all/{name}.tar" for name in ("pause", "kube-proxy", "coredns")),
@@ -132,7 +133,7 @@ def test_lock_file_pins_versions_and_digests(lab: Lab, mirror: SmallMirror) -> N
     lab.run("down")
     entry = json.loads((lab.folder / "k8slab.lock").read_text())["files"]["cluster.yaml"]
     assert entry["digests"]["https://github.com/latest.img"] == sha256(halting_disk())
-    assert len(entry["digests"]) == 1 + 6 + 7
+    assert len(entry["digests"]) == 1 + 7 + 7
 
     lab.edit(KUBERNETES, "'1.34'")
     assert lab.json("validate")["kubernetes"]["version"] == KUBERNETES

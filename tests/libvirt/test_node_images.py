@@ -143,7 +143,7 @@ def test_bundle_fills_the_cache_of_a_machine_with_no_network(lab: Lab) -> None:
     lab.run("bundle", "save")
     lab.environment["K8SLAB_HOME"] = str(lab.folder / "offline")
     del lab.environment["K8SLAB_MIRRORS"]
-    assert len(lab.json("bundle", "load", "lab.bundle")["downloads"]) == 1 + 6 + 7
+    assert len(lab.json("bundle", "load", "lab.bundle")["downloads"]) == 1 + 7 + 7
     lab.up_to_boot()
 
 

@@ -91,8 +91,8 @@ def test_running_nodes_take_images_and_the_time(lab: Lab) -> None:
         lab.run("snapshot", "restore", "clean", "--yes")
         for api in guests.apis.values():
             assert {"docker.io/library/busybox:1.37", "ghcr.io/mine/app:1.0"} <= set(api.images[PODS])
-            after_load, before_save, after_save, after_restore = api.commands
-            assert after_load == before_save == ["sync"]
+            after_addon, after_load, before_save, after_save, after_restore = api.commands
+            assert after_addon == after_load == before_save == ["sync"]
             assert started - 0.01 <= int(after_save[-1]) / 100 + 100.25 <= saved
             assert saved - 0.01 <= int(after_restore[-1]) / 100 + 100.25 <= time.time()
     lab.run("down", "--yes")

@@ -117,7 +117,7 @@ def test_virtual_functions(lab: Lab) -> None:
         test -c /dev/vfio/$(basename $(readlink virtfn0/iommu_group)); basename $(readlink virtfn0/driver)
         second=$(ls virtfn1/net); ip netns add pod; ip link set $second netns pod
         ip -n pod address add 10.17.9.99/24 dev $second; ip -n pod link set $second up
-        ip netns exec pod curl -sS --retry 9 --retry-all-errors --max-time 5 -o /dev/null -w '%{http_code}' 10.17.9.1:8080
+        ip netns exec pod curl -sS --retry 9 --retry-all-errors -m 5 -o /dev/null -w '%{http_code}' 10.17.9.1:8080
         """
     assert lab.run("ssh", "cp-0", "--", "sudo sh", input=script).split() == ["1", "vfio-pci", "200"]
     assert "an igb card" in lab.fails("snapshot", "save", "clean")
