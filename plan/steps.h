@@ -91,6 +91,7 @@ struct Wake {
   Strings overdue;
 };
 
+/// Also notes that their kernels work.
 struct AwaitReady {
   Extent extent = Extent::everything;
   /// Empty for all.
@@ -297,7 +298,7 @@ struct ShutDown {
   std::string node;
 };
 
-/// Lets pods onto a node that has restarted, and notes that its kernel works.
+/// Lets pods onto a node that has restarted.
 struct Undrain {
   std::string node;
 };

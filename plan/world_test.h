@@ -201,7 +201,7 @@ class World {
   }
 
   void apply(const OneOf<step::SaveKeys, step::SetLifetime, step::AdmitNodes, step::AwaitLeases, step::Register,
-                         step::ConnectPods, step::SendRelease, step::Drain, step::AnnounceRegistry> auto&
+                         step::ConnectPods, step::SendRelease, step::Drain, step::Undrain, step::AnnounceRegistry> auto&
              /*step_that_leaves_no_trace_here*/) {}
 
   void apply(const step::RemoveClone& /*step*/) {
@@ -289,7 +289,6 @@ class World {
   void apply(const step::UploadBase& /*step*/) { host().lost_backing.clear(); }
   void apply(const step::ReplaceVolume& step) { make(step.volume); }
   void apply(const OneOf<step::ShutDown, step::CutPower> auto& step) { node(step.node).power = Power::off; }
-  void apply(const step::Undrain& step) { node(step.node).mark->is_kernel_untried = false; }
 
   void apply(const step::Prepare& step) {
     expect_running(step.nodes);
@@ -311,16 +310,14 @@ class World {
 
   void apply(const step::AwaitReady& step) {
     expect_running(step.nodes);
+    for (const auto& name : step.nodes) node(name).mark->is_kernel_untried = false;
     for (const auto& it : host().domains) EXPECT_TRUE(!step.nodes.empty() || it.power == Power::running) << it.name;
   }
   void apply(const step::LeaveEtcd& step) { inside.etcd.erase(step.guest.name); }
   void apply(const step::RunPlaybook& step) { section(notes::played)[step.work.key] = step.work.signature; }
   void apply(const step::Configure& step) { expect_running(step.nodes); }
 
-  void apply(const step::Finish& /*step*/) {
-    for (auto& it : host().domains) it.mark->is_kernel_untried = false;
-    section(notes::cluster).update(finished_notes(cluster()));
-  }
+  void apply(const step::Finish& /*step*/) { section(notes::cluster).update(finished_notes(cluster())); }
 
   void apply(const step::FillCache& /*step*/) {
     save(cluster());

@@ -151,7 +151,6 @@ void Rollout::operator()(const step::ShutDown& step) const {
 }
 
 void Rollout::operator()(const step::Undrain& step) const {
-  edit_mark(cluster.node(step.node), [](Mark& mark) { mark.is_kernel_untried = false; });
   undrain(context.api, step.node);
 }
 
@@ -183,10 +182,6 @@ void Rollout::operator()(const step::FillCache& /*step*/) const {
 void Rollout::operator()(const step::Finish& /*step*/) const {
   if (!site.record().has_cni)
     reporter.note("the nodes become Ready once you install a CNI, since the file says `cni: none`");
-  for (const auto& it : site.instances) {
-    if (it.mark.is_kernel_untried)
-      edit_domain_mark(it.connection(), it.domain, [](Mark& mark) { mark.is_kernel_untried = false; });
-  }
   const Json finished = finished_notes(cluster);
   for (const auto& [key, value] : finished.items()) context.journal.set(notes::cluster, key, value);
 }

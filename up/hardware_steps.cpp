@@ -1,3 +1,4 @@
+#include "nodes/watch.h"
 #include "records/settings.h"
 #include "state/layers.h"
 #include "state/shared_volumes.h"
@@ -81,10 +82,11 @@ void Provisioner::operator()(const step::Refit& step) const {
 }
 
 void Provisioner::operator()(const step::CutPower& step) const {
-  const Node& node = cluster.node(step.node);
-  run_step(reporter, node.name, "stop", [&] {
-    // In case it did boot.
-    shut_down_domain(hypervisor_of(node).connection, node.domain, deadline(std::chrono::seconds(3)));
+  const Instance node = instance(step.node);
+  // Otherwise it may have booted after all.
+  const bool is_dead = last_panic(node).value_or(Panic()).is_stuck;
+  run_step(reporter, step.node, "stop", [&] {
+    shut_down_domain(node.connection(), node.domain, is_dead ? Duration() : deadline(std::chrono::seconds(30)));
   });
 }
 

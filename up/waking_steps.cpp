@@ -57,6 +57,10 @@ void Reviver::operator()(const step::AwaitReady& step) const {
     }
   }
   phases.run("ready", [&] { await_ready(site, wait, deadline, reporter); });
+  for (const auto& it : step.extent == Extent::nodes ? instances(step.nodes) : site.instances) {
+    if (it.mark.is_kernel_untried)
+      edit_domain_mark(it.connection(), it.domain, [](Mark& mark) { mark.is_kernel_untried = false; });
+  }
 }
 
 void Reviver::operator()(const step::AnnounceRegistry& /*step*/) const {

@@ -117,7 +117,7 @@ def stop_and_bring_up(lab: Lab) -> None:
 
 
 def outgrow_the_baked_image(lab: Lab) -> None:
-    lab.edit("cpus: 1", "cpus: 1, disk: 30GiB")
+    lab.edit("cpus: 1", "cpus: 1, memory: 3GiB, disk: 30GiB")
     assert lab.plan() == ["restart lab-worker-0"]
     lab.up()
     assert int(lab.ssh("worker-0", "df --output=size / | tail -1")) > 28 << 20
