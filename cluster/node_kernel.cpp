@@ -1,4 +1,3 @@
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -17,9 +16,7 @@ constexpr std::size_t longest_arguments = 1500;
 std::string name_with_content(const Source& package) {
   if (package.is_url()) return trim(printable_url(package.location) + " " + package.sha256.substr(0, 12));
   if (!std::filesystem::is_regular_file(package.location)) return package.location;
-  Hasher hasher;
-  File(package.location, O_RDONLY).read([&](std::string_view chunk) { hasher.update(chunk); });
-  return fmt::format("{} ({})", Path(package.location).filename().string(), hasher.hex().substr(0, 12));
+  return fmt::format("{} ({})", Path(package.location).filename().string(), hash_file(package.location).substr(0, 12));
 }
 
 void read_origin(const Field& list, Kernel& kernel) {

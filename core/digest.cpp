@@ -1,5 +1,6 @@
 #include "core/digest.h"
 
+#include <fcntl.h>
 #include <fmt/ranges.h>
 #include <openssl/evp.h>
 #include <openssl/rand.h>
@@ -60,6 +61,12 @@ std::string random_bytes(std::size_t count) {
     throw Error("OpenSSL could not produce random bytes");
   }
   return bytes;
+}
+
+std::string hash_file(const Path& path, Algorithm algorithm) {
+  Hasher hasher(algorithm);
+  File(path, O_RDONLY).read([&](std::string_view chunk) { hasher.update(chunk); });
+  return hasher.hex();
 }
 
 bool is_sha256(const std::string& text) {

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/files.h"
+
 struct evp_md_ctx_st;
 
 namespace k8slab {
@@ -24,6 +26,7 @@ class Hasher {
 };
 
 std::string sha256(std::string_view data);
+std::string hash_file(const Path& path, Algorithm algorithm = Algorithm::sha256);
 /// 64 hexadecimal digits in lower case, and nothing else.
 bool is_sha256(const std::string& text);
 

@@ -124,10 +124,4 @@ Blob download(const Cache& cache, const std::string& name, HttpRequest request, 
       "--lock`; otherwise check the mirror or the proxy.");
 }
 
-std::string hash_file(const Path& path, Algorithm algorithm) {
-  Hasher hasher(algorithm);
-  File(path, O_RDONLY).read([&](std::string_view chunk) { hasher.update(chunk); });
-  return hasher.hex();
-}
-
 }  // namespace k8slab

@@ -32,6 +32,4 @@ void expect_success(const HttpResponse& response, const std::string& url);
 Blob download(const Cache& cache, const std::string& name, HttpRequest request, const std::optional<Checksum>& expected,
               const TransferProgress& progress);
 
-std::string hash_file(const Path& path, Algorithm algorithm = Algorithm::sha256);
-
 }  // namespace k8slab

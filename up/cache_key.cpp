@@ -7,7 +7,6 @@
 #include "core/folders.h"
 #include "core/log.h"
 #include "core/tasks.h"
-#include "images/download.h"
 #include "kernels/boot_files.h"
 #include "plan/cache_point.h"
 #include "plan/noted_settings.h"

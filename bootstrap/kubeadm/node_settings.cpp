@@ -6,6 +6,7 @@
 #include <iterator>
 
 #include "bootstrap/embedded.h"
+#include "cloudinit/seed.h"
 #include "core/http.h"
 #include "images/mirrors.h"
 
@@ -95,10 +96,10 @@ std::vector<CopiedFile> first_boot_settings(const Cluster& cluster) {
 }
 
 std::string configure_script(const Cluster& cluster) {
-  std::string script(embedded::configure_node_sh);
-  for (const auto& file : all_settings(cluster))
-    script += shell_command({"put", file.path, file.mode, file.content}) + "\n";
-  return script + "finish\n";
+  std::vector<Strings> calls;
+  for (const auto& file : all_settings(cluster)) calls.push_back({"put", file.path, file.mode, file.content});
+  calls.push_back({"finish"});
+  return std::string(embedded::configure_node_sh) + shell_lines(calls);
 }
 
 }  // namespace k8slab
