@@ -16,6 +16,7 @@ from harness.lab import Lab
 from harness.programs import PROJECT, Result, attempt, kubernetes_program, run
 
 NODE_FILES = PROJECT / "bootstrap/kubeadm/node"
+RUNTIME_FILES = PROJECT / "bootstrap/runtimes"
 KUBEADM_PATCHES = "/etc/k8slab/patches/"
 NODES = {"lab-cp-0": ("10.17.3.10", 2), "lab-worker-0": ("10.17.3.20", 1)}
 CONTROL_PLANE, WORKER = NODES
@@ -69,12 +70,14 @@ class ByHand:
             "/etc/cni/net.d/10-pods.conflist": json.dumps(
                 {"cniVersion": "1.0.0", "name": "pods", "plugins": [{**bridge, "ipam": ipam}]}
             ),
-            "/etc/containerd/config.toml": (NODE_FILES / "containerd.toml")
+            "/etc/containerd/config.toml": (RUNTIME_FILES / "containerd.toml")
             .read_text()
             .replace("@PAUSE_IMAGE@", self.image_named("pause")),
         }
-        for unit in ("containerd.service", "kubelet.service"):
-            files[f"/etc/systemd/system/{unit}"] = (NODE_FILES / unit).read_text()
+        units = {"containerd": RUNTIME_FILES / "runtime.service", "kubelet": NODE_FILES / "kubelet.service"}
+        for unit, file in units.items():
+            files[f"/etc/systemd/system/{unit}.service"] = file.read_text().replace("@SERVICE@", "containerd")
+        files["/usr/local/lib/k8slab/runtime"] = (RUNTIME_FILES / "containerd.sh").read_text()
         for script in ("install-payload", "install-runtime"):
             files[f"/usr/local/lib/k8slab/{script}"] = (NODE_FILES / f"{script}.sh").read_text()
         if name == CONTROL_PLANE:
@@ -85,7 +88,7 @@ class ByHand:
             "write_files": [{"path": path, "content": text, "permissions": "0755"} for path, text in files.items()],
             "runcmd": [
                 "set -e; modprobe br_netfilter; sysctl -w net.ipv4.ip_forward=1",
-                f"/usr/local/lib/k8slab/install-runtime {self.image_named('kube-proxy')} systemctl start containerd",
+                "/usr/local/lib/k8slab/install-runtime",
             ],
         }
 

@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 from by_hand import ByHand
 from harness import libvirt
+from harness.extras import CRIO, can_get
 from harness.lab import IMAGE, Lab
-from harness.programs import K8SLAB, KUBERNETES, run
+from harness.programs import K8SLAB, KUBERNETES, rebuild, run
 from samples import Samples
 
 CLUSTER = f"""
@@ -112,6 +113,22 @@ def use_the_cache(lab: Lab, samples: Samples) -> None:
     lab.run("run", "--cache-dir", "kept", "--", "true")
 
 
+def replace_the_kubelet(lab: Lab, samples: Samples) -> None:
+    lab.write(CLUSTER.replace("kubernetes: {", "kubernetes: {from: kubelet, "))
+    for number in range(3):
+        rebuild("kubelet", lab.folder, f"build {number}")
+        time_command(lab, samples, "new kubelet", "up")
+    lab.write(CLUSTER)
+
+
+def use_crio(lab: Lab, samples: Samples) -> None:
+    lab.write(CLUSTER + "runtime: cri-o")
+    lab.bake()
+    time_command(lab, samples, "baked, CRI-O", "up")
+    lab.run("down")
+    lab.write(CLUSTER)
+
+
 def one_round(lab: Lab, by_hand: ByHand, samples: Samples) -> None:
     with samples.timing("baseline") as step:
         by_hand.make_cluster(step)
@@ -131,6 +148,7 @@ def one_round(lab: Lab, by_hand: ByHand, samples: Samples) -> None:
     for _ in range(3):
         lab.run("down", "--keep-snapshots")
         time_command(lab, samples, "from", "up", "--from", "clean")
+    replace_the_kubelet(lab, samples)
     time_command(lab, samples, "down", "down")
 
     use_the_cache(lab, samples)
@@ -144,6 +162,8 @@ def one_round(lab: Lab, by_hand: ByHand, samples: Samples) -> None:
     lab.run("down")
     libvirt.clear()
     shutil.rmtree(lab.folder / "kept")
+    if can_get(CRIO):
+        use_crio(lab, samples)
 
 
 def measure(lab: Lab, samples: Samples, rounds: int) -> None:

@@ -22,10 +22,7 @@ def time_hits(lab: Lab, samples: Samples, label: str) -> None:
 
 def measure(lab: Lab, samples: Samples, rounds: int) -> None:
     write(lab, "")
-    # By the time that its node boots, the image has been baked.
-    with lab.start("up") as baking:
-        assert baking.stderr and any("wait for its lease" in line for line in baking.stderr)
-        baking.terminate()
+    lab.bake()
     for turn in range(rounds):
         for label, flavour in (("image's kernel", ""), ("own kernel", "cloud-amd64")):
             lab.run("down")

@@ -41,6 +41,8 @@ RATIOS = {
     "ownKernel": ("up, own kernel", "up, image's kernel", "at most 1.1"),
     "ownKernelHit": ("hit, own kernel", "hit, image's kernel", "at most 1"),
     "kernelChange": ("change of kernel", "stop and start", "at most 1.5"),
+    "crio": ("baked, CRI-O", "baked", "at most 1.2"),
+    "newKubelet": ("new kubelet", "baseline", "at most 0.1"),
     "noop": ("noop", "baseline", "at most 0.01"),
     "down": ("down", "baseline", "at most 0.01"),
     "floor": ("floor", "baseline", ""),

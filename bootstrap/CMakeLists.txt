@@ -13,5 +13,5 @@ target_compile_options(k8slab_talos_messages PRIVATE -w)
 target_link_libraries(k8slab_talos_messages PUBLIC ${protobuf_library})
 set_target_properties(k8slab_talos_messages PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-file(GLOB node_files CONFIGURE_DEPENDS kubeadm/node/*)
+file(GLOB node_files CONFIGURE_DEPENDS kubeadm/node/* runtimes/*.conf runtimes/*.service runtimes/*.sh runtimes/*.toml)
 k8slab_module(bootstrap USES cloudinit guest images kube LIBRARIES k8slab_talos_messages EMBED ${node_files})

@@ -5,7 +5,7 @@
 #include "bootstrap/context.h"
 #include "bootstrap/secrets.h"
 #include "cloudinit/seed.h"
-#include "images/fetcher.h"
+#include "images/own_programs.h"
 
 namespace k8slab {
 
@@ -54,6 +54,10 @@ class Bootstrapper {
   virtual void set_up_kernel(const Context& /*context*/, const Node& /*node*/) {}
   /// Has a running node use the disks and interfaces that it has been given since its first boot.
   virtual void take_devices(const Context& /*context*/, const Node& /*node*/) {}
+  /// Makes the user's own builds those that the nodes run, and gives them the release's for any that has been
+  /// withdrawn.
+  virtual void install_builds(const Context& /*context*/, const Nodes& /*nodes*/, const OwnPrograms& /*own*/,
+                              Fetcher& /*fetcher*/) {}
   /// Asks the node whether what `configure` gives it would wait for a reboot. It changes nothing, and throws if the
   /// node must not or will not take that.
   virtual bool must_reboot(const Node& /*node*/, const Endpoint& /*api*/, Duration /*timeout*/) const { return false; }

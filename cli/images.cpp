@@ -6,6 +6,7 @@
 #include "cli/output_file.h"
 #include "cli/pulling.h"
 #include "core/folders.h"
+#include "images/release_tags.h"
 #include "removal/node_images.h"
 #include "up/pull.h"
 
@@ -103,7 +104,7 @@ int images_list_command(const CommonArguments& arguments, Reporter& reporter) {
 }
 
 int images_pull_command(const PullArguments& arguments, Reporter& reporter) {
-  const Cluster cluster = resolve(select_file_or_default(arguments, reporter));
+  const Cluster cluster = with_its_own_tags(resolve(select_file_or_default(arguments, reporter)), reporter);
   const Cache cache(cache_folder());
   const Pulled pulled = pull(arguments, cluster, cache, reporter);
   print_result(arguments.json,
@@ -142,7 +143,7 @@ int images_prune_command(const PruneArguments& arguments, Reporter& reporter) {
 }
 
 int bundle_save_command(const BundleSaveArguments& arguments, Reporter& reporter) {
-  const Cluster cluster = resolve(select_file_or_default(arguments, reporter));
+  const Cluster cluster = with_its_own_tags(resolve(select_file_or_default(arguments, reporter)), reporter);
   const Path file = arguments.output.empty() ? cluster.name + ".bundle" : arguments.output;
   expect_output(file, Output::bundle);
   const Cache cache(cache_folder());

@@ -4,6 +4,7 @@
 #include "cli/output.h"
 #include "cli/pulling.h"
 #include "core/folders.h"
+#include "images/release_tags.h"
 #include "up/pull.h"
 
 namespace k8slab {
@@ -14,7 +15,7 @@ int lock_command(const PullArguments& arguments, Reporter& reporter) {
   file.ignore_lock = true;
   // One that is damaged, or too new, is told before the downloads.
   read_locks(file.path);
-  const Cluster cluster = resolve(file);
+  const Cluster cluster = with_its_own_tags(resolve(file), reporter);
   for (const auto& warning : cluster.warnings) reporter.warn(warning);
   Fetcher fetcher(Cache(cache_folder()), cluster, arch_of(arguments), reporter);
   const Lock lock = lock_of(cluster, fetcher);

@@ -9,6 +9,7 @@
 #include "cli/selection.h"
 #include "core/digest.h"
 #include "core/stored.h"
+#include "images/release_tags.h"
 
 namespace k8slab {
 namespace {
@@ -51,7 +52,7 @@ void write_rendered(const Path& out, const Documents& documents) {
 }
 
 int render_command(const RenderArguments& arguments, Reporter& reporter) {
-  const Cluster cluster = resolve(select_file(arguments));
+  const Cluster cluster = with_its_own_tags(resolve(select_file(arguments)), reporter);
   for (const auto& warning : cluster.warnings) reporter.warn(warning);
   Platform platform = local_platform();
   if (const Accel accel = cluster.hosts.front().accel; accel != Accel::automatic) platform.kvm = accel == Accel::kvm;

@@ -1,7 +1,11 @@
 #include "cloudinit/machine_scripts.h"
 
+#include <ranges>
+
 #include "cloudinit/agent/setup.h"
 #include "cloudinit/embedded.h"
+#include "cloudinit/system/system.h"
+#include "cluster/allocation.h"
 #include "core/yaml.h"
 
 namespace k8slab {
@@ -26,14 +30,24 @@ std::string take_devices_script(const Cluster& cluster, const Node& node) {
   for (std::size_t index = 1; index < node.interfaces.size(); ++index) {
     const std::string label = interface_label(index);
     const Json netplan{{"network", {{"version", 2}, {"ethernets", {{label, cards.at(label)}}}}}};
-    calls.push_back({"interface", label, to_yaml(netplan), node.interfaces[index].address.str()});
+    const Interface& interface = node.interfaces[index];
+    const Network& network = cluster.network(interface.network);
+    calls.push_back({"interface", interface.address.str(), label, to_yaml(netplan), interface.mac.str(),
+                     std::to_string(network.mtu), network.has_dhcp() ? "" : text_at(cards.at(label), "/addresses/0"),
+                     interface.address6 ? interface.address6->str() + "/64" : ""});
   }
   if (cluster.can_be_cloned()) {
     const CopiedFile settings = clone_settings(cluster, node);
     calls.push_back({"put", settings.path, settings.content});
   }
   calls.push_back({"sync"});
-  return std::string(embedded::take_devices_sh) + shell_lines(calls);
+  return network_functions() + std::string(embedded::take_devices_sh) + shell_lines(calls);
+}
+
+std::string settling_script(const Node& node) {
+  Strings network{"settle_network", access_mac(node.interfaces.front().mac).str()};
+  for (const auto& interface : node.interfaces | std::views::drop(1)) network.push_back(interface.mac.str());
+  return family_functions() + network_functions() + shell_lines({{"settle_system"}, {"extend_path_of_sudo"}, network});
 }
 
 Strings mount_command(const ExtraDisk& disk) {

@@ -15,4 +15,7 @@ std::string take_devices_script(const Cluster& cluster, const Node& node);
 /// Formats the disk if it is blank, mounts it, and grows its file system.
 Strings mount_command(const ExtraDisk& disk);
 
+/// Fits the image's own services and settings to a node, early in each boot.
+std::string settling_script(const Node& node);
+
 }  // namespace k8slab

@@ -1,5 +1,7 @@
 #include "cloudinit/seed.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "cloudinit/agent/setup.h"
@@ -24,10 +26,8 @@ Json file_entry(const CopiedFile& file) {
 }
 
 RoleSetup whole_setup(const Cluster& cluster, const Node& node, const RoleSetup& role) {
-  // A run of apt that began with the boot may still hold its lock.
-  RoleSetup setup{
-      {{"/etc/apt/apt.conf.d/90k8slab", "DPkg::Lock::Timeout \"300\";\nAcquire::Retries \"3\";\n", "0644"}}};
-  for (const auto& part : {agent_setup(cluster, node), role}) setup.append(part);
+  RoleSetup setup = agent_setup(cluster, node);
+  setup.append(role);
   for (const auto& file : node.files) setup.files.push_back(*file);
   return setup;
 }
@@ -50,9 +50,11 @@ Json own_config(const Cluster& cluster, const Node& node, const RoleSetup& setup
     config.update({{"fqdn", fqdn}, {"prefer_fqdn_over_hostname", false}});
   if (cluster.ssh_user == "root") config["disable_root"] = false;
 
-  // Unattended upgrades would take apt's lock and restart services under a cluster that is starting.
-  config["bootcmd"].push_back(
-      Strings{"sh", "-c", "systemctl stop --no-block apt-daily.timer apt-daily-upgrade.timer 2> /dev/null || true"});
+  // As an argument, a script would show any password in it. A line of cloud-init's goes into a file.
+  for (const auto& script : {settling_script(node), setup.early_script}) {
+    const std::string end = "END_" + sha256(script).substr(0, 8);
+    if (!script.empty()) config["bootcmd"].push_back(fmt::format("bash <<'{0}'\n{1}{0}", end, script));
+  }
   for (const auto& disk : node.disks) {
     if (!disk.file_system().empty()) config["bootcmd"].push_back(mount_command(disk));
   }
@@ -75,6 +77,7 @@ Json own_config(const Cluster& cluster, const Node& node, const RoleSetup& setup
 void RoleSetup::append(const RoleSetup& more) {
   std::ranges::copy(more.files, std::back_inserter(files));
   std::ranges::copy(more.commands, std::back_inserter(commands));
+  early_script += more.early_script;
 }
 
 std::string full_name(const Cluster& cluster, const Node& node) {

@@ -11,6 +11,8 @@ using Documents = StringMap;
 struct RoleSetup {
   std::vector<CopiedFile> files;
   std::vector<Strings> commands;
+  /// For bash, before cloud-init installs packages, and at each later boot.
+  std::string early_script;
 
   void append(const RoleSetup& more);
 };

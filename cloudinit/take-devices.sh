@@ -4,13 +4,9 @@ set -euo pipefail
 
 put() { printf %s "$2" > "$1"; } # PATH CONTENT
 
-interface() { # LABEL NETPLAN ADDRESS
-  if [ ! -e "/run/systemd/network/10-netplan-$1.network" ]; then
-    (umask 077 && put "/etc/netplan/60-k8slab-$1.yaml" "$2")
-    netplan generate
-  fi
-  networkctl reload
-  until [[ $(ip -4 -brief address) = *" $3/"* ]]; do sleep 0.2; done
+interface() { # ADDRESS ARGUMENT_OF_ADD_INTERFACE...
+  add_interface "${@:2}"
+  until [[ $(ip -4 -brief address) = *" $1/"* ]]; do sleep 0.2; done
 }
 
 await_disk() { # PATH BYTES

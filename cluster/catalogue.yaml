@@ -1,6 +1,6 @@
-# What k8slab downloads. {arch} is amd64 or arm64; {version} has no leading v.
+# What k8slab downloads. {arch} is amd64 or arm64, and {machine} x86_64 or aarch64; {version} has no leading v.
 
-# An image's `url` leads to its newest build. `buildInfo`, beside it, names that build, which stays at `dated`.
+# An image's `url` leads to its newest build. Where there is a `buildInfo` beside it, that names that build, which stays at `dated`.
 defaultImage: ubuntu-24.04
 images:
   ubuntu-22.04:
@@ -28,6 +28,19 @@ images:
     checksums: SHA512SUMS
     buildInfo: debian-13-genericcloud-{arch}.json
     dated: https://cloud.debian.org/images/cloud/trixie/{build}/debian-13-genericcloud-{arch}-{build}.qcow2
+  # Release 10 of these keeps br_netfilter in a package that its images lack.
+  almalinux-9:
+    url: https://repo.almalinux.org/almalinux/9/cloud/{machine}/images/AlmaLinux-9-GenericCloud-latest.{machine}.qcow2
+    checksums: CHECKSUM
+  centos-stream-9:
+    url: https://cloud.centos.org/centos/9-stream/{machine}/images/CentOS-Stream-GenericCloud-9-latest.{machine}.qcow2
+    checksums: "{file}.SHA256SUM"
+  rocky-9:
+    url: https://dl.rockylinux.org/pub/rocky/9/images/{machine}/Rocky-9-GenericCloud.latest.{machine}.qcow2
+    checksums: CHECKSUM
+  fedora-44:
+    url: https://download.fedoraproject.org/pub/fedora/linux/releases/44/Cloud/{machine}/images/Fedora-Cloud-Base-Generic-44-1.7.{machine}.qcow2
+    checksums: Fedora-Cloud-44-1.7-{machine}-CHECKSUM
 
 # A minor in the cluster file means the patch named here, so a file gives the same cluster on every day.
 # The tags are written into kubeadm's configuration, so the images that the host fetches are the ones it asks for.
@@ -35,14 +48,14 @@ images:
 # cluster runs whose marks name no etcd.
 defaultKubernetes: "1.36"
 kubernetes:
-  "1.30": {patch: 14, etcd: 3.5.26-0, coredns: v1.11.3, pause: "3.9", formerEtcd: 3.5.15-0}
-  "1.31": {patch: 14, etcd: 3.5.26-0, coredns: v1.11.3, pause: "3.10", formerEtcd: 3.5.24-0}
-  "1.32": {patch: 13, etcd: 3.5.26-0, coredns: v1.11.3, pause: "3.10", formerEtcd: 3.5.24-0}
-  "1.33": {patch: 13, etcd: 3.5.26-0, coredns: v1.12.0, pause: "3.10", formerEtcd: 3.5.24-0}
-  "1.34": {patch: 11, etcd: 3.6.11-0, coredns: v1.12.1, pause: 3.10.1, formerEtcd: 3.6.5-0}
-  "1.35": {patch: 8, etcd: 3.6.11-0, coredns: v1.13.1, pause: 3.10.1, formerEtcd: 3.6.6-0}
-  "1.36": {patch: 4, etcd: 3.6.11-0, coredns: v1.14.2, pause: 3.10.2, formerEtcd: 3.6.8-0}
-  "1.37": {patch: 2, etcd: 3.7.0-0, coredns: v1.14.6, pause: 3.10.2, formerEtcd: 3.7.0-0}
+  "1.30": {patch: 14, etcd: 3.5.26-0, coredns: v1.11.3, pause: "3.9", formerEtcd: 3.5.15-0, cri-o: 1.30.14}
+  "1.31": {patch: 14, etcd: 3.5.26-0, coredns: v1.11.3, pause: "3.10", formerEtcd: 3.5.24-0, cri-o: 1.31.13}
+  "1.32": {patch: 13, etcd: 3.5.26-0, coredns: v1.11.3, pause: "3.10", formerEtcd: 3.5.24-0, cri-o: 1.32.13}
+  "1.33": {patch: 13, etcd: 3.5.26-0, coredns: v1.12.0, pause: "3.10", formerEtcd: 3.5.24-0, cri-o: 1.33.13}
+  "1.34": {patch: 11, etcd: 3.6.11-0, coredns: v1.12.1, pause: 3.10.1, formerEtcd: 3.6.5-0, cri-o: 1.34.11}
+  "1.35": {patch: 10, etcd: 3.6.11-0, coredns: v1.13.1, pause: 3.10.1, formerEtcd: 3.6.6-0, cri-o: 1.35.6}
+  "1.36": {patch: 6, etcd: 3.6.11-0, coredns: v1.14.2, pause: 3.10.2, formerEtcd: 3.6.8-0, cri-o: 1.36.3}
+  "1.37": {patch: 2, etcd: 3.7.0-0, coredns: v1.14.6, pause: 3.10.2, formerEtcd: 3.7.0-0, cri-o: 1.36.3}
 
 # `checksums` is a file beside the download; {file} is the download's own name.
 programs:
@@ -56,7 +69,7 @@ programs:
     url: https://dl.k8s.io/release/v{version}/bin/linux/{arch}/kubectl
     checksums: "{file}.sha256"
   containerd:
-    version: 2.3.4
+    version: 2.3.6
     url: https://github.com/containerd/containerd/releases/download/v{version}/containerd-{version}-linux-{arch}.tar.gz
     checksums: "{file}.sha256sum"
   runc:
@@ -71,6 +84,21 @@ programs:
     version: 1.34.0
     url: https://github.com/kubernetes-sigs/cri-tools/releases/download/v{version}/crictl-v{version}-linux-{arch}.tar.gz
     checksums: "{file}.sha256"
+  cri-o:
+    url: https://storage.googleapis.com/cri-o/artifacts/cri-o.{arch}.v{version}.tar.gz
+    checksums: "{file}.sha256sum"
+
+# A patch may not set the `fixedSettings`, by which k8slab finds the runtime and its images.
+runtimes:
+  containerd:
+    programs: [runc, containerd, crictl]
+    socket: unix:///run/containerd/containerd.sock
+    fixedSettings: [version, root, grpc.address]
+  cri-o:
+    programs: [cri-o]
+    socket: unix:///var/run/crio/crio.sock
+    fixedSettings: [crio.root, crio.runroot, crio.storage_driver, crio.api.listen]
+    mirrorsNeedPlainPaths: true
 
 # These run on the machine that k8slab runs on, and only for the add-ons that need them.
 hostPrograms:
@@ -94,7 +122,7 @@ talos:
   installer: factory.talos.dev/nocloud-installer/{schematic}:v{version}
   schematics: https://factory.talos.dev/schematics
   schematic: 376567988ad370138ad8b2698212367b8edcb69b5fd68c80be1f2ec7d603b4ba
-  default: "1.12"
+  default: "1.13"
   releases:
     "1.7": {patch: 7, oldestKubernetes: "1.25", newestKubernetes: "1.30", kubernetes: 1.30.5}
     "1.8": {patch: 4, oldestKubernetes: "1.26", newestKubernetes: "1.31", kubernetes: 1.31.4}

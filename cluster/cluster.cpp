@@ -145,6 +145,7 @@ Json describe(const Cluster& cluster) {
               {"cni", kubernetes.cni.name}}}};
   if (kubernetes.vip) json["kubernetes"]["vip"] = kubernetes.vip->str();
   if (cluster.distro == Distro::talos) json["talos"] = {{"version", "v" + cluster.talos_version.str()}};
+  if (cluster.distro != Distro::talos) json["runtime"] = cluster.runtime.name;
   if (!cluster.registry.empty()) json["registry"] = cluster.registry;
   for (const auto& network : cluster.networks) json["networks"].push_back(describe(network));
   for (const auto& node : cluster.nodes) json["nodes"].push_back(describe(node));

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -166,8 +167,23 @@ struct Node : Guest {
 
 using Nodes = std::vector<Node>;
 
+inline constexpr const char* default_runtime = "containerd";
+
+struct Runtime {
+  /// One of the catalogue's.
+  std::string name = default_runtime;
+  Builds builds;
+  /// TOML, for its configuration.
+  Strings patches;
+};
+
+/// Those that a build of the user's can replace.
+inline const Strings kubernetes_programs{
+    "kubeadm", "kubelet", "kubectl", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy"};
+
 struct Kubernetes {
   Version version;
+  Builds builds;
   /// IPv4 first, then IPv6 on a dual-stack cluster.
   std::vector<Cidr> pod_subnets;
   std::vector<Cidr> service_subnets;
@@ -181,7 +197,7 @@ struct Kubernetes {
   /// The flags that these two give a component such as kube-apiserver.
   StringMap flags_for(const std::string& component) const;
   /// kubeadm's format. Kubernetes 1.30 knows only v1beta3, and 1.37 only v1beta4.
-  bool uses_v1beta3() const { return version < Version{1, 31, 0}; }
+  bool uses_v1beta3() const { return version.minor < 31; }
   bool dual_stack() const { return pod_subnets.size() > 1; }
 };
 
@@ -216,10 +232,13 @@ struct Cluster {
   std::string registry;
   std::vector<Port> ports;
   Kubernetes kubernetes;
+  Runtime runtime;
   Version talos_version;
   Strings time_servers;
   /// The release of each program and container image, by its name in the catalogue.
   StringMap versions;
+  /// The images among those whose tags only the release's own kubeadm knows. See `with_its_own_tags`.
+  std::set<std::string> guessed_tags;
   /// From the lock file: the digest that each URL or image reference must have.
   StringMap pinned_digests;
   StringMap pinned_urls;
@@ -263,7 +282,6 @@ struct Cluster {
 };
 
 inline constexpr int api_port = 6443;
-inline constexpr const char* runtime_socket = "unix:///run/containerd/containerd.sock";
 /// On the first control plane, and by default on this machine.
 inline constexpr int registry_port = 5001;
 inline constexpr const char* registry_addon = "k8slab-registry";

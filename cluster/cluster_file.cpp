@@ -113,6 +113,7 @@ void refuse_keys_of_other_distro(const Field& map, Distro distro) {
       {"cloudInit", "Talos has no cloud-init; change the machine configuration with talos.patches"},
       {"files", "Talos has no cloud-init; add machine.files with talos.patches"},
       {"mounts", "k8slab mounts folders through cloud-init, which Talos lacks"},
+      {"runtime", "Talos has its own containerd; change its configuration with talos.patches"},
       {"ssh", "Talos has no SSH; `k8slab talosconfig --merge` sets up talosctl instead"},
       {"tuning", "it is for kubeadm's control plane; change Talos's with talos.patches"},
       {"playbooks", "Talos has no SSH for Ansible to use; change the machine configuration with talos.patches"}};
@@ -147,7 +148,7 @@ Cluster resolve(const ClusterFile& file, const HostFacts& facts) {
                    "disposable", "tuning",    "ttl",      "libvirt", "hosts",  "mirrors",
                    "kubernetes", "talos",     "networks", "nodes",   "ssh",    "cloudInit",
                    "addons",     "playbooks", "registry", "ports",   "logins", "caCertificates",
-                   "proxy",      "cache"});
+                   "proxy",      "cache",     "runtime"});
   root["apiVersion"].choice({"k8slab/v1"}, "");
   cluster.distro = distro_named(root["distro"].choice({"kubeadm", "talos"}, "kubeadm"));
   cluster.autostart = root["autostart"].boolean(false);

@@ -81,8 +81,8 @@ std::vector<Cidr> read_subnets(const Field& field) {
 void read_kubernetes(const Field& root, const Running& running, Cluster& cluster) {
   const Field section = root["kubernetes"];
   auto& kubernetes = cluster.kubernetes;
-  section.allow_keys(
-      {"version", "podSubnet", "serviceSubnet", "cni", "vip", "vipHolder", "patches", "featureGates", "runtimeConfig"});
+  section.allow_keys({"version", "from", "podSubnet", "serviceSubnet", "cni", "vip", "vipHolder", "patches",
+                      "featureGates", "runtimeConfig"});
   read_subnet_pairs(section, kubernetes);
   kubernetes.cni = read_cni(section["cni"], cluster.distro);
   kubernetes.vip = section["vip"].ipv4();

@@ -4,20 +4,12 @@
 
 #include "cluster/group.h"
 #include "cluster/sections.h"
-#include "core/digest.h"
-#include "core/http.h"
 
 namespace k8slab {
 namespace {
 
 /// Of x86's 2,048, which leaves room for the image's own.
 constexpr std::size_t longest_arguments = 1500;
-
-std::string name_with_content(const Source& package) {
-  if (package.is_url()) return trim(printable_url(package.location) + " " + package.sha256.substr(0, 12));
-  if (!std::filesystem::is_regular_file(package.location)) return package.location;
-  return fmt::format("{} ({})", Path(package.location).filename().string(), hash_file(package.location).substr(0, 12));
-}
 
 void read_origin(const Field& list, Kernel& kernel) {
   constexpr std::string_view oci = "oci://";

@@ -8,8 +8,10 @@
 namespace k8slab {
 
 void read_hosts(const Field& root, const ClusterFile& file, Cluster& cluster);
-/// Versions, the image and the mirrors. `locked` holds the lock file's versions.
+/// Versions, the runtime, the image and the mirrors. `locked` holds the lock file's versions.
 void read_software(const Field& root, const StringMap& locked, const Running& running, Cluster& cluster);
+/// `runtime` and `kubernetes.from`.
+void read_node_programs(const Field& root, Cluster& cluster);
 /// A group's `image` and `kubernetes`.
 void read_group_software(const Field& group, const Cluster& cluster, Node& node);
 void read_kubernetes(const Field& root, const Running& running, Cluster& cluster);
@@ -31,6 +33,8 @@ Source read_factory_image(const Field& talos, Version version);
 Source read_source(const Field& field, const std::string& location_key);
 /// The same, where the map has `url` or `path`.
 Source read_url_or_path(const Field& field);
+/// Its name in a plan, which changes with the content of a file on this machine.
+std::string name_with_content(const Source& source);
 std::vector<Json> read_kubeadm_patches(const Field& field, const Cluster& cluster);
 /// These refuse a patch that changes a setting which k8slab also uses elsewhere. `tree` is its content.
 void check_kubeadm_patch(const Field& patch, const Json& tree, const Cluster& cluster);

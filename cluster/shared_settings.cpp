@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cluster/catalogue.h"
 #include "cluster/sections.h"
 #include "core/yaml.h"
 
@@ -82,8 +83,8 @@ void check_kubeadm_patch(const Field& patch, const Json& tree, const Cluster& cl
                   {"nodeRegistration.name", "", by_name},
                   {"nodeRegistration.kubeletExtraArgs.hostname-override", "", by_name},
                   {"hostnameOverride", "", by_name},
-                  {"nodeRegistration.criSocket", runtime_socket, is_fixed},
-                  {"containerRuntimeEndpoint", runtime_socket, is_fixed},
+                  {"nodeRegistration.criSocket", runtime_socket(cluster), is_fixed},
+                  {"containerRuntimeEndpoint", runtime_socket(cluster), is_fixed},
                   {"staticPodPath", "/etc/kubernetes/manifests", is_fixed},
                   {"cgroupDriver", "systemd", is_fixed},
                   {"nodeRegistration.kubeletExtraArgs.cgroup-driver", "systemd", is_fixed}});

@@ -9,22 +9,30 @@ namespace k8slab {
 namespace {
 
 /// An exact release is taken as it is. A minor, or none, means the locked release, else the running one, else the
-/// catalogue's.
-Version read_release(const Field& field, const YamlNode& releases, const std::string& fallback,
+/// catalogue's. With `takes_newer`, so is an exact one that came after the catalogue, or is not final.
+Version read_release(const Field& field, const YamlNode& releases, const std::string& fallback, bool takes_newer,
                      const std::optional<Version>& locked, const std::optional<Version>& running = {}) {
   const std::string given = field.text(locked ? locked->str() : running ? running->str() : fallback);
   const auto exact = Version::parse(given);
   auto version = exact ? exact : Version::parse(given + ".0");
+  const Version newest = *Version::parse(releases.keys.back().text + ".0");
   const auto* entry = version ? releases.find(version->minor_str()) : nullptr;
-  if (entry == nullptr) {
+  const auto has_its_minor = [&](const std::optional<Version>& it) {
+    return it && it->minor_str() == version->minor_str();
+  };
+  if (takes_newer && version && version->major == newest.major && version->minor > newest.minor) {
+    if (!exact && !has_its_minor(locked) && !has_its_minor(running))
+      field.fail(
+          fmt::format("{0} came after this k8slab, so give its full version, such as {0}.0", version->minor_str()));
+  } else if (entry == nullptr || (!takes_newer && version->stage != Version::Stage::final)) {
     field.fail(fmt::format("\"{}\" is not supported; expected a release from {} to {}, such as {}", given,
                            releases.keys.front().text, releases.keys.back().text, fallback));
-    return *Version::parse(releases.keys.back().text + ".0");
+    return newest;
   }
-  if (!exact) version->patch = std::stoi(entry->at("patch").text);
-  if (!exact && running && version->minor_str() == running->minor_str()) version = running;
+  if (!exact && entry != nullptr) version->patch = std::stoi(entry->at("patch").text);
+  if (!exact && has_its_minor(running)) version = running;
   if (!locked || *version == *locked) return *version;
-  if (!exact && version->minor_str() == locked->minor_str()) return *locked;
+  if (!exact && has_its_minor(locked)) return *locked;
   field.fail(
       fmt::format("k8slab.lock pins {}; run `k8slab lock`, with the same --var, to pin {}", locked->str(), given));
   return *version;
@@ -37,14 +45,20 @@ std::optional<Version> locked_release(const StringMap& locked, const std::string
 void read_kubeadm_versions(const Field& root, const StringMap& locked, const Running& running, Cluster& cluster) {
   const auto& releases = catalogue().at("kubernetes");
   cluster.kubernetes.version =
-      read_release(root["kubernetes"]["version"], releases, catalogue().at("defaultKubernetes").text,
+      read_release(root["kubernetes"]["version"], releases, catalogue().at("defaultKubernetes").text, true,
                    locked_release(locked, "kubernetes"), running.kubernetes);
   cluster.versions = locked;
-  const auto& tags = releases.at(cluster.kubernetes.version.minor_str());
+  const auto* known = releases.find(cluster.kubernetes.version.minor_str());
+  const auto& tags = known != nullptr ? *known : releases.at(releases.keys.back().text);
   // A control plane that joins gets the tag that the cluster has stored, which only an upgrade changes.
   if (running.kubernetes == cluster.kubernetes.version)
     cluster.versions.emplace("etcd", running.etcd.empty() ? tags.at("formerEtcd").text : running.etcd);
-  for (const char* image : {"etcd", "coredns", "pause"}) cluster.versions.emplace(image, tags.at(image).text);
+  for (const char* image : {"etcd", "coredns", "pause"}) {
+    if (cluster.versions.emplace(image, tags.at(image).text).second && known == nullptr)
+      cluster.guessed_tags.insert(image);
+  }
+  if (runtime_follows_kubernetes(cluster))
+    cluster.versions.emplace(cluster.runtime.name, tags.at(cluster.runtime.name).text);
   for (const auto& program : keys_of(catalogue().at("programs"))) {
     if (const auto* version = catalogue().at("programs").at(program).find("version")) {
       cluster.versions.emplace(program, version->text);
@@ -54,7 +68,7 @@ void read_kubeadm_versions(const Field& root, const StringMap& locked, const Run
 
 void read_talos_versions(const Field& root, const StringMap& locked, const Running& running, Cluster& cluster) {
   const auto& talos = catalogue().at("talos");
-  cluster.talos_version = read_release(root["talos"]["version"], talos.at("releases"), talos.at("default").text,
+  cluster.talos_version = read_release(root["talos"]["version"], talos.at("releases"), talos.at("default").text, false,
                                        locked_release(locked, "talos"), running.talos);
   cluster.versions["talos"] = cluster.talos_version.str();
 
@@ -77,7 +91,7 @@ void read_talos_versions(const Field& root, const StringMap& locked, const Runni
   if (asked && catalogue().at("kubernetes").find(asked->minor_str()) == nullptr) {
     return field.fail(fmt::format("name an exact release of {0}, such as {0}.0", asked->minor_str()));
   }
-  cluster.kubernetes.version = read_release(field, catalogue().at("kubernetes"), release.at("kubernetes").text,
+  cluster.kubernetes.version = read_release(field, catalogue().at("kubernetes"), release.at("kubernetes").text, true,
                                             locked_release(locked, "kubernetes"), running.kubernetes);
 }
 
@@ -115,7 +129,7 @@ std::optional<Version> read_kubelet(const Field& field, const Cluster& cluster) 
   const Version api = cluster.kubernetes.version;
   if (!field || field.text() == api.minor_str()) return std::nullopt;
   const auto locked = locked_release(cluster.versions, kubelet_name(replace_all(field.text(), "v", "")));
-  const Version version = read_release(field, catalogue().at("kubernetes"), api.minor_str(), locked);
+  const Version version = read_release(field, catalogue().at("kubernetes"), api.minor_str(), true, locked);
   if (version.minor > api.minor || version.minor < api.minor - most_minors_behind) {
     field.fail(fmt::format("a control plane of {} takes kubelets from 1.{} to {}, not {}", api.minor_str(),
                            api.minor - most_minors_behind, api.minor_str(), version.minor_str()));
@@ -129,6 +143,17 @@ void read_mirror_map(const Field& map, StringMap& mirrors) {
     if (!is_http_url(field.text())) field.fail("expected a URL that starts with http:// or https://");
     mirrors.emplace(without_slash(is_http_url(origin) ? with_lower_scheme(origin) : lower(origin)),
                     without_slash(with_lower_scheme(field.text())));
+  }
+}
+
+void read_mirrors(const Field& root, Cluster& cluster) {
+  read_mirror_map(root["mirrors"], cluster.mirrors);
+  if (const auto path = environment("K8SLAB_MIRRORS")) {
+    try {
+      read_mirror_map(root.other_document(expand_home(*path)), cluster.mirrors);
+    } catch (const Error& error) {
+      throw UsageError("K8SLAB_MIRRORS: " + error.message, "It names a YAML file that maps URL prefixes to mirrors.");
+    }
   }
 }
 
@@ -147,6 +172,8 @@ void read_group_software(const Field& group, const Cluster& cluster, Node& node)
 
 void read_software(const Field& root, const StringMap& locked, const Running& running, Cluster& cluster) {
   root["talos"].allow_keys({"version", "schematic", "extensions", "kernelArgs", "patches", "timeServers"});
+  read_mirrors(root, cluster);
+  read_node_programs(root, cluster);
   (cluster.distro == Distro::talos ? read_talos_versions : read_kubeadm_versions)(root, locked, running, cluster);
   cluster.versions["kubernetes"] = cluster.kubernetes.version.str();
   const auto& on_host = catalogue().at("hostPrograms");
@@ -154,15 +181,6 @@ void read_software(const Field& root, const StringMap& locked, const Running& ru
     cluster.versions[program] = locked.contains(program) ? locked.at(program) : on_host.at(program).at("version").text;
   for (const auto& server : root["talos"]["timeServers"].items()) cluster.time_servers.push_back(server.text());
   read_image(root, cluster);
-
-  read_mirror_map(root["mirrors"], cluster.mirrors);
-  if (const auto path = environment("K8SLAB_MIRRORS")) {
-    try {
-      read_mirror_map(root.other_document(expand_home(*path)), cluster.mirrors);
-    } catch (const Error& error) {
-      throw UsageError("K8SLAB_MIRRORS: " + error.message, "It names a YAML file that maps URL prefixes to mirrors.");
-    }
-  }
 }
 
 }  // namespace k8slab

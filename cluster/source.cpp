@@ -1,7 +1,30 @@
+#include <fmt/format.h>
+
+#include <mutex>
+
 #include "cluster/sections.h"
 #include "core/digest.h"
+#include "core/http.h"
 
 namespace k8slab {
+
+std::string with_arch(const std::string& text, const std::string& arch) {
+  return replace_all(replace_all(text, "{arch}", arch), "{machine}", arch == "arm64" ? "aarch64" : "x86_64");
+}
+
+std::string name_with_content(const Source& source) {
+  namespace fs = std::filesystem;
+  if (source.is_url()) return trim(printable_url(source.location) + " " + source.sha256.substr(0, 12));
+  const Path file = source.location;
+  if (!fs::is_regular_file(file)) return file;
+  // One command reads the cluster file several times.
+  static std::mutex mutex;
+  static std::map<std::tuple<Path, Bytes, fs::file_time_type>, std::string> digests;
+  const std::scoped_lock lock(mutex);
+  std::string& digest = digests[{file, fs::file_size(file), fs::last_write_time(file)}];
+  if (digest.empty()) digest = hash_file(file);
+  return fmt::format("{} ({})", file.filename().string(), digest.substr(0, 12));
+}
 
 std::string with_lower_scheme(std::string url) {
   const auto length = url.find(':');

@@ -7,13 +7,17 @@
 
 namespace k8slab {
 
-/// A release number such as 1.34.3.
+/// A release number such as 1.34.3, or 1.35.0-rc.1.
 struct Version {
+  enum class Stage { alpha, beta, rc, final };
+
   int major = 0;
   int minor = 0;
   int patch = 0;
+  Stage stage = Stage::final;
+  int number_in_stage = 0;
 
-  /// Reads "1.34.3" or "v1.34.3".
+  /// It may have a v in front.
   static std::optional<Version> parse(std::string_view text);
   std::string str() const;
   std::string minor_str() const;

@@ -89,8 +89,8 @@ Blob Fetcher::local_file(const Path& path, const std::string& sha256) const {
 }
 
 std::string Fetcher::url_beside(const std::string& origin, const std::string& name) const {
-  return mirrored_url(mirrors_,
-                      origin.substr(0, origin.rfind('/') + 1) + replace_all(name, "{file}", file_name_of(origin)));
+  return mirrored_url(mirrors_, origin.substr(0, origin.rfind('/') + 1) +
+                                    replace_all(with_arch(name, arch_), "{file}", file_name_of(origin)));
 }
 
 Blob Fetcher::download_file(const Source& source, const std::optional<std::string>& known) const {
@@ -164,7 +164,7 @@ Blob Fetcher::pinned_file(const Source& source) const {
 
 Blob Fetcher::file(Source source) {
   if (!source.is_url()) return local_file(source.location, source.sha256);
-  source.location = replace_all(source.location, "{arch}", arch_);
+  source.location = with_arch(source.location, arch_);
   if (source.sha256.empty()) check_pinned(source.location);
   if (source.sha256.empty()) source.sha256 = pinned(source.location);
   Blob blob = !source.sha256.empty() ? pinned_file(source) : looks_afresh_ ? newest_file(source) : remote_file(source);
@@ -173,7 +173,7 @@ Blob Fetcher::file(Source source) {
 }
 
 std::string Fetcher::digest_of(Source source) {
-  const auto locked = pinned_.find(printable_url(replace_all(source.location, "{arch}", arch_)));
+  const auto locked = pinned_.find(printable_url(with_arch(source.location, arch_)));
   if (source.sha256.empty() && locked != pinned_.end()) source.sha256 = locked->second;
   return source.is_url() && !source.sha256.empty() ? source.sha256 : file(source).sha256;
 }
@@ -185,8 +185,8 @@ std::string Fetcher::digest_of_image(const std::string& reference) {
 
 StringMap Fetcher::lasting_urls(const std::string& image_name, const Source& image) {
   const YamlNode* entry = catalogue().at("images").find(image_name);
-  if (entry == nullptr) return {};
-  const auto text_of = [&](const char* key) { return replace_all(entry->at(key).text, "{arch}", arch_); };
+  if (entry == nullptr || entry->find("dated") == nullptr) return {};
+  const auto text_of = [&](const char* key) { return with_arch(entry->at(key).text, arch_); };
   try {
     const std::string info_url = url_beside(text_of("url"), text_of("buildInfo"));
     const std::string info = read_url(info_url);
@@ -207,7 +207,7 @@ StringMap Fetcher::lasting_urls(const std::string& image_name, const Source& ima
 }
 
 DiskImage Fetcher::disk_image(const Source& source) {
-  return open_disk_image(cache_, file(source), replace_all(file_name_of(source.location), "{arch}", arch_), reporter_);
+  return open_disk_image(cache_, file(source), with_arch(file_name_of(source.location), arch_), reporter_);
 }
 
 ContainerImage Fetcher::container_image(const std::string& reference) {

@@ -46,6 +46,20 @@ ContainerImage decompressed(ContainerImage image, const Path& folder) {
   return image;
 }
 
+ContainerImage with_program(ContainerImage image, const std::string& path, const Path& program, const Path& folder) {
+  const Path layer = folder / (sha256(path) + ".layer");
+  auto tar = ArchiveWriter::tar(layer);
+  tar.add_program(path, read_file(program, 2 * GiB));
+  tar.finish();
+  image.layers.push_back({layer, hash_file(layer)});
+  Json config = Json::parse(read_file(image.config.path));
+  config["rootfs"]["diff_ids"].push_back("sha256:" + image.layers.back().sha256);
+  config.erase("history");
+  image.config = {folder / (sha256(path) + ".json"), sha256(config.dump())};
+  write_file(image.config.path, config.dump());
+  return image;
+}
+
 void write_oci_archive(const ContainerImage& image, const Path& path) {
   const TemporaryFolder scratch(path.parent_path());
   const ContainerImage plain = decompressed(image, scratch.path());

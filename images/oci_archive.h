@@ -8,6 +8,9 @@ namespace k8slab {
 /// pins a digest stays as it is.
 ContainerImage decompressed(ContainerImage image, const Path& folder);
 
+/// The image with one more layer, which holds the program at that path. The new parts go into the folder.
+ContainerImage with_program(ContainerImage image, const std::string& path, const Path& program, const Path& folder);
+
 /// Writes the decompressed image as an archive that containerd imports, using the archive's folder for scratch.
 void write_oci_archive(const ContainerImage& image, const Path& path);
 

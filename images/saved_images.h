@@ -21,7 +21,7 @@ SavedImages read_saved_images(const Path& archive);
 /// Copies an OCI archive, and gives each image its full name.
 void write_with_full_names(const Path& archive, const Path& copy);
 
-/// The digest that each name stands for, from the table that `ctr images list` prints.
+/// The digest that each name stands for, from the lines that a runtime's `list_images` prints.
 StringMap targets_in(const std::string& listing);
 
 /// Whether a node has each image under its name. `targets` is the digest that each of its names stands for.

@@ -57,7 +57,7 @@ Loaded load_images(const ExistingCluster& cluster, const Path& given, std::optio
       const auto link = link_to({cluster, instance, cluster.deadlines(timeout), reporter});
       const bool may_have_any = link->may_have_images(ids);
       const bool is_new = !may_have_any || !has_all(link->images(names_and_ids), images);
-      if (is_new) link->import_images(archive(), progress);
+      if (is_new) link->import_images(archive(), result.images, progress);
       const bool lacks_digests =
           is_new && may_have_any && any_image([](const SavedImage& it) { return it.digest.empty(); });
       StringMap targets = lacks_digests ? link->images(result.images) : StringMap();

@@ -103,7 +103,12 @@ struct Describer {
   }
 
   void operator()(const step::Configure& it) const {
-    if (it.is_change) add({"apply", "node settings", "mirrors, logins, authorities and the proxy"});
+    if (it.is_change)
+      add({"apply", "node settings", "mirrors, logins, authorities, the proxy and the runtime's patches"});
+  }
+
+  void operator()(const step::InstallBuilds& it) const {
+    if (it.is_change) add({"apply", "own builds", "the programs that have changed, on " + join(it.nodes, ", ")});
   }
 
   void operator()(const step::TakeDevices& it) const {

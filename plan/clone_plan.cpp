@@ -15,8 +15,8 @@ struct CloneSorter {
   InAClone operator()(const std::convertible_to<CommonStep> auto& /*step*/) const { return InAClone::taken; }
   InAClone operator()(
       const OneOf<step::SaveKeys, step::ForgetWork, step::SetAutostart, step::Prepare, step::SetUpKernels,
-                  step::Configure, step::Join, step::Register, step::ConnectPods, step::ApplyManifest,
-                  step::RemoveManifest, step::RunPlaybook, step::Finish> auto& /*step*/) const {
+                  step::Configure, step::InstallBuilds, step::Join, step::Register, step::ConnectPods,
+                  step::ApplyManifest, step::RemoveManifest, step::RunPlaybook, step::Finish> auto& /*step*/) const {
     return InAClone::taken;
   }
   /// It has no payload, its segments have no DHCP, and its snapshot gave it its other volumes.

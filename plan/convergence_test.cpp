@@ -15,6 +15,7 @@ struct Wishes {
   int cpus = 1;
   int minor = 31;
   int label = 0;
+  int build = 0;
   bool has_addon = false;
   bool has_playbook = false;
   bool autostart = false;
@@ -30,13 +31,15 @@ struct Wishes {
 autostart: {}
 addons: [{}]
 playbooks: [{}]
+runtime: {{from: [{}]}}
 kubernetes: {{version: 1.{}.0, vip: 10.17.3.2}}
 networks: [{{cidr: 10.17.3.0/24}}]
 nodes:
   - {{role: control-plane, count: {}, cpus: {}}}
   - {{role: worker, count: {}, labels: {{a: b{}}}, disks: [{}]}})",
-                       autostart, has_addon ? "local-path" : "", has_playbook ? "{builtin: etcd-backup}" : "", minor,
-                       control_planes, cpus, workers, label, join(list, ", "));
+                       autostart, has_addon ? "local-path" : "", has_playbook ? "{builtin: etcd-backup}" : "",
+                       build == 0 ? "" : fmt::format("'https://a.test/{}/runc'", build), minor, control_planes, cpus,
+                       workers, label, join(list, ", "));
   }
 };
 
@@ -155,6 +158,7 @@ class Trial {
   bool clone() {
     Wishes wishes = saved_wishes_;
     wishes.label = below(3);
+    wishes.build = below(3);
     wishes.has_addon = below(2) == 0;
     const bool has_file = below(2) == 0;
     clone_.saved = world_.saved;
@@ -218,7 +222,7 @@ class Trial {
     if (kind == 1) wishes_.workers = below(4);
     if (kind == 2) wishes_.cpus = 1 + below(3);
     if (kind == 3) wishes_.minor = std::min(wishes_.minor + 1, 35);
-    if (kind == 4) wishes_.label = below(3);
+    if (kind == 4) (below(2) == 0 ? wishes_.label : wishes_.build) = below(3);
     if (kind == 5) (below(2) == 0 ? wishes_.has_addon : wishes_.has_playbook) ^= true;
     if (kind == 6) wishes_.autostart = !wishes_.autostart;
     if (kind == 7 && !disks.empty()) disks.at(below(disks.size())).size += 1;

@@ -12,6 +12,7 @@
 #include "plan/comparison.h"
 #include "plan/noted_settings.h"
 #include "plan/recovery.h"
+#include "records/settings.h"
 #include "virt/volume_names.h"
 
 namespace k8slab {
@@ -400,12 +401,23 @@ class Planner {
     // Mirrors come with the seed, and an earlier release noted nothing of them.
     const bool has_more_than_mirrors = (gives_logins && !cluster_.trust.logins.empty()) ||
                                        !cluster_.trust.authorities.empty() || !cluster_.proxy.url.empty() ||
-                                       !cluster_.registry.empty();
+                                       !cluster_.registry.empty() || !cluster_.runtime.patches.empty();
     const bool differs = node_settings_differ().value_or(has_more_than_mirrors);
     const Strings nodes = names([&](const Entry& entry) {
       return !entry.node->blank && (differs || (entry.is_fresh && has_more_than_mirrors));
     });
     if (!nodes.empty()) add(step::Configure{nodes, differs && !found_.is_from_scratch, gives_logins});
+  }
+
+  void install_builds() {
+    const Strings nodes = names([&](const Entry& it) {
+      const Mark present = it.is_fresh || it.domain == nullptr ? Mark() : *it.domain->mark;
+      return in_kubernetes(it) && !differences(present, build_settings(cluster_)).empty();
+    });
+    const auto is_in_use = [&](const Entry& it) {
+      return !it.is_fresh && std::ranges::count(nodes, it.node->name) > 0;
+    };
+    if (!nodes.empty()) add(step::InstallBuilds{nodes, std::ranges::any_of(found_.nodes, is_in_use)});
   }
 
   /// Before any boot, so that a port that is taken costs no wait.
@@ -423,6 +435,8 @@ class Planner {
     set_up_kernels(every);
     for (const auto& entry : found_.nodes | std::views::filter(&Entry::takes_devices))
       add(step::TakeDevices{entry.node->name, entry.hardware.empty()});
+    // First, since a patch may need a program of the user's.
+    install_builds();
     configure_nodes(!goal_.fills_cache);
     // A playbook may have rebooted the nodes.
     if (run_playbooks(true)) add(step::Prepare{names(in_kubernetes)});

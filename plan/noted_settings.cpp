@@ -9,11 +9,11 @@ namespace k8slab {
 std::string node_settings_signature(const Cluster& cluster) {
   StringMap logins;
   for (const auto& [registry, login] : cluster.trust.logins) logins[registry] = login.basic;
-  return sha256(
-      Json::array({registry_mirrors_for_nodes(cluster.mirrors), logins, cluster.trust.authorities,
-                   cluster.proxy_variables(),
-                   cluster.registry.empty() ? "" : cluster.registry + " " + cluster.registry_endpoint().str()})
-          .dump());
+  Json settings = Json::array(
+      {registry_mirrors_for_nodes(cluster.mirrors), logins, cluster.trust.authorities, cluster.proxy_variables(),
+       cluster.registry.empty() ? "" : cluster.registry + " " + cluster.registry_endpoint().str()});
+  for (const auto& patch : cluster.runtime.patches) settings.push_back(patch);
+  return sha256(settings.dump());
 }
 
 Json live_settings(const Cluster& cluster) {

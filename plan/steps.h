@@ -222,12 +222,19 @@ struct Prepare {
   Strings nodes;
 };
 
-/// Gives the nodes their mirrors, logins, authorities and proxy.
+/// Gives the nodes their mirrors, logins, authorities and proxy, and their runtime's patches.
 struct Configure {
   Strings nodes;
   /// Some of them had other settings.
   bool is_change = false;
   bool gives_logins = true;
+};
+
+/// Gives them the user's own builds, as far as those have changed.
+struct InstallBuilds {
+  Strings nodes;
+  /// Some of them had other programs.
+  bool is_change = false;
 };
 
 /// Gives them their modules, sysctls and huge pages, and tells of what their kernels lack.
@@ -343,11 +350,12 @@ using HostStep =
     std::variant<step::SaveKeys, step::ForgetWork, step::DefineNetwork, step::DefineNode, step::SetAutostart,
                  step::NameDisks, step::AdmitNodes, step::DeleteDisk, step::UploadPayload, step::UploadBase,
                  step::ReplaceVolume, step::MakeDisks, step::Refit, step::CutPower, step::NoteVoters, step::Tidy>;
-using GuestStep = std::variant<step::AwaitLeases, step::Prepare, step::Configure, step::SetUpKernels, step::TakeDevices,
-                               step::Join, step::Register, step::ConnectPods, step::SendRelease, step::Upgrade,
-                               step::UpgradeImage, step::Reconfigure, step::NoteConfigured, step::Drain, step::ShutDown,
-                               step::Undrain, step::LeaveEtcd, step::RemoveNode, step::ApplyManifest,
-                               step::RemoveManifest, step::RunPlaybook, step::FillCache, step::Finish>;
+using GuestStep =
+    std::variant<step::AwaitLeases, step::Prepare, step::Configure, step::InstallBuilds, step::SetUpKernels,
+                 step::TakeDevices, step::Join, step::Register, step::ConnectPods, step::SendRelease, step::Upgrade,
+                 step::UpgradeImage, step::Reconfigure, step::NoteConfigured, step::Drain, step::ShutDown,
+                 step::Undrain, step::LeaveEtcd, step::RemoveNode, step::ApplyManifest, step::RemoveManifest,
+                 step::RunPlaybook, step::FillCache, step::Finish>;
 
 struct PlanStep {
   PlanStep(auto it, std::string node = {}) : kind(std::move(it)), if_asked_by(std::move(node)) {}

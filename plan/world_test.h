@@ -303,6 +303,11 @@ class World {
       EXPECT_THAT(differences(*node(name).mark, boot_settings(cluster().node(name))), testing::IsEmpty()) << name;
   }
 
+  void apply(const step::InstallBuilds& step) {
+    expect_running(step.nodes);
+    for (const auto& name : step.nodes) node(name).mark->note(build_settings(cluster()));
+  }
+
   void apply(const step::TakeDevices& step) {
     expect_running({step.node});
     node(step.node).mark->has_unused_devices = false;

@@ -73,6 +73,7 @@ NodeRecord node_record(const Mark& mark) {
       .distro = distro_named(setting("distro")),
       .releases = {Version::parse(setting("kubernetes.version")), setting("etcd"), setting("kubernetes.vipHolder"),
                    Version::parse(replace_all(setting("image"), "talos-", ""))},
+      .runtime = setting("runtime").empty() ? default_runtime : setting("runtime"),
       .memory = parse_size(setting("memory")).value_or(0),
       .disk = parse_size(setting("disk")).value_or(0),
       .disks = disks_in(mark),

@@ -11,6 +11,7 @@ struct NodeRecord {
   Guest guest;
   Distro distro = Distro::kubeadm;
   Running releases;
+  std::string runtime;
 
   Bytes memory = 0;
   Bytes disk = 0;

@@ -106,6 +106,7 @@ StringMap cluster_settings(const Cluster& cluster, const std::string& pool) {
   const auto& kubernetes = cluster.kubernetes;
   const bool has_holder = kubernetes.vip && !cluster.traits().runs_control_plane_itself;
   return {{"distro", cluster.traits().name},
+          {"runtime", cluster.runtime.name == default_runtime ? "" : cluster.runtime.name},
           {"libvirt.pool", pool},
           {"disposable", cluster.disposable ? "true" : ""},
           {"tuning", cluster.tuning},
@@ -205,14 +206,27 @@ StringMap release_settings(const Cluster& cluster, const Node& node) {
           {"etcd", cluster.traits().runs_control_plane_itself ? "" : cluster.versions.at("etcd")}};
 }
 
+StringMap build_settings(const Cluster& cluster) {
+  Strings origins{cluster.kubernetes.builds.origin, cluster.runtime.builds.origin};
+  std::erase(origins, "");
+  // An upgrade puts the new release's programs in their place.
+  if (!origins.empty()) origins.push_back(cluster.kubernetes.version.str());
+  return {{"own builds", fingerprint(origins)}};
+}
+
+StringMap unsettled_build_settings() {
+  return {{"own builds", "#changing"}};
+}
+
 StringMap disk_name_settings(const Disks& disks) {
   return {{"disks.names", list_of(disks, &ExtraDisk::name)}};
 }
 
 Strings differences(const Mark& mark, const StringMap& wanted) {
-  const auto shown = [](const std::string& value) { return value.empty() ? "none" : value; };
   Strings found;
   for (const auto& [name, value] : wanted) {
+    const char* unset = name == "runtime" ? default_runtime : "none";
+    const auto shown = [&](const std::string& text) { return text.empty() ? unset : text; };
     const std::string before = setting_in(mark, name);
     if (before == value) continue;
     found.push_back(before.starts_with('#') || value.starts_with('#')
@@ -223,8 +237,8 @@ Strings differences(const Mark& mark, const StringMap& wanted) {
 }
 
 void keep_what_the_guest_has(const Cluster& cluster, const Node& node, const Mark& present, Mark& mark) {
-  for (const auto& group :
-       {release_settings(cluster, node), machine_config_settings(cluster, node), image_settings(node)}) {
+  for (const auto& group : {release_settings(cluster, node), machine_config_settings(cluster, node),
+                            image_settings(node), build_settings(cluster)}) {
     for (const auto& [name, value] : group) mark.note({{name, setting_in(present, name)}});
   }
   mark.agent = present.agent;

@@ -29,6 +29,9 @@ StringMap disk_name_settings(const Disks& disks);
 
 /// Changed only by an upgrade.
 StringMap release_settings(const Cluster& cluster, const Node& node);
+/// A new node's mark lacks these, until it has been given the builds. The second stands while they are replaced.
+StringMap build_settings(const Cluster& cluster);
+StringMap unsettled_build_settings();
 
 /// Fixed when the network is made.
 StringMap network_settings(const Network& network);

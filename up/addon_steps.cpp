@@ -147,7 +147,8 @@ void Rollout::preload(const Strings& images) const {
     const StringMap present = link->images(names);
     for (const auto& entry : archives) {
       if (present.contains(entry.first)) continue;
-      context.step(node, "load " + entry.first, [&] { link->import_images(entry.second, [](Bytes, Bytes) {}); });
+      context.step(node, "load " + entry.first,
+                   [&] { link->import_images(entry.second, {entry.first}, [](Bytes, Bytes) {}); });
     }
   });
 }

@@ -7,9 +7,11 @@
 #include "core/folders.h"
 #include "core/log.h"
 #include "core/tasks.h"
+#include "images/release_tags.h"
 #include "kernels/boot_files.h"
 #include "plan/cache_point.h"
 #include "plan/noted_settings.h"
+#include "records/settings.h"
 #include "up/render.h"
 
 namespace k8slab {
@@ -63,6 +65,7 @@ Json content_of_downloads(const Cluster& cluster, Secrets secrets, Fetcher& fetc
 Json cache_recipe(const Cluster& cluster, Secrets secrets, const Offer& offer) {
   const Cluster saved = cluster.without_logins();
   Json recipe{{"versions", cluster.versions},
+              {"builds", build_settings(cluster)},
               {"notes", finished_notes(saved)},
               {"machine types", offer.machine_types},
               {"cpu", offer.platform.kvm ? offer.cpu_signature : ""}};
@@ -83,7 +86,7 @@ std::string own_name_of(ClusterFile file) {
 
 std::string cache_key(ClusterFile file, const Hypervisor& hypervisor, Reporter& reporter) {
   file.name = own_name_of(file).empty() ? "lab" : "";
-  const Cluster cluster = resolve(file);
+  const Cluster cluster = with_its_own_tags(resolve(file), reporter);
   const Offer offer = offer_of(hypervisor.connection, hypervisor.platform);
   Fetcher fetcher(Cache(cache_folder()), cluster, offer.platform.arch, reporter);
   const Secrets secrets = stand_in_secrets(cluster);

@@ -7,6 +7,7 @@
 
 #include "addons/addon.h"
 #include "images/logins.h"
+#include "images/release_tags.h"
 #include "playbooks/ansible.h"
 #include "up/placement.h"
 
@@ -47,7 +48,7 @@ const Cluster& FileReader::provisional() {
 const Wanted& FileReader::read(const HostFacts& facts) {
   if (facts_ && is_alike(*facts_, facts)) return wanted_;
   facts_ = facts;
-  wanted_ = {resolve(file_, facts)};
+  wanted_ = {with_its_own_tags(resolve(file_, facts), reporter_)};
   Cluster& cluster = wanted_.cluster;
   look_up_logins(cluster.trust);
   if (const Addon& cni = cluster.kubernetes.cni; is_installed_by_manifest(cni, cluster.distro))

@@ -2,6 +2,7 @@
 
 #include "clones/origin.h"
 #include "cluster/cluster_file.h"
+#include "core/progress.h"
 #include "plan/goal.h"
 #include "state/instance.h"
 
@@ -11,7 +12,7 @@ namespace k8slab {
 /// hypervisors have changed in a way that bears on the result.
 class FileReader {
  public:
-  explicit FileReader(ClusterFile file) : file_(std::move(file)) {}
+  FileReader(ClusterFile file, Reporter& reporter) : file_(std::move(file)), reporter_(reporter) {}
 
   /// Throws for each mistake in it. Its open subnets are provisional.
   const Cluster& provisional();
@@ -28,6 +29,7 @@ class FileReader {
   const Wanted& read(const HostFacts& facts);
 
   ClusterFile file_;
+  Reporter& reporter_;
   std::optional<Cluster> provisional_;
   std::optional<HostFacts> facts_;
   Wanted wanted_;

@@ -65,6 +65,15 @@ void Rollout::operator()(const step::Configure& step) const {
   phases.run("prepare", [&] { bootstrapper.configure(context, nodes(step.nodes), step.gives_logins); });
 }
 
+void Rollout::operator()(const step::InstallBuilds& step) const {
+  const Nodes changing = nodes(step.nodes);
+  for (const auto& node : changing) record(node, unsettled_build_settings());
+  phases.run("prepare", [&] {
+    bootstrapper.install_builds(context, changing, means.supplies.own_programs.value(), *means.fetcher);
+  });
+  for (const auto& node : changing) record(node, build_settings(cluster));
+}
+
 void Rollout::operator()(const step::SetUpKernels& step) const {
   phases.run("prepare", [&] {
     for_each_parallel(nodes(step.nodes), [&](const Node& node) { bootstrapper.set_up_kernel(context, node); });

@@ -22,7 +22,7 @@ Pulled pull_everything(const Cluster& cluster, Fetcher& fetcher) {
            if (node.kernel.is_own()) fetch_kernel(node.kernel, fetcher);
          }
        },
-       [&] { pulled.payload = bootstrapper->payload(fetcher); },
+       [&] { OwnPrograms(cluster, fetcher); }, [&] { pulled.payload = bootstrapper->payload(fetcher); },
        [&] { for_each_parallel(addons, [&](const Addon& addon) { prepare_addon(addon, cluster, fetcher); }); }});
   // The machine that loads a bundle is of its architecture, and runs these itself.
   for (const auto& addon : addons) {

@@ -18,6 +18,7 @@ struct Rollout : Workplace {
   void operator()(const step::AwaitLeases& step) const;
   void operator()(const step::Prepare& step) const;
   void operator()(const step::Configure& step) const;
+  void operator()(const step::InstallBuilds& step) const;
   void operator()(const step::SetUpKernels& step) const;
   void operator()(const step::TakeDevices& step) const;
   void operator()(const step::Join& step) const;

@@ -22,9 +22,9 @@ bool is_recorded_as_a_clone(const Request& request) {
 }
 
 /// A mistake in the file is told before anything is asked of libvirt. For a clone, it is not read under this name.
-std::optional<FileReader> reader_for(const Request& request) {
+std::optional<FileReader> reader_for(const Request& request, Reporter& reporter) {
   if (!request.file) return std::nullopt;
-  FileReader reader(*request.file);
+  FileReader reader(*request.file, reporter);
   if (!std::holds_alternative<CloneOf>(request.start) && !is_recorded_as_a_clone(request)) reader.provisional();
   return reader;
 }
@@ -45,7 +45,7 @@ Session::Session(const Request& request, Phases& phases, Reporter& reporter)
     : request_(request),
       phases_(phases),
       reporter_(reporter),
-      file_(reader_for(request)),
+      file_(reader_for(request, reporter)),
       site_(request.target.name, connect_for(request, file_)) {
   const auto* clone = std::get_if<CloneOf>(&request.start);
   if (clone == nullptr) return;

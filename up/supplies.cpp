@@ -38,6 +38,8 @@ void Supplies::fetch(const Plan& plan, const Bootstrapper& bootstrapper, Fetcher
   }
   if (!payload && !plan.all<step::UploadPayload>().empty())
     tasks.emplace_back([&] { payload = bootstrapper.payload(fetcher); });
+  if (!own_programs && !plan.all<step::InstallBuilds>().empty())
+    tasks.emplace_back([&] { own_programs.emplace(*plan.cluster, fetcher); });
   const bool gives_logins = !plan.all<step::Configure>().empty() || !plan.fresh_nodes().empty();
   if (gives_logins && !std::exchange(has_checked_logins, true)) check_logins(plan.cluster->trust, fetcher.reporter());
   bool needs_helm = std::ranges::any_of(plan.all<step::RemoveManifest>(),

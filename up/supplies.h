@@ -14,6 +14,7 @@ struct Supplies {
   /// By the kernel's origin.
   std::map<std::string, BootFiles> kernels;
   std::optional<Path> payload;
+  std::optional<OwnPrograms> own_programs;
   std::optional<Helm> helm;
   /// By the manifest's key.
   std::map<std::string, PreparedAddon> manifests;

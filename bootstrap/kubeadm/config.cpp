@@ -6,6 +6,7 @@
 
 #include "bootstrap/kubeadm/patches.h"
 #include "bootstrap/membership.h"
+#include "cluster/catalogue.h"
 #include "core/yaml.h"
 #include "kube/kubeconfig.h"
 
@@ -34,10 +35,11 @@ Json node_document(const Cluster& cluster, const Node& node, const std::string& 
   if (cluster.kubernetes.vip) ignored.emplace_back("DirAvailable--etc-kubernetes-manifests");
   // It refuses a kernel that is old, or whose configuration it cannot find.
   if (node.kernel.is_own()) ignored.emplace_back("SystemVerification");
+  if (!cluster.kubernetes.builds.empty()) ignored.emplace_back("KubeletVersion");
 
   Json config = document(cluster, kind);
   config["nodeRegistration"] = {{"name", node.name},
-                                {"criSocket", runtime_socket},
+                                {"criSocket", runtime_socket(cluster)},
                                 {"imagePullPolicy", "Never"},
                                 {"ignorePreflightErrors", ignored},
                                 {"kubeletExtraArgs", arguments(cluster, {{"node-ip", join(addresses, ",")}})},

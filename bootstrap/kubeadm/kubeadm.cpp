@@ -1,5 +1,7 @@
 #include "bootstrap/kubeadm/kubeadm.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "bootstrap/embedded.h"
@@ -77,15 +79,43 @@ void Kubeadm::prepare(const Context& context, const Nodes& nodes) {
     for_each_parallel(
         nodes, [&](const Node& node) { context.step(node, "wait for SSH", [&] { shells_.connect(context, node); }); });
   });
-  context.phases.run("prepare", [&] {
-    for_each_parallel(nodes, [&](const Node& node) {
-      await_cloud_init(context, shells_, node, [&] {
-        if (!node.in_kubernetes()) return;
-        context.step(node, "prepare for Kubernetes",
-                     [&] { shells_.run(node, prepare_command(cluster_, node), context.deadline(5min)); });
-      });
+  context.phases.run("prepare",
+                     [&] { for_each_parallel(nodes, [&](const Node& node) { prepare_node(context, node); }); });
+}
+
+void Kubeadm::prepare_node(const Context& context, const Node& node) {
+  std::string lacking;
+  const auto attempt = [&] {
+    if (!node.in_kubernetes()) return;
+    context.step(node, "prepare for Kubernetes", [&] {
+      try {
+        lacking.clear();
+        shells_.run(node, prepare_command(node), context.deadline(5min));
+      } catch (const Error& error) {
+        constexpr std::string_view verdict = "k8slab-lacks: ";
+        const std::string last_line = tail(error.evidence, 1);
+        if (!last_line.starts_with(verdict)) throw;
+        lacking = last_line.substr(verdict.size());
+      }
     });
-  });
+  };
+  const auto expect_all_it_needs = [&] {
+    // cloud-init may have installed it since.
+    if (!lacking.empty()) attempt();
+    if (lacking.empty()) return;
+    throw Error(
+        fmt::format("{} lacks {}, which Kubernetes needs", node.name, lacking),
+        fmt::format(
+            "Choose another `image` or `kernel`, or add the package to `cloudInit`; then run `k8slab up --rebuild {}`.",
+            node.name));
+  };
+  try {
+    await_cloud_init(context, shells_, node, attempt);
+  } catch (const Error&) {
+    expect_all_it_needs();
+    throw;
+  }
+  expect_all_it_needs();
 }
 
 void Kubeadm::set_up_kernel(const Context& context, const Node& node) {
@@ -107,9 +137,10 @@ void Kubeadm::take_devices(const Context& context, const Node& node) {
 }
 
 void Kubeadm::configure(const Context& context, const Nodes& nodes, bool gives_logins) {
-  const NamelessFile script(configure_script(gives_logins ? cluster_ : cluster_.without_logins()));
+  const Cluster given = gives_logins ? cluster_ : cluster_.without_logins();
   for_each_parallel(nodes, [&](const Node& node) {
-    context.step(node, "set up registries and the proxy",
+    const NamelessFile script(configure_script(given, node, credentials_.admin.ca));
+    context.step(node, "set up its runtime, registries and proxy",
                  [&] { shells_.run(node, {"bash", "-s"}, context.deadline(3min), script.path()); });
   });
 }

@@ -24,6 +24,7 @@ class Kubeadm : public Bootstrapper {
   void configure(const Context& context, const Nodes& nodes, bool gives_logins) override;
   void set_up_kernel(const Context& context, const Node& node) override;
   void take_devices(const Context& context, const Node& node) override;
+  void install_builds(const Context& context, const Nodes& nodes, const OwnPrograms& own, Fetcher& fetcher) override;
   void join(const Context& context, const Nodes& nodes) override;
   void connect_pods(const Context& context, const Nodes& nodes) override;
   void leave_etcd(const Context& context, const Guest& leaving, const Node& staying) override;
@@ -31,6 +32,7 @@ class Kubeadm : public Bootstrapper {
   void upgrade(const Context& context, const Node& node, UpgradeTurn turn) override;
 
  private:
+  void prepare_node(const Context& context, const Node& node);
   bool is_member(const Context& context, const Node& node);
   void run_kubeadm(const Context& context, const Node& node, const std::string& verb);
   void admit_token(const KubeClient& api) const;

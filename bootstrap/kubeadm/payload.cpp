@@ -1,5 +1,7 @@
 #include "bootstrap/kubeadm/payload.h"
 
+#include <algorithm>
+
 #include "bootstrap/kubeadm/config.h"
 #include "bootstrap/kubeadm/vip.h"
 #include "cluster/catalogue.h"
@@ -14,7 +16,6 @@ namespace {
 struct Program {
   std::string name;
   std::string folder;
-  bool is_archive = false;
   Source source;
   bool is_optional = false;
   Blob blob;
@@ -27,20 +28,16 @@ struct Image {
 };
 
 std::vector<Program> programs_of(const Cluster& cluster) {
-  std::vector<Program> programs{{"kubeadm", "bin"},
-                                {"kubelet", "bin"},
-                                {"kubectl", "bin"},
-                                {"runc", "runtime"},
-                                {"containerd", "runtime", true},
-                                {"cni-plugins", "cni", true},
-                                {"crictl", "runtime", true}};
-  for (auto& program : programs) program.source = program_source(cluster, program.name);
-  // Only the oldest kubeadm needs it, and a bundle or a mirror may lack it.
-  programs.back().is_optional = cluster.kubernetes.version >= Version{1, 31, 0};
+  std::vector<Program> programs{{"kubeadm", "bin"}, {"kubelet", "bin"}, {"kubectl", "bin"}, {"cni-plugins", "cni"}};
+  for (const auto& name : downloads_of_runtime(cluster)) programs.push_back({name, "runtime"});
+  for (auto& program : programs) {
+    program.source = program_source(cluster, program.name);
+    program.is_optional = is_optional_program(cluster, program.name);
+  }
   std::set<Version> kubelets;
   for (const auto& node : cluster.nodes) {
     if (node.kubelet && kubelets.insert(*node.kubelet).second)
-      programs.push_back({kubelet_name(node.kubelet->str()), "bin", false, kubelet_source(*node.kubelet)});
+      programs.push_back({kubelet_name(node.kubelet->str()), "bin", kubelet_source(*node.kubelet)});
   }
   return programs;
 }
@@ -64,18 +61,6 @@ std::vector<Image> images_of(const Cluster& cluster) {
   return images;
 }
 
-/// Members keep only their base names, so none can land outside its folder.
-void add_members(ArchiveWriter& iso, const Program& program, const Path& scratch) {
-  ArchiveReader reader(program.blob.path, ArchiveReader::Content::tar_or_file);
-  while (const auto member = reader.next()) {
-    if (!reader.is_tar()) throw Error("the download of " + program.name + " is not a tar archive", "Check `mirrors`.");
-    const std::string name = Path(*member).filename();
-    if (name == "containerd-stress" || name == "LICENSE" || name.ends_with(".md")) continue;
-    reader.save_as(scratch);
-    iso.add_file(program.folder + "/" + name, scratch);
-  }
-}
-
 void write_payload(const std::vector<Program>& programs, const std::vector<Image>& images, const Path& path) {
   const auto archive_of = [&](const Image& image) { return path.parent_path() / Path(image.place).filename(); };
   for_each_parallel(images, [&](const Image& image) { write_oci_archive(image.content, archive_of(image)); });
@@ -83,11 +68,11 @@ void write_payload(const std::vector<Program>& programs, const std::vector<Image
   auto iso = ArchiveWriter::iso(path, "K8SLAB");
   for (const auto& image : images) iso.add_file(image.place, archive_of(image));
   for (const auto& program : programs) {
-    if (program.is_archive) {
-      add_members(iso, program, path.parent_path() / "member");
-    } else {
-      iso.add_file(program.folder + "/" + program.name, program.blob.path);
-    }
+    const Path scratch = path.parent_path() / "member";
+    for_each_program(program.blob, program.name, [&](const std::string& name, ArchiveReader& content) {
+      if (!content.is_plain()) content.save_as(scratch);
+      iso.add_file(program.folder + "/" + name, content.is_plain() ? program.blob.path : scratch);
+    });
   }
   iso.finish();
 }
@@ -98,6 +83,8 @@ PayloadParts parts_of_payload(const Cluster& cluster) {
   PayloadParts parts;
   for (const auto& program : programs_of(cluster))
     (program.is_optional ? parts.optional_files : parts.files).push_back(program.source);
+  for (const auto* builds : {&cluster.kubernetes.builds, &cluster.runtime.builds})
+    std::ranges::copy(builds->sources, std::back_inserter(parts.files));
   for (const auto& image : images_of(cluster)) parts.images.insert(image.reference);
   return parts;
 }

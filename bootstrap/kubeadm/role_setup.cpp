@@ -7,7 +7,9 @@
 #include "bootstrap/kubeadm/node_settings.h"
 #include "bootstrap/kubeadm/pod_network.h"
 #include "bootstrap/kubeadm/vip.h"
+#include "bootstrap/runtimes/runtime.h"
 #include "cloudinit/first_boot/script.h"
+#include "cloudinit/system/system.h"
 #include "cluster/catalogue.h"
 
 namespace k8slab {
@@ -36,21 +38,22 @@ CopiedFile users_kubeconfig(const Cluster& cluster, const KubeadmCredentials& cr
 Files installer_files(const Cluster& cluster, const Tuning& tuning) {
   std::string scheduling = tuning.is_batch_scheduled ? "CPUSchedulingPolicy=batch\n" : "";
   if (tuning.timer_slack) scheduling += fmt::format("TimerSlackNSec={}ms\n", tuning.timer_slack->count());
+  const ContainerRuntime& runtime = runtime_named(cluster.runtime.name);
   const auto go_service = [&](const std::string& name, std::string_view text) {
-    return unit(name, replace_all(std::string(text), "[Service]\n", "[Service]\n" + scheduling));
+    return unit(name, replace_all(replace_all(std::string(text), "[Service]\n", "[Service]\n" + scheduling),
+                                  "@SERVICE@", runtime.service()));
   };
-  return {{"/etc/containerd/config.toml",
-           // A JSON string is also a TOML string.
-           replace_all(std::string(embedded::containerd_toml), "\"@PAUSE_IMAGE@\"",
-                       Json(component_images(cluster).at("pause")).dump()),
-           "0644"},
-          {"/etc/crictl.yaml", fmt::format("runtime-endpoint: {}\ntimeout: 30\n", runtime_socket), "0644"},
-          {"/etc/modules-load.d/k8slab.conf", "overlay\nbr_netfilter\nnf_conntrack\n", "0644"},
-          go_service("containerd", embedded::containerd_service),
-          go_service("kubelet", embedded::kubelet_service),
-          script("hide-media", embedded::hide_media_sh),
-          script("install-payload", embedded::install_payload_sh),
-          script("install-runtime", embedded::install_runtime_sh)};
+  Files files{runtime_configuration(cluster),
+              {"/etc/crictl.yaml", fmt::format("runtime-endpoint: {}\ntimeout: 30\n", runtime_socket(cluster)), "0644"},
+              {"/etc/modules-load.d/k8slab.conf", "overlay\nbr_netfilter\nnf_conntrack\n", "0644"},
+              go_service(runtime.service(), embedded::runtime_service),
+              go_service("kubelet", embedded::kubelet_service),
+              script("runtime", runtime.script()),
+              script("hide-media", embedded::hide_media_sh),
+              script("install-payload", embedded::install_payload_sh),
+              script("install-runtime", embedded::install_runtime_sh)};
+  std::ranges::move(runtime.other_files(), std::back_inserter(files));
+  return files;
 }
 
 Files runtime_files(const Cluster& cluster, const Tuning& tuning) {
@@ -60,7 +63,9 @@ Files runtime_files(const Cluster& cluster, const Tuning& tuning) {
   Files files = installer_files(cluster, tuning);
   files.push_back({"/etc/sysctl.d/90-k8slab.conf", settings, "0644"});
   // A container that ignores SIGTERM would hold every shutdown up for 90 seconds.
-  files.push_back({"/etc/systemd/system/cri-containerd-.scope.d/k8slab.conf", "[Scope]\nTimeoutStopSec=15\n", "0644"});
+  files.push_back(
+      {fmt::format("/etc/systemd/system/{}.scope.d/k8slab.conf", runtime_named(cluster.runtime.name).scope_prefix()),
+       "[Scope]\nTimeoutStopSec=15\n", "0644"});
   return files;
 }
 
@@ -110,28 +115,27 @@ Strings own_kubelet_command(Version release, const std::string& payload) {
   return {"bash", "-c", std::string(embedded::own_kubelet_sh), "own-kubelet", payload, kubelet_name(release.str())};
 }
 
-Strings prepare_command(const Cluster& cluster, const Node& node) {
+Strings prepare_command(const Node& node) {
   Strings command = node.kubelet ? own_kubelet_command(*node.kubelet, payload_disk) : Strings();
-  command.insert(command.begin(), {node_script("prepare-node"), component_images(cluster).at("kube-proxy")});
+  command.insert(command.begin(), node_script("prepare-node"));
   return command;
 }
 
 RoleSetup baking_setup(const Cluster& cluster, const Tuning& tuning) {
   RoleSetup setup = first_boot_setup();
-  setup.append(
-      {installer_files(cluster, tuning), {{"bash", "/run/k8slab-bake", component_images(cluster).at("kube-proxy")}}});
+  setup.append({installer_files(cluster, tuning), {{"bash", "/run/k8slab-bake"}}});
   // With the second, install-payload takes the machine for a control plane, which gets every image.
-  setup.files.insert(setup.files.end(), {{"/run/k8slab-bake", std::string(embedded::bake_image_sh), "0644"},
-                                         {"/etc/k8slab/init.yaml", "", "0600"}});
+  setup.files.insert(setup.files.end(),
+                     {{"/run/k8slab-bake", family_functions() + std::string(embedded::bake_image_sh), "0644"},
+                      {"/etc/k8slab/init.yaml", "", "0600"}});
   return setup;
 }
 
 RoleSetup role_setup(const Cluster& cluster, const Node& node, const KubeadmCredentials& credentials,
                      const Tuning& tuning) {
   RoleSetup setup;
-  if (node.in_kubernetes())
-    setup = {member_files(cluster, node, credentials, tuning), {prepare_command(cluster, node)}};
-  setup.append({first_boot_settings(cluster)});
+  if (node.in_kubernetes()) setup = {member_files(cluster, node, credentials, tuning), {prepare_command(node)}};
+  setup.append(first_boot_settings(cluster, credentials.admin.ca));
   if (node.wants_kubectl) {
     setup.files.push_back(script("install-payload", embedded::install_payload_sh));
     setup.commands.push_back({node_script("install-payload"), payload_disk, "kubectl"});

@@ -9,7 +9,7 @@ namespace k8slab {
 std::string node_script(const std::string& name);
 
 /// The command that makes a node ready to join.
-Strings prepare_command(const Cluster& cluster, const Node& node);
+Strings prepare_command(const Node& node);
 /// Installs a group's own kubelet from the payload at that path on the node.
 Strings own_kubelet_command(Version release, const std::string& payload);
 

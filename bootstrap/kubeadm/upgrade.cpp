@@ -2,6 +2,8 @@
 #include "bootstrap/kubeadm/kubeadm.h"
 #include "bootstrap/kubeadm/role_setup.h"
 #include "bootstrap/membership.h"
+#include "bootstrap/runtimes/runtime.h"
+#include "cluster/catalogue.h"
 #include "core/tasks.h"
 #include "core/yaml.h"
 #include "kube/drain.h"
@@ -46,6 +48,12 @@ void Kubeadm::upgrade(const Context& context, const Node& node, UpgradeTurn turn
   });
   context.step(node, "replace the kubelet", [&] {
     if (cluster_.kubernetes_nodes().size() > 1) drain(context.api, node.name, context.deadline(5min));
+    if (runtime_follows_kubernetes(cluster_)) {
+      const std::string script =
+          shell_lines({{node_script("install-payload"), sent_payload, "runtime"},
+                       {"systemctl", "restart", runtime_named(cluster_.runtime.name).service()}});
+      shells_.run(node, {"sh", "-ec", script}, context.deadline(5min));
+    }
     Strings command{node_script("upgrade-node"), "kubelet"};
     if (node.kubelet) {
       command = {"sh", "-ec",

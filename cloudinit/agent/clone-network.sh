@@ -3,7 +3,9 @@
 # networks have no gateway and no DHCP now, and the access interface leads to the hypervisor.
 set -euo pipefail
 declare access_mac old_vip
-declare -a macs addresses old_gateways
+declare -a macs old_gateways
+# shellcheck source=/dev/null
+source /usr/local/lib/k8slab/network
 # shellcheck source=/dev/null
 source /etc/k8slab/clone.env
 noted=/etc/k8slab/clone-address
@@ -30,22 +32,11 @@ await_interface() { # MAC; sets `interface`
   echo "no interface has the MAC $1" && return 1
 }
 
-# A running node keeps what it has leased. This is for the next start of networkd.
-keep_address() { # INDEX
-  local folder=/run/systemd/network/10-netplan-net$1.network.d
-  mkdir -p "$folder"
-  {
-    printf '[Network]\nDHCP=no\nAddress=%s\n' "${addresses[$1]}"
-    if [ "$1" = 0 ]; then printf 'Gateway=%s\nDNS=%s\n' "${old_gateways[0]}" "${old_gateways[0]}"; fi
-    printf '[Neighbor]\nAddress=%s\nLinkLayerAddress=%s\n' "${old_gateways[$1]}" $nobody
-  } > "$folder/k8slab-clone.conf"
-}
-
 cut_loose() {
   local index tc_commands=()
   for index in "${!macs[@]}"; do
-    keep_address "$index"
     await_interface "${macs[index]}"
+    keep_address "$index" "$interface"
     ip_commands+=("neighbour replace ${old_gateways[index]} lladdr $nobody nud permanent dev $interface")
     # With br_netfilter, the hypervisor would masquerade these packets as the original's. It leaves tagged frames
     # alone, and to the other nodes the tag 0 is none.
@@ -56,8 +47,7 @@ cut_loose() {
   done
   printf '%s\n' "${tc_commands[@]}" | tc -batch - ||
     echo "it cannot tag its frames, so with br_netfilter on the hypervisor it may not reach the pods of other nodes"
-  # After a boot, networkd may have begun without the addresses. It is too early for `networkctl`, which needs D-Bus.
-  [[ $(< /proc/net/fib_trie) == *" ${addresses[0]%/*}"$'\n'* ]] || systemctl --no-block try-restart systemd-networkd
+  apply_kept_addresses
 }
 
 translations() {
@@ -95,9 +85,7 @@ if command -v iptables-restore > /dev/null; then
   translations | iptables-restore --wait --noflush
 else
   # A machine without iptables needs only a name server that answers.
-  printf '[Network]\nDNS=\n[DHCPv4]\nUseDNS=no\n' > /run/systemd/network/10-netplan-net0.network.d/k8slab-dns.conf
-  mkdir -p /run/systemd/resolved.conf.d
-  printf '[Resolve]\nDNS=%s\n' "$gateway" > /run/systemd/resolved.conf.d/k8slab-clone.conf
-  systemctl --no-block try-restart systemd-networkd systemd-resolved
+  await_interface "${macs[0]}"
+  use_name_server "$gateway" "$interface"
 fi
 printf '%s\n' "${gateways[@]}" "$gateway" > $gateways_so_far

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "cloudinit/embedded.h"
+#include "cloudinit/system/system.h"
 #include "cluster/allocation.h"
 
 namespace k8slab {
@@ -35,6 +36,7 @@ RoleSetup agent_setup(const Cluster& cluster, const Node& node) {
       fmt::format("[Match]\nMACAddress={}\n[Link]\nNamePolicy=\n", access_mac(node.interfaces.front().mac).str());
   setup.files.insert(setup.files.end(),
                      {{"/usr/local/lib/k8slab/clone-network", std::string(embedded::clone_network_sh), "0755"},
+                      {"/usr/local/lib/k8slab/network", network_functions(), "0644"},
                       clone_settings(cluster, node),
                       {"/etc/systemd/network/05-k8slab-access.link", link, "0644"}});
   return setup;

@@ -6,6 +6,8 @@ baked_size=/var/lib/k8slab/baked-size
 read -r size < /sys/block/vda/size
 
 if [ "${1:-}" = arm ]; then
+  # The script knows only netplan, and labels no files.
+  [ -x /usr/sbin/netplan ] && [ ! -e /sys/fs/selinux/enforce ] || exit 0
   mkdir -p ${baked_size%/*}
   echo "$size" > $baked_size
   # The link leads nowhere, unless the script has run in this boot.

@@ -30,9 +30,9 @@ class GuestLink {
   /// False only if it has no image with any of these IDs. It is much quicker than `images`.
   virtual bool may_have_images(const Strings& /*ids*/) { return true; }
 
-  /// From a docker or OCI archive, which may be compressed. They are on its disk afterwards, since a test may cut the
-  /// power next.
-  virtual void import_images(const Path& archive, const TransferProgress& progress) = 0;
+  /// From a docker or OCI archive, which may be compressed and has these names. They are on its disk afterwards,
+  /// since a test may cut the power next.
+  virtual void import_images(const Path& archive, const Strings& names, const TransferProgress& progress) = 0;
 
   /// With these of its files, which have the names files/PATH.
   virtual void read_logs(const Strings& files, const LogSink& sink) = 0;

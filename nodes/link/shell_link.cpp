@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "bootstrap/runtimes/runtime.h"
 #include "bootstrap/ssh/keys.h"
 #include "core/archive.h"
 #include "core/digest.h"
@@ -51,22 +52,16 @@ class ShellLink : public GuestLink, LinkEnds {
   }
 
   StringMap images(const Strings& names) override {
-    // Each image that is listed has its size added up, which is what takes the time.
-    Strings command{"ctr", "--namespace", "k8s.io", "images", "list"};
-    for (const auto& name : names) command.push_back("name==" + Json(name).dump());
-    return targets_in(run_containerd(shell_command(command), 1min));
+    return targets_in(ask_runtime("list_images " + shell_command(names), 1min));
   }
 
   bool may_have_images(const Strings& ids) override {
-    // An ID is the digest of a blob. A runtime that keeps its blobs elsewhere has to be asked.
-    const std::string script = R"(cd /var/lib/containerd/io.containerd.content.v1.content/blobs/sha256 || exit 0
-        for id; do [ ! -e "${id#*:}" ] || exit 0; done; exit 3)";
-    Strings command{"sh", "-c", script, "look"};
-    command.insert(command.end(), ids.begin(), ids.end());
-    return session().run_as_root(command, deadline(1min)).exit_code != 3;
+    std::string script;
+    for (const auto& id : ids) script += shell_command({"may_have_id", split(id, ':').back()}) + " && exit\n";
+    return tail(ask_runtime(script + "echo none", 1min), 1) != "none";
   }
 
-  void import_images(const Path& archive, const TransferProgress& progress) override {
+  void import_images(const Path& archive, const Strings& names, const TransferProgress& progress) override {
     // Decompressed here, which is quicker than on each node.
     const auto send = [&](const ChunkSink& sink) {
       const Bytes total = std::filesystem::file_size(archive);
@@ -77,7 +72,7 @@ class ShellLink : public GuestLink, LinkEnds {
         progress(reader.input_consumed(), total);
       });
     };
-    run_containerd("ctr --namespace k8s.io images import - && sync", 15min, send);
+    ask_runtime("import_archive - " + shell_command(names) + "\nsync", 15min, send);
   }
 
   void read_logs(const Strings& files, const LogSink& sink) override {
@@ -126,10 +121,12 @@ class ShellLink : public GuestLink, LinkEnds {
     return result.output;
   }
 
-  std::string run_containerd(const std::string& command, Duration patience, const SshSession::Input& input = {}) {
-    auto result = session().run_as_root({"sh", "-c", command}, deadline(patience), input);
+  std::string ask_runtime(const std::string& calls, Duration patience, const SshSession::Input& input = {}) {
+    const std::string name = instance.record().runtime;
+    const std::string script = fmt::format("set -eo pipefail\n{}{}", runtime_named(name).script(), calls);
+    auto result = session().run_as_root({"bash", "-c", script}, deadline(patience), input);
     if (result.exit_code != 0)
-      throw Error("containerd refused", "`k8slab up` finishes a node that is not ready.", tail(result.output));
+      throw Error(name + " refused", "`k8slab up` finishes a node that is not ready.", tail(result.output));
     return std::move(result.output);
   }
 

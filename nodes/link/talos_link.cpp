@@ -47,7 +47,7 @@ class TalosLink : public GuestLink, LinkEnds {
     return found;
   }
 
-  void import_images(const Path& archive, const TransferProgress& progress) override {
+  void import_images(const Path& archive, const Strings& /*names*/, const TransferProgress& progress) override {
     client(15min).import_images(ImageStore::pods, archive, progress);
     flush();
   }

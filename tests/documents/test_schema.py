@@ -35,7 +35,7 @@ def test_loader_and_pages_know_exactly_the_schemas_keys(lab: Lab, path: tuple[st
         known |= set(re.search('"zzzzzzzzzzzz"; expected one of: (.*)', lab.fails("validate", code=2))[1].split(", "))
     assert known == set(keys)
 
-    names = ("cluster-file", "networking", "addons", "registries", "downloads", "talos", "kernels", "hardware")
+    names = "cluster-file networking addons registries downloads talos kernels hardware node-software".split()
     pages = "".join((PROJECT / f"docs/{name}.md").read_text() for name in names)
     named = set(re.findall(r"\w+", " ".join(re.findall(r"(?s)```.*?```|`[^`]+`", pages))))
     assert set(keys) <= named and all(key["description"] for key in keys.values())

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import shlex
 import subprocess
 from pathlib import Path
@@ -77,10 +78,12 @@ def booted_box(folder: Path, security: str, has_iommu: bool = False) -> Iterator
     """`security` is apparmor or selinux. While the box runs, ssh knows it by the name `box`."""
     image = Path(run(PROJECT / "tests/e2e/box/build").strip())
     run("qemu-img", "create", "-f", "qcow2", "-F", "raw", "-b", image / "disk.raw", folder / "box.qcow2")
+    # A test's own folder can be too long for a socket's name.
+    socket = Path(os.environ["TEST_HOST"]) / "box.ssh"
     (folder / "ssh_config").write_text(
         f"Host box\n HostName 10.20.0.2\n User tester\n IdentityFile {image}/key\n BatchMode yes\n"
         f" UserKnownHostsFile {image}/known_hosts\n ConnectTimeout 30\n ServerAliveInterval 15\n"
-        f" ControlMaster auto\n ControlPath {folder}/ssh\n ControlPersist yes\n"
+        f" ControlMaster auto\n ControlPath {socket}\n ControlPersist yes\n"
     )
     with contextlib.ExitStack() as stack:
         # ssh ignores HOME, so its configuration is put where it looks next, in this mount namespace only.

@@ -7,6 +7,9 @@ import pytest
 
 from harness.lab import UPSTREAM
 
+CRIO = "files/storage.googleapis.com/cri-o/artifacts/cri-o.*.tar.gz"
+CRICTL = "files/github.com/kubernetes-sigs/cri-tools/releases/download/*/crictl-*.tar.gz"
+
 
 def can_get(pattern: str) -> bool:
     """The pattern is a glob within the folder of extras."""

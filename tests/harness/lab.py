@@ -94,6 +94,13 @@ class Lab:
         assert "has not asked for a lease" in error, error
         return error
 
+    def bake(self) -> None:
+        """Leaves the baked image, which is there by the time that a node boots, and no cluster."""
+        with self.start("up") as baking:
+            assert baking.stderr and any("wait for its lease" in line for line in baking.stderr)
+            baking.terminate()
+        self.run("down")
+
     def write_small(self, more: str = "", node: str = "") -> None:
         """A cluster of one node, with more keys for the file and for the node."""
         nodes = f"nodes:\n  - {{role: control-plane, cpus: 1, {node}}}"

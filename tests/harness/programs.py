@@ -53,6 +53,13 @@ def kubernetes_program(name: str) -> Path:
     return tool_folder("kubernetes", KUBERNETES) / name
 
 
+def rebuild(name: str, folder: Path, note: str) -> Path:
+    """Puts the real program there, with the note after its end, so that it works as before and has another digest."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / name).write_bytes(kubernetes_program(name).read_bytes() + note.encode())
+    return folder / name
+
+
 def debian_kernel(suite: str, flavour: str) -> Path:
     return tool_folder("debian-kernel", suite, flavour) / "kernel.deb"
 

@@ -121,13 +121,14 @@ class SmallMirror:
         self.publish(ubuntu["url"].format(arch="amd64"), halting_disk(), ubuntu["checksums"])
         archives = {
             "containerd": tar_gz({"bin/ctr": b"ctr"}),
+            "cri-o": tar_gz({"cri-o/bin/crio": b"crio", "cri-o/cni-plugins/bridge": b"", "cri-o/install": b""}),
             "crictl": tar_gz({"crictl": b"crictl"}),
             "cni-plugins": tar_gz({"./bridge": b"bridge", "../../evil": b""}),
         }
-        for name, entry in CATALOGUE["programs"].items():
-            url = entry["url"].format(version=entry.get("version", KUBERNETES), arch="amd64")
-            self.publish(url, archives.get(name, name.encode()), entry["checksums"])
         tags = CATALOGUE["kubernetes"][KUBERNETES.rsplit(".", 1)[0]]
+        for name, entry in CATALOGUE["programs"].items():
+            url = entry["url"].format(version=entry.get("version", tags.get(name, KUBERNETES)), arch="amd64")
+            self.publish(url, archives.get(name, name.encode()), entry["checksums"])
         for repository in ("etcd", "pause", "coredns/coredns"):
             push_image(repository, tags[repository.split("/")[0]])
         for repository in COMPONENTS:
@@ -138,8 +139,8 @@ class SmallMirror:
         for image in CATALOGUE["containerImages"].values():
             push_image(*image.split("/", 1)[1].split(":"))
 
-        hosts = ("cloud-images.ubuntu.com", "dl.k8s.io", "get.helm.sh", "github.com", "factory.talos.dev")
-        mirrors = {f"https://{host}": f"{FILES}/{host}" for host in hosts}
+        hosts = "cloud-images.ubuntu.com dl.k8s.io get.helm.sh github.com factory.talos.dev storage.googleapis.com"
+        mirrors = {f"https://{host}": f"{FILES}/{host}" for host in hosts.split()}
         mirrors |= {"registry.k8s.io": REGISTRY, "docker.io": REGISTRY, "ghcr.io": REGISTRY}
         (self.folder / "mirrors.yaml").write_text(yaml.safe_dump(mirrors))
 

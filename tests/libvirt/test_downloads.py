@@ -24,7 +24,6 @@ def test_payload_holds_every_program_and_image_for_this_architecture(lab: Lab) -
         "runtime/ctr",
         "runtime/crictl",
         "cni/bridge",
-        "cni/evil",
         *(f"images/all/{name}.tar" for name in ("pause", "kube-proxy", "coredns")),
         *(
             f"images/control-plane/{name}.tar"

@@ -1,26 +1,16 @@
 #!/bin/bash
-# install-runtime KUBE_PROXY_IMAGE COMMAND...: installs the whole payload. COMMAND starts containerd.
+# install-runtime [unmanaged]: installs the whole payload. With the argument, systemd starts no service yet.
 set -euo pipefail
+declare service store
+# shellcheck source=/dev/null
+source /usr/local/lib/k8slab/runtime
 install_payload=(/usr/local/lib/k8slab/install-payload /dev/disk/by-id/virtio-payload)
 
-# Debian's cloud images have no iptables and no way to install it offline; kube-proxy's image has one.
-borrow_iptables() {
-  local image=/var/lib/k8slab/kube-proxy root=/usr/local/lib/k8slab/iptables name
-  mkdir -p "$image" "$root"
-  ctr --namespace k8s.io images mount "$1" "$image"
-  tar -C "$image" --exclude=kube-proxy -c . | tar -C "$root" -x
-  ctr --namespace k8s.io images unmount --rm "$image"
-  for name in {iptables,ip6tables}{,-save,-restore}; do
-    printf '#!/bin/sh\nexec /usr/sbin/chroot %s /usr/sbin/xtables-nft-multi %s "$@"\n' "$root" "$name" |
-      install /dev/stdin "/usr/local/sbin/$name"
-  done
-}
-
-"${install_payload[@]}" runtime
-systemctl --quiet --no-reload enable containerd kubelet
-"${@:2}"
-"${install_payload[@]}" cni kubeadm kubelet kubectl images
-[ -x /usr/sbin/iptables ] || borrow_iptables "$1"
+"${install_payload[@]}" runtime cni iptables
+systemctl --quiet --no-reload enable "$service" kubelet
+if [ $# = 1 ]; then start_unmanaged; else systemctl start "$service"; fi
+"${install_payload[@]}" kubeadm kubelet kubectl images
+if [ $# = 1 ]; then stop_unmanaged; fi
 sync
-# In containerd's own folder, so that a disk mounted over the images hides this too.
-touch /var/lib/containerd/k8slab-installed
+# In the runtime's own folder, so that a disk mounted over the images hides this too.
+touch "$store/k8slab-installed"

@@ -5,7 +5,7 @@ build_cloud_image() { # OUTPUT KERNEL_ARGUMENTS
   # Like Ubuntu's it has AppArmor, systemd-resolved, netplan and unattended upgrades; like Debian's, no iptables.
   debian_root guest systemd-sysv systemd-resolved udev dbus tiny-initramfs linux-image-cloud-amd64 cloud-init \
     cloud-guest-utils netplan.io openssh-server sudo iproute2 kmod e2fsprogs fdisk ca-certificates curl procps python3 \
-    apparmor unattended-upgrades tpm2-tools
+    apparmor unattended-upgrades tpm2-tools libyajl2
   bootstrap signed trixie extract shim-signed grub-efi-amd64-signed
   rm -f guest/etc/ssh/ssh_host_* guest/var/lib/dbus/machine-id guest/etc/hostname
   : > guest/etc/machine-id

@@ -21,6 +21,8 @@ add_shell() { # ROOT
 push_image() { # REPOSITORY:TAG ENTRYPOINT...: takes ./root as the image's one layer, and removes it
   local reference=$1
   shift
+  # umoci does not pad a layer's last file, which tar takes for a cut. A folder needs no padding.
+  mkdir -p root/var
   rm -rf oci && umoci init --layout oci && umoci new --image oci:image
   umoci insert --image oci:image root /
   umoci config --image oci:image --config.env PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/bin \
@@ -68,8 +70,6 @@ push_other_images() {
   local name
   name=$(catalogue containerImages busybox)
   add_shell root
-  # umoci does not pad a layer's last file, which libarchive takes for a cut. A folder needs no padding.
-  mkdir root/var
   push_image "${name#*/}" sh
 
   install -D "$(command -v docker-registry)" tools/usr/local/bin/registry

@@ -3,9 +3,11 @@
 import base64
 import json
 
+import pytest
 import yaml
 
 from harness import libvirt
+from harness.extras import CRIO, needs
 from harness.guests import accepts, expect_right_clock, fetch
 from harness.lab import BUSYBOX, IMAGE, UPSTREAM, Lab
 from harness.private_registry import PASSWORD, private_registry, prying_mirror, push_busybox
@@ -57,6 +59,8 @@ def push_and_install(lab: Lab, example: str) -> None:
     lab.write(example)
     assert "docker push localhost:5001/shop:dev" in (error := lab.fails("up")), error
     lab.run("kubeconfig", "--output", "kubeconfig")
+    runtime = lab.nodes()["own-cp-0"]["status"]["nodeInfo"]["containerRuntimeVersion"]
+    assert f"runtime: {runtime.split(':')[0]}\n" in example and "each node will install" not in error
     assert announced_registry(lab)["host"] == "localhost:5001"
     skopeo(lab, "copy", "--src-tls-verify=false", BUSYBOX, "docker://localhost:5001/shop:dev")
     lab.up()
@@ -109,7 +113,7 @@ def clone_it(lab: Lab, _example: str) -> None:
 
 
 def remove_the_software(lab: Lab, example: str) -> None:
-    lab.write(example.split("addons:")[0] + SETTINGS)
+    lab.write(example.split("addons:")[0] + example[example.index(SETTINGS) :])
     lab.up("--yes")
     assert releases(lab) == []
     assert "shop" not in lab.kubectl("get", "namespaces,all", "-A", "-o", "name")
@@ -125,6 +129,11 @@ def load_by_name(lab: Lab, _example: str) -> None:
     assert lab.json("load", "built.test/app:1")["loaded"] == ["own-cp-0"]
     assert lab.json("load", "built.test/app:1")["skipped"] == ["own-cp-0"]
     assert pull_on_the_node(lab, "loaded", "built.test/app:1", "Never") == ""
+    # An add-on's image is in OCI's layout, and this one in Docker's.
+    run("podman", "tag", "built.test/app:1", "docker.io/library/saved:1", env=lab.environment)
+    run("podman", "save", "--format=docker-archive", "-o", lab.folder / "saved.tar", "saved:1", env=lab.environment)
+    assert lab.json("load", "saved.tar")["loaded"] == lab.json("load", "saved.tar")["skipped"] == ["own-cp-0"]
+    assert pull_on_the_node(lab, "saved", "saved:1", "Never") == ""
     assert lab.json("load", "busybox:1.37")["images"] == ["docker.io/library/busybox:1.37"]
 
 
@@ -167,9 +176,12 @@ def stop_and_start(lab: Lab, _example: str) -> None:
     assert pull_on_the_node(lab, "kept", "localhost:5001/pushed:1") == ""
 
 
-def test_own_software(lab: Lab) -> None:
+@pytest.mark.parametrize("runtime", ["containerd", "cri-o"])
+def test_own_software(lab: Lab, runtime: str) -> None:
+    if runtime == "cri-o":
+        needs(CRIO)
     (lab.folder / "files").symlink_to(EXAMPLES / "files")
-    example = (EXAMPLES / "own-software.yaml").read_text() + SETTINGS
+    example = (EXAMPLES / "own-software.yaml").read_text() + f"{SETTINGS}runtime: {runtime}\n"
     parts = push_and_install, change_values, clone_it, remove_the_software, load_by_name, join_a_company, stop_and_start
     for part in parts:
         print(part.__name__)

@@ -2,7 +2,7 @@
 
 import yaml
 
-from harness.extras import can_get, needs
+from harness.extras import CRICTL, can_get, needs
 from harness.lab import IMAGE, UPSTREAM, Lab
 from harness.programs import EXAMPLES, KUBERNETES, OLDEST_KUBERNETES
 
@@ -21,7 +21,7 @@ def bring_up(lab: Lab, keys: str, version: str) -> None:
 
 
 def test_oldest_on_a_hardened_kernel(lab: Lab) -> None:
-    needs("files/github.com/kubernetes-sigs/cri-tools/releases/download/*/crictl-*.tar.gz")
+    needs(CRICTL)
     bring_up(lab, f"image: {HARDENED}\nkubernetes: {{version: {OLDEST_KUBERNETES}}}", OLDEST_KUBERNETES)
     assert "mitigations=off" not in lab.ssh("cp-0", "cat /proc/cmdline")
     assert lab.kubectl("exec", "daemonset/hello", "--", "cat", "/proc/1/attr/current").endswith("(enforce)")

@@ -16,7 +16,9 @@ from harness.programs import EXAMPLES, KUBERNETES, OLDER_KUBERNETES, attempt, ru
 
 IMAGE = os.environ.get("K8SLAB_TALOS_IMAGE")
 RELEASE = os.environ.get("K8SLAB_TALOS_VERSION", "1.13")
-NODES = ["talos-cp-0", "talos-worker-0"]
+NODE = "talos-cp-0"
+HELLO = f"addons: [{{manifest: {EXAMPLES}/files/hello.yaml}}]"
+SERVICE = "hello.default.svc.cluster.local"
 OLDER_RELEASE = "1.12.6"
 
 needs_an_image = pytest.mark.skipif(
@@ -49,25 +51,34 @@ def change_the_configuration(lab: Lab) -> None:
     lab.edit("patches: []", "patches: [{machine: {sysclts: {vm.swappiness: '7'}}}]")
     assert "refuses its new configuration" in lab.fails("plan")
     lab.edit("sysclts", "sysctls")
-    assert lab.plan() == [f"change {node}" for node in NODES]
+    assert lab.plan() == [f"change {NODE}"]
     lab.up()
     assert ask_talos(lab, "read", "/proc/sys/vm/swappiness").strip() == "7"
 
-    boot = lab.nodes()["talos-worker-0"]["status"]["nodeInfo"]["bootID"]
+    boot = lab.nodes()[NODE]["status"]["nodeInfo"]["bootID"]
     file = "{path: /var/greeting, content: hello, op: create, permissions: 420}"
-    lab.edit("role: worker", f"role: worker, talos: {{patches: [{{machine: {{files: [{file}]}}}}]}}")
-    reboots = lab.plan() == ["restart talos-worker-0"]
+    lab.edit("role: control-plane", f"role: control-plane, talos: {{patches: [{{machine: {{files: [{file}]}}}}]}}")
+    reboots = lab.plan() == [f"restart {NODE}"]
     lab.up()
-    assert (lab.nodes()["talos-worker-0"]["status"]["nodeInfo"]["bootID"] != boot) == reboots
+    assert (lab.nodes()[NODE]["status"]["nodeInfo"]["bootID"] != boot) == reboots
     if reboots:
-        assert ask_talos(lab, "--nodes", "10.17.3.20", "read", "/var/greeting") == "hello"
+        assert ask_talos(lab, "read", "/var/greeting") == "hello"
+
+
+def upgrade_kubernetes(lab: Lab) -> None:
+    lab.edit(OLDER_KUBERNETES, KUBERNETES)
+    lab.up()
+    assert lab.nodes()[NODE]["status"]["nodeInfo"]["kubeletVersion"] == f"v{KUBERNETES}"
+    images = lab.kubectl("get", "pods", "-n", "kube-system", "-o", "jsonpath={..image}")
+    assert f"kube-proxy:v{KUBERNETES}" in images and OLDER_KUBERNETES not in images
+    assert lab.plan() == []
 
 
 def load_an_image(lab: Lab) -> None:
     archive = lab.folder / "mine.tar"
     run("skopeo", "copy", "--quiet", "--src-tls-verify=false", BUSYBOX, f"docker-archive:{archive}:a.test/mine:1")
-    assert lab.json("load", archive)["loaded"] == NODES
-    assert lab.json("load", archive)["skipped"] == NODES
+    assert lab.json("load", archive)["loaded"] == [NODE]
+    assert lab.json("load", archive)["skipped"] == [NODE]
     lab.kubectl("run", "mine", "--image=a.test/mine:1", "--restart=Never", "--command", "--", "true")
     lab.kubectl("wait", "pod/mine", "--for=jsonpath={.status.phase}=Succeeded", "--timeout=300s")
 
@@ -85,20 +96,20 @@ def return_to_a_snapshot(lab: Lab) -> None:
     lab.run("snapshot", "restore", "clean", "--yes")
     expect_right_time(lab)
     assert lab.kubectl("get", "configmap", "later", "--ignore-not-found") == ""
-    lab.expect_hello("talos-worker-0", "hello.default.svc.cluster.local", "talos-cp-0")
+    lab.expect_hello(NODE, SERVICE, NODE)
 
 
 def clone_the_snapshot(lab: Lab) -> None:
     lab.up("--from", "talos/clean", "--name", "try")
     for config in ("kubeconfig", "talosconfig"):
         lab.run(config, "try", "--output", config)
-    assert lab.ready_nodes() == NODES
+    assert lab.ready_nodes() == [NODE]
     expect_right_time(lab)
     assert "talos-cp-0" in ask_talos(lab, "etcd", "members")
-    lab.expect_hello("talos-worker-0", "hello.default.svc.cluster.local", "talos-cp-0")
+    lab.expect_hello(NODE, SERVICE, NODE)
     access_gateway = lab.json("status", "try")["nodes"][0]["address"].rsplit(".", 1)[0] + ".1"
     assert ask_talos(lab, "get", "resolvers", "--output", "jsonpath={.spec.dnsServers[*]}").split() == [access_gateway]
-    url = f"http://{lab.json('status', 'try')['nodes'][1]['address']}:30080/"
+    url = f"http://{lab.json('status', 'try')['nodes'][0]['address']}:30080/"
     wait_for("the NodePort", lambda: "hello from" in attempt("curl", "--noproxy", "*", "-m", 10, url).stdout, 300)
     lab.run("down", "try", "--yes")
 
@@ -122,17 +133,12 @@ def install_own_software(lab: Lab) -> None:
 
 
 @needs_an_image
-def test_two_nodes_on_a_network_with_no_way_out(lab: Lab) -> None:
-    bring_up(
-        lab,
-        f"""nodes: [{{role: control-plane, cpus: 2}}, {{role: worker, cpus: 1}}]
-        addons: [{{manifest: {EXAMPLES}/files/hello.yaml}}]""",
-    )
-    assert lab.ready_nodes() == NODES
-    assert "talos-cp-0" in ask_talos(lab, "etcd", "members")
-    lab.expect_hello("talos-worker-0", lab.hello_pod("talos-cp-0")["status"]["podIP"] + ":8080", "talos-cp-0")
+def test_one_node_on_a_network_with_no_way_out(lab: Lab) -> None:
+    bring_up(lab, f"nodes: [{{role: control-plane}}]\n        {HELLO}", kubernetes=OLDER_KUBERNETES)
+    assert NODE in ask_talos(lab, "etcd", "members")
+    lab.expect_hello(NODE, SERVICE, NODE)
     assert lab.up()["changes"] == []
-    for part in load_an_image, change_the_configuration, return_to_a_snapshot:
+    for part in load_an_image, change_the_configuration, upgrade_kubernetes, return_to_a_snapshot:
         print(part.__name__)
         part(lab)
     lab.run("logs", "--output", "logs.tar.gz")
@@ -141,6 +147,23 @@ def test_two_nodes_on_a_network_with_no_way_out(lab: Lab) -> None:
     clone_the_snapshot(lab)
     lab.run("down", "--yes")
     assert libvirt.everything() == set()
+
+
+@needs_an_image
+def test_one_node_from_the_cache(lab: Lab) -> None:
+    bring_up(lab, f"cache: true\n        nodes: [{{role: control-plane}}]\n        {HELLO}")
+    lab.run("down")
+    assert lab.up()["fromCache"]
+    expect_right_time(lab)
+    lab.expect_hello(NODE, SERVICE, NODE)
+
+
+@needs_an_image
+def test_two_nodes_reach_each_others_pods(lab: Lab) -> None:
+    bring_up(lab, f"nodes: [{{role: control-plane, cpus: 2}}, {{role: worker, cpus: 1}}]\n        {HELLO}")
+    lab.expect_hello("talos-worker-0", lab.hello_pod(NODE)["status"]["podIP"] + ":8080", NODE)
+    lab.run("down", "--yes")
+    assert libvirt.leftovers() == set()
 
 
 @needs_an_image
@@ -166,13 +189,8 @@ def test_upgrades(lab: Lab) -> None:
     lab.kubectl("create", "configmap", "kept")
 
     lab.edit(OLDER_RELEASE, RELEASE)
-    lab.edit(OLDER_KUBERNETES, KUBERNETES)
-    lab.up()
-    system = lab.nodes()["talos-cp-0"]["status"]["nodeInfo"]
-    assert f"v{RELEASE}" in system["osImage"] and system["kubeletVersion"] == f"v{KUBERNETES}"
-    images = lab.kubectl("get", "pods", "-n", "kube-system", "-o", "jsonpath={..image}")
-    assert f"kube-proxy:v{KUBERNETES}" in images and OLDER_KUBERNETES not in images
+    upgrade_kubernetes(lab)
+    assert f"v{RELEASE}" in lab.nodes()[NODE]["status"]["nodeInfo"]["osImage"]
     assert lab.kubectl("get", "configmap", "kept", "-o", "name") == "configmap/kept"
-    assert lab.plan() == []
     lab.run("down", "--yes")
     assert libvirt.leftovers() == set()
