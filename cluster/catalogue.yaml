@@ -123,6 +123,8 @@ talos:
   schematics: https://factory.talos.dev/schematics
   schematic: 376567988ad370138ad8b2698212367b8edcb69b5fd68c80be1f2ec7d603b4ba
   default: "1.13"
+  # An image of the user's may be of any release, and a newer Talos takes an older one's configuration.
+  defaultForOwnImage: "1.12"
   releases:
     "1.7": {patch: 7, oldestKubernetes: "1.25", newestKubernetes: "1.30", kubernetes: 1.30.5}
     "1.8": {patch: 4, oldestKubernetes: "1.26", newestKubernetes: "1.31", kubernetes: 1.31.4}

@@ -36,6 +36,7 @@ TEST(Releases, ACandidateComesBeforeItsRelease) {
 TEST(Releases, ATalosClusterKeepsItsOwnWhenTheDefaultMoves) {
   ClusterFile file{.path = "cluster.yaml", .text = "name: lab\ndistro: talos", .ignore_lock = true};
   EXPECT_EQ(resolve(file).talos_version.minor_str(), "1.13");
+  EXPECT_EQ(cluster_from(file.text + "\nimage: https://a.test/talos.raw").talos_version.minor_str(), "1.12");
   file.running = {.kubernetes = Version{1, 35, 4}, .talos = Version{1, 12, 11}};
   EXPECT_EQ(resolve(file).talos_version.str(), "1.12.11");
   EXPECT_EQ(resolve(file).kubernetes.version.str(), "1.35.4");

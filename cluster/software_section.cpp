@@ -68,7 +68,8 @@ void read_kubeadm_versions(const Field& root, const StringMap& locked, const Run
 
 void read_talos_versions(const Field& root, const StringMap& locked, const Running& running, Cluster& cluster) {
   const auto& talos = catalogue().at("talos");
-  cluster.talos_version = read_release(root["talos"]["version"], talos.at("releases"), talos.at("default").text, false,
+  const std::string& fallback = talos.at(root["image"] ? "defaultForOwnImage" : "default").text;
+  cluster.talos_version = read_release(root["talos"]["version"], talos.at("releases"), fallback, false,
                                        locked_release(locked, "talos"), running.talos);
   cluster.versions["talos"] = cluster.talos_version.str();
 

@@ -52,6 +52,7 @@ auto losing(const Strings& volumes) {
 }
 
 const std::string talos = "distro: talos";
+const std::string older_talos = talos + "\ntalos: {version: 1.12.6}";
 
 // The rows of the first table in docs/changes.md.
 TEST(Plan, MakesEachChangeThatCanBeMadeInPlace) {
@@ -155,7 +156,7 @@ TEST(Plan, MakesEachChangeThatCanBeMadeInPlace) {
        {"change lab-cp-0", "change lab-worker-0", "apply add-on local-path"}},
       {{{"top", talos}, {"worker", "count: 0"}}, {{"top", talos}}, {"add lab-worker-0", "change lab-cp-0"}},
       {{{"top", talos}}, {{"top", talos}, {"1.33.4", "1.34.3"}}, {"upgrade lab-cp-0", "upgrade lab-worker-0"}},
-      {{{"top", talos}},
+      {{{"top", older_talos}},
        {{"top", talos + "\ntalos: {version: 1.13.9}"}},
        {"upgrade lab-cp-0", "upgrade lab-worker-0", "change lab-cp-0", "change lab-worker-0"}},
       {.expected = {"rebuild lab-worker-0!"}, .rebuild = {"Worker-0"}},
@@ -303,7 +304,7 @@ TEST(Plan, RefusesEachOtherChangeWithItsReason) {
        {"was made with KVM, which no longer works", "accel: tcg"},
        [](World& it) { it.host().platform.kvm = false; }},
       {{{"top", talos}}, {{"top", talos + "\ntalos: {version: 1.11.5}"}}, {"Talos cannot be downgraded"}},
-      {{{"top", talos}}, {{"top", talos + "\ntalos: {version: 1.14.0}"}}, {"one minor at a time, to 1.13 first"}},
+      {{{"top", older_talos}}, {{"top", talos + "\ntalos: {version: 1.14.0}"}}, {"one minor at a time, to 1.13 first"}},
       {{{"top", talos}}, {{"top", talos + "\nimage: https://a.test/talos.raw"}}, {"image talos-v", first_boot}},
       {.expected = {"--rebuild: there is no node wroker-0"}, .rebuild = {"wroker-0"}},
   };
@@ -336,7 +337,7 @@ TEST(Plan, TalosNodesMissNoChangeWhereverItIsInterrupted) {
                                          {"worker", "cpus: 4"},
                                          {"1.33.4", "1.34.3"}});
   // New hardware is recorded first for a node that is off, and must not count for the rest.
-  World before = world_before({{{"top", talos}}});
+  World before = world_before({{{"top", older_talos}}});
   before.domain("lab-worker-0")->power = Power::off;
   for (int moment = 0;; ++moment) {
     World world = before;

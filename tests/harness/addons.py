@@ -11,7 +11,8 @@ from harness.programs import run, tool_folder
 from harness.talos_api import TalosCluster
 from harness.talos_stand_in import talos_stand_in
 
-TALOS = "name: lab\ndistro: talos\nnodes: [{role: control-plane, cpus: 1, memory: 1GiB}]\n"
+# Its nodes pull their own images.
+TALOS = "name: lab\ndistro: talos\ntalos: {version: 1.12.6}\nnodes: [{role: control-plane, cpus: 1, memory: 1GiB}]\n"
 
 
 @contextlib.contextmanager

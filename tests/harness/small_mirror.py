@@ -97,9 +97,8 @@ class SmallMirror:
             (path.parent / checksums.format(file=path.name)).write_text(f"{sha256(content)} *{path.name}\n")
         return path
 
-    def publish_talos(self, version: str = "") -> None:
+    def publish_talos(self, version: str = "1.12.6") -> None:
         entry = CATALOGUE["talos"]
-        version = version or f"{entry['default']}.{entry['releases'][entry['default']]['patch']}"
         url = entry["url"].format(schematic=entry["schematic"], version=version, arch="amd64")
         self.publish(url, lzma.compress(halting_disk(32 << 20), preset=0))
 

@@ -15,6 +15,7 @@ from harness.talos_stand_in import talos_stand_in
 CLUSTER = """
     name: lab
     distro: talos
+    talos: {version: 1.12.6}
     networks: [{name: main, mode: route, cidr: 10.17.3.0/24}]
     nodes:
       - {role: control-plane, count: 1, cpus: 1, memory: 1GiB}

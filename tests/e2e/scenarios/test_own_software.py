@@ -161,7 +161,8 @@ def join_a_company(lab: Lab, _example: str) -> None:
             lab.edit("mirrors: {", f"mirrors: {{'{name}': '{url}', ")
             lab.up()
             assert pull_on_the_node(lab, "past-the-mirror", image) == ""
-        assert set(heard) == {None}, "the registry's login is not its mirror's"
+        # CRI-O answers the challenge with an empty name and password.
+        assert set(heard) - {"Basic Og=="} == {None}, "the registry's login is not its mirror's"
         assert base64.b64encode(f"me:{PASSWORD}".encode()).decode() not in lab.ssh("cp-0", "sudo journalctl")
     lab.write(before)
     lab.up()
