@@ -18,7 +18,11 @@ Json configure(const Network& network, const Interface& interface, std::size_t i
     config["addresses"].push_back(fmt::format("{}/{}", interface.address.str(), network.cidr.prefix));
     if (first) config["nameservers"]["addresses"] = texts_of(network.name_servers());
   }
-  if (first && !network.domain.empty()) config["nameservers"]["search"] = Strings{network.domain};
+  if (first && !network.domain.empty()) {
+    config["nameservers"]["search"] = Strings{network.domain};
+    // Without netplan, cloud-init gives up on a domain that has no server. This one is the lease's.
+    config["nameservers"].emplace("addresses", Strings{network.gateway.str()});
+  }
   if (first && !network.offers_default_route()) {
     config["routes"].push_back({{"to", "0.0.0.0/0"}, {"via", network.gateway.str()}, {"on-link", true}});
   }

@@ -13,9 +13,10 @@ if [ -x /usr/bin/nmcli ] && [ ! -x /usr/sbin/netplan ]; then
     await_profile "$1"
     nmcli connection modify id "$profile" "${@:2}"
     # It drops the routes that it did not make, such as those to other nodes' pods.
-    ip route save dev "$1" > /run/k8slab-routes
+    local routes
+    routes=$(ip -4 route show dev "$1" | sed -n "/^default/d; / via /s/.*/route replace & dev $1/p")
     nmcli device reapply "$1" > /dev/null 2>&1 || nmcli connection up id "$profile" > /dev/null
-    ip route restore < /run/k8slab-routes 2> /dev/null || true
+    echo "$routes" | ip -force -batch - || true
   }
 
   # Only netplan is told by cloud-init's `dhcp4-overrides` and `ignore-carrier`.

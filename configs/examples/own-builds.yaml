@@ -1,10 +1,11 @@
 # Your own Kubernetes, and a second runtime class. After each build, `k8slab up` replaces what has changed.
 name: dev
 vars:
-  checkout: ~/src/kubernetes
+  # Give your checkout, as with --var build=~/src/kubernetes.
+  build: https://dl.k8s.io/release/v1.34.3/kubernetes-server-linux-{arch}.tar.gz
 kubernetes:
   version: 1.34.3
-  from: ${checkout}
+  from: ${build}
 runtime:
   from: https://github.com/containers/crun/releases/download/1.21/crun-1.21-linux-{arch}
   patches:

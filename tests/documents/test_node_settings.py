@@ -51,9 +51,11 @@ def test_dnf_has_the_proxy_before_the_first_package_and_loses_it_again(lab: Lab)
     assert settings.read_text() == DNF, "a later boot does not bring it back"
 
 
-def test_apt_has_the_proxy_with_its_exceptions(lab: Lab) -> None:
+def test_apt_waits_for_its_lock_and_has_the_proxy_with_its_exceptions(lab: Lab) -> None:
     (folder := lab.folder / "node/etc/apt/apt.conf.d").mkdir(parents=True)
     keys = "proxy: {url: 'http://proxy.test', except: [near.test, .corp.test]}"
     on_a_node(lab.folder / "node", early_commands(lab, keys))
     said = run("apt-config", "--config-file", folder / "91k8slab-proxy", "dump", "Acquire::https")
     assert 'Proxy "http://proxy.test"' in said and 'Proxy::near.test "DIRECT"' in said and "corp" not in said
+    said = run("apt-config", "--config-file", folder / "90k8slab", "dump")
+    assert {'DPkg::Lock::Timeout "300";', 'Acquire::Retries "3";'} <= set(said.splitlines())

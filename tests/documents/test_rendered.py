@@ -70,13 +70,20 @@ def test_cloud_init_and_kubeadm_accept_the_user_data(lab: Lab, example: str) -> 
         check_kubeadm_configs(user_data)
 
 
-def test_apt_waits_for_its_lock_and_retries(lab: Lab) -> None:
-    lab.write_small()
+@pytest.mark.parametrize("renderer", ["network-manager", "sysconfig"])
+@pytest.mark.parametrize("network", ["mode: nat", "mode: isolated", "mode: bridge, bridge: br0, cidr: 10.1.0.0/24"])
+def test_cloud_init_sets_the_network_up_without_netplan(lab: Lab, renderer: str, network: str) -> None:
+    lab.write_small(f"networks: [{{{network}}}]", "interfaces: [{address: 10.1.0.9}]" if "bridge" in network else "")
     lab.run("render", "--out", "out")
-    files = yaml.safe_load((lab.folder / "out/lab-cp-0/user-data").read_text())["write_files"]
-    (settings,) = (file["content"] for file in files if file["path"].startswith("/etc/apt/apt.conf.d/"))
-    read = run("apt-config", "-c", lab.write(settings, "apt.conf"), "dump").splitlines()
-    assert {'DPkg::Lock::Timeout "300";', 'Acquire::Retries "3";'} <= set(read)
+    cloud_init = tool_folder("cloud-init")
+    environment = with_environment(PYTHONPATH=cloud_init / "usr/lib/python3/dist-packages")
+    config = yaml.safe_load((lab.folder / "out/lab-cp-0/network-config").read_text())
+    words = ("devel", "net-convert", "--kind", "yaml", "--distro", "rocky", "--output-kind", renderer)
+    paths = ("--network-data", lab.write(yaml.safe_dump({"network": config})), "--directory", lab.folder / "root")
+    result = attempt("/usr/bin/python3", cloud_init / "usr/bin/cloud-init", *words, *paths, env=environment)
+    assert result.returncode == 0 and "invalid" not in result.stderr, result.stderr
+    written = "".join(path.read_text() for path in (lab.folder / "root").rglob("*net0*"))
+    assert config["ethernets"]["net0"]["match"]["macaddress"] in written.lower()
 
 
 def test_kubeadm_asks_for_the_images_that_k8slab_fetches(lab: Lab) -> None:

@@ -2,8 +2,9 @@
 # install-payload ISO PART...: installs parts of a payload, in order: runtime, cni, images, iptables, or a program by its name.
 set -euo pipefail
 
-# Early in a boot, systemd-tmpfiles may still empty /tmp.
-payload=$(mktemp -d -p /run)
+# Early in a boot, systemd-tmpfiles may still empty /tmp, and SELinux may allow no mount in /run.
+mkdir -p /media
+payload=$(mktemp -d -p /media)
 mount -t iso9660 -o ro "$1" "$payload"
 trap 'umount "$payload"; rmdir "$payload"' EXIT
 shift

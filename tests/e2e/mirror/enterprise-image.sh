@@ -7,6 +7,7 @@ make_enterprise_like() { # ROOT KERNEL_RELEASE
   echo 'LABEL=root / xfs defaults 0 0' > "$1/etc/fstab"
   printf '%s\n' 'datasource_list: [NoCloud, None]' \
     'system_info: {network: {renderers: [network-manager], activators: [network-manager]}}' > "$1/etc/cloud/cloud.cfg.d/90-site.cfg"
+  sed -i -E '/^ *- (apt|grub)[-_]/d' "$1/etc/cloud/cloud.cfg"
   sed -i 's,secure_path=.*,secure_path = /sbin:/bin:/usr/sbin:/usr/bin,' "$1/etc/sudoers"
 
   chroot "$1" dracut --quiet --force --no-hostonly --no-early-microcode --modules 'base rootfs-block kernel-modules udev-rules' \
@@ -29,7 +30,7 @@ build_enterprise_image() { # OUTPUT
   bootstrap makers testing apt grub-common grub-pc-bin xfsprogs
   debian_root enterprise systemd-sysv udev dbus libpam-systemd dracut linux-image-cloud-amd64 cloud-init cloud-guest-utils \
     network-manager openssh-server sudo iproute2 kmod xfsprogs fdisk ca-certificates curl procps python3 \
-    selinux-policy-default policycoreutils
+    selinux-policy-default policycoreutils python3-selinux
   rm -rf makers/tree && cp -al enterprise makers/tree
   # Whatever is written in place must not be shared with the original.
   rm -r makers/tree/{etc,var} && cp -a enterprise/{etc,var} makers/tree/

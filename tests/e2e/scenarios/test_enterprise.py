@@ -70,7 +70,7 @@ def test_node_and_clone(lab: Lab) -> None:
 
 @pytest.mark.skipif(bool(os.environ.get("K8SLAB_ENTERPRISE_IMAGE")), reason="it does not depend on that image")
 def test_what_an_image_lacks_is_named(lab: Lab) -> None:
-    remove = "rm /usr/bin/nsenter $(modinfo --filename br_netfilter)"
+    remove = "rmmod br_netfilter; rm /usr/bin/nsenter $(modinfo --filename br_netfilter)"
     lab.write_small(f"image: {IMAGE}\ncloudInit: {{bootcmd: ['{remove}']}}")
     error = lab.fails("up")
     assert "lab-cp-0 lacks the program nsenter, the kernel module br_netfilter" in error, error

@@ -57,7 +57,7 @@ def take_a_server_tarball(lab: Lab) -> None:
     built = {name: rebuild(name, folder, "third") for name in ("kube-apiserver", "kube-proxy")}
     (folder / "kube-apiserver.tar").write_text("not needed")
     run("tar", "-C", lab.folder / "release", "-I", "gzip --fast", "-cf", lab.folder / "server.tar.gz", "kubernetes")
-    lab.edit("${checkout}", "server.tar.gz")
+    lab.edit("${build}", "server.tar.gz")
     assert received_in_up(lab) == set(built)
     for name, program in built.items():
         assert running(lab, "cp-0", name)[1] == digest(program)
@@ -94,7 +94,7 @@ def go_back_to_the_release(lab: Lab) -> None:
 def test_own_builds(lab: Lab) -> None:
     built = {name: rebuild(name, lab.folder / OUTPUT, "first") for name in ("kubelet", "kube-scheduler")}
     cluster = example("own-builds")
-    cluster["vars"]["checkout"] = "kubernetes"
+    cluster["vars"]["build"] = "kubernetes"
     cluster["nodes"] = [{"role": "control-plane", "cpus": 2}, {"role": "worker", "cpus": 1}]
     bring_up(lab, cluster)
     print(lab.kubectl("get", "nodes", "-o", "wide"))
