@@ -43,6 +43,8 @@ void Kubeadm::upgrade(const Context& context, const Node& node, UpgradeTurn turn
       // The job that kubeadm tries the cluster with gets 15 seconds, and no node on which to run in a small lab.
       command = {node_script("upgrade-node"),           "kubeadm", "upgrade", "apply", "--yes",
                  "--ignore-preflight-errors=CreateJob", version};
+      if (cluster_.kubernetes.version.stage != Version::Stage::final)
+        command.emplace_back("--allow-experimental-upgrades");
     }
     shells_.run(node, command, context.deadline(15min));
   });

@@ -6,7 +6,7 @@ settle_system() { :; }
 
 # Where certificates of authorities go, and what makes them count.
 authorities=/etc/k8slab/authorities
-update_authorities() { echo "this image has neither update-ca-certificates nor update-ca-trust" && return 1; }
+update_authorities() { echo "k8slab does not know where this image keeps its authorities; add yours with cloudInit" && return 1; }
 
 # It writes with `put` or `replace`, of configure-node.
 set_package_proxy() { :; } # MODE URL DIRECT_HOST...

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034
-if [ -x /usr/sbin/update-ca-certificates ]; then
+if [ -d /usr/local/share/ca-certificates ]; then
   authorities=/usr/local/share/ca-certificates
   update_authorities() {
     # It would leave the links to an authority that has gone.

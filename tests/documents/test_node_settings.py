@@ -7,7 +7,7 @@ import yaml
 from harness.lab import Lab
 from harness.programs import PROJECT, run
 
-PROXY = "http://me:a&b@proxy.test:3128"
+PROXY = "http://me:a%26b@proxy.test:3128"
 DNF = "[main]\ngpgcheck=1\n"
 SCRIPTS = ("cloudinit/system/any-family", "cloudinit/system/debian", "cloudinit/system/red-hat")
 SCRIPTS += ("bootstrap/runtimes/containerd", "bootstrap/kubeadm/node/configure-node")

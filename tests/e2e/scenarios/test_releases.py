@@ -1,22 +1,22 @@
-"""Single nodes: the oldest Kubernetes on a hardened kernel, and the newest with the settings that KVM gets."""
+"""Single nodes: the oldest Kubernetes on a hardened kernel, the newest with KVM's settings, and CRI-O's upgrade."""
 
 import yaml
 
-from harness.extras import CRICTL, can_get, needs
+from harness.extras import CRICTL, CRIO, can_get, needs
 from harness.lab import IMAGE, UPSTREAM, Lab
-from harness.programs import EXAMPLES, KUBERNETES, OLDEST_KUBERNETES
+from harness.programs import EXAMPLES, KUBERNETES, OLDER_KUBERNETES, OLDEST_KUBERNETES
 
 HARDENED = IMAGE if UPSTREAM else "https://cloud.debian.org/images/cloud/trixie/latest/hardened.qcow2"
 
 
-def bring_up(lab: Lab, keys: str, version: str) -> None:
+def bring_up(lab: Lab, keys: str, version: str, runtime: str = "containerd://2.") -> None:
     addons = f"[{{manifest: {EXAMPLES}/files/hello.yaml}}]"
     lab.write(f"name: lab\nnodes: [{{role: control-plane}}]\naddons: {addons}\n{keys}")
     lab.up()
     lab.run("kubeconfig", "--output", "kubeconfig")
     node = lab.nodes()["lab-cp-0"]["status"]["nodeInfo"]
     print(node)
-    assert node["kubeletVersion"] == f"v{version}" and node["containerRuntimeVersion"].startswith("containerd://2.")
+    assert node["kubeletVersion"] == f"v{version}" and node["containerRuntimeVersion"].startswith(runtime)
     lab.expect_hello("lab-cp-0", "hello.default.svc.cluster.local", "lab-cp-0")
 
 
@@ -42,3 +42,19 @@ def test_newest_with_the_standard_tuning(lab: Lab) -> None:
     lab.run("stop", stderr=None)
     assert [node["ready"] for node in lab.json("start", stderr=None)["nodes"]] == [True]
     print(lab.kubectl("get", "pods", "-n", "kube-system"))
+
+
+def test_crio_is_upgraded_with_kubernetes(lab: Lab) -> None:
+    older, newer = (version.rsplit(".", 1)[0] for version in (OLDER_KUBERNETES, KUBERNETES))
+    needs(*(CRIO.replace("*", f"*.v{minor}.*") for minor in (older, newer)))
+    keys = f"image: {IMAGE}\ndisposable: true\nruntime: cri-o\nnetworks: [{{name: main}}]\n"
+    bring_up(lab, f"{keys}kubernetes: {{version: {OLDER_KUBERNETES}}}", OLDER_KUBERNETES, f"cri-o://{older}.")
+
+    lab.edit("{name: main}", "{name: main}, {name: data, cidr: 10.17.4.0/24}")
+    lab.edit(OLDER_KUBERNETES, KUBERNETES)
+    lab.up()
+    node = lab.nodes()["lab-cp-0"]["status"]["nodeInfo"]
+    assert node["kubeletVersion"] == f"v{KUBERNETES}"
+    assert node["containerRuntimeVersion"].startswith(f"cri-o://{newer}.")
+    assert " 10.17.4." in lab.ssh("cp-0", "ip -4 -brief address")
+    lab.expect_hello("lab-cp-0", "hello.default.svc.cluster.local", "lab-cp-0")
