@@ -25,7 +25,7 @@ std::optional<Version> Version::parse(std::string_view text) {
 }
 
 std::string Version::str() const {
-  const std::string numbers = fmt::format("{}.{}.{}", major, minor, patch);
+  std::string numbers = fmt::format("{}.{}.{}", major, minor, patch);
   if (stage == Stage::final) return numbers;
   return fmt::format("{}-{}.{}", numbers, stage_names.at(static_cast<std::size_t>(stage)), number_in_stage);
 }
