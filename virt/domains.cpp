@@ -27,6 +27,10 @@ Error start_error(const std::string& name) {
   } else if (contains(error.message, ".console.log")) {
     error.hint =
         "SELinux may keep virtlogd from the console's log. `k8slab down` and `k8slab up` put it where it may write.";
+  } else if (contains(error.message, "vfio") || contains(error.message, "locked memory")) {
+    error.hint =
+        "For `hostDevices`, the hypervisor needs its IOMMU on, and may need `sudo modprobe vfio-pci`. Debian's SELinux "
+        "policy also needs `sudo setsebool -P virt_use_vfio=on virt_use_sysfs=on`.";
   } else if (contains(error.message, "No such file") || contains(error.message, "qcow2 format") ||
              contains(error.message, "Could not read")) {
     error.hint = fmt::format(

@@ -223,6 +223,12 @@ def test_own_kernel_and_a_device_of_the_host(lab: Lab, package: Path, mirror: Sm
         install(box, lab, package)
         box.run("sh", "-c", "sed s/00:09/00:0a/ cluster.yaml > absent.yaml")
         assert "it has no such device" in box.attempt("k8slab", "plan", "absent.yaml").stderr
+        denied_before = []
+        if security == "selinux":
+            assert "sudo modprobe vfio-pci" in box.attempt("k8slab", "up", "--timeout", "0s").stderr
+            box.run("sudo", "sh", "-c", "modprobe vfio-pci && setsebool virt_use_vfio=on virt_use_sysfs=on")
+            denied_before = denials(box)
+            assert all("kmod" in line for line in denied_before), denied_before
         said = box.attempt("k8slab", "up", "--timeout", "0s").stderr
         assert "has not asked for a lease" in said, said
         wait_for("the kernel", lambda: "kernel 1.0" in console_log(box), 300)
@@ -233,4 +239,4 @@ def test_own_kernel_and_a_device_of_the_host(lab: Lab, package: Path, mirror: Sm
         for fault in (("io-errors", "cp-0"), ("heal",)):
             box.run("k8slab", "fault", *fault)
         take_down(box)
-        assert box.attempt("readlink", driver).stdout == "" and denials(box) == []
+        assert box.attempt("readlink", driver).stdout == "" and denials(box) == denied_before
