@@ -18,6 +18,6 @@ say() { echo "==> $*" >&2; }
 # Runs the calling script again as root, keeping the variables that steer it.
 become_root() {
   [ "$(id -u)" = 0 ] && return
-  exec sudo --preserve-env=K8SLAB_TEST_CACHE,K8SLAB_TEST_HOST,K8SLAB_UPSTREAM,K8SLAB_EXTRAS,K8SLAB_ENTERPRISE_IMAGE,KILLS,LLVM,http_proxy,https_proxy,no_proxy \
+  exec sudo --preserve-env=K8SLAB_TEST_CACHE,K8SLAB_TEST_HOST,K8SLAB_UPSTREAM,K8SLAB_EXTRAS,K8SLAB_ENTERPRISE_IMAGE,K8SLAB_TALOS_IMAGE,K8SLAB_TALOS_VERSION,KILLS,LLVM,http_proxy,https_proxy,no_proxy \
     env "PATH=$PATH:/usr/sbin:/sbin" "$0" "$@"
 }

@@ -3,12 +3,14 @@
 import json
 from pathlib import Path
 
-import pytest
-
 from harness.extras import needs
 from harness.guests import fetch
 from harness.lab import IMAGE, Lab
-from harness.programs import EXAMPLES, OLDER_KUBERNETES, wait_for
+from harness.programs import EXAMPLES, KUBERNETES, OLDER_KUBERNETES, wait_for
+
+CLAIM = Path(__file__).with_name("claim.yaml")
+LOCAL_PATH = "images/docker.io/rancher/local-path-provisioner:*"
+NETWORK_POLICIES = "images/registry.k8s.io/networking/kube-network-policies:*"
 
 
 def bring_up(lab: Lab, cni: str, addons: str = "") -> None:
@@ -53,38 +55,7 @@ def expect_the_claim_to_outlast_a_reboot(lab: Lab) -> None:
     assert wait_for("a note from the next boot", lambda: len(set(notes := boots())) == 2 and notes, 900)[0] == first
 
 
-def test_flannel_and_the_addons(lab: Lab) -> None:
-    needs(
-        "images/ghcr.io/flannel-io/flannel:*",
-        "images/docker.io/rancher/local-path-provisioner:*",
-        "images/registry.k8s.io/metrics-server/metrics-server:*",
-        "images/quay.io/metallb/speaker:*",
-    )
-    claim = Path(__file__).with_name("claim.yaml")
-    metallb = "{name: metallb, addresses: 10.17.3.240/30}"
-    bring_up(lab, "flannel", f"local-path, metrics-server, {metallb}, {{manifest: {claim}}}")
-    assert annotations(lab, "flannel.alpha.coreos.com/public-ip") == ["10.17.3.10", "10.17.3.20"]
-    expect_traffic_between_nodes(lab)
-    expect_usage_of_both_nodes(lab)
-    wait_for("the LoadBalancer", lambda: fetch("10.17.3.240", 80).startswith("hello from"), 300)
-    assert lab.plan() == []
-    expect_the_claim_to_outlast_a_reboot(lab)
-    lab.expect_hello("lab-cp-0", "hello.default.svc.cluster.local", "lab-worker-0")
-
-
-def test_calico(lab: Lab) -> None:
-    needs("images/quay.io/calico/node:*")
-    bring_up(lab, "calico")
-    assert annotations(lab, "projectcalico.org/IPv4Address") == ["10.17.3.10/24", "10.17.3.20/24"]
-    expect_traffic_between_nodes(lab)
-
-
-@pytest.mark.parametrize("cni", ["bridge", "flannel"])
-def test_network_policy_denies_and_allows_traffic(lab: Lab, cni: str) -> None:
-    if cni == "flannel":
-        needs("images/ghcr.io/flannel-io/flannel:*")
-    needs("images/registry.k8s.io/networking/kube-network-policies:*")
-    bring_up(lab, cni, "kube-network-policies")
+def expect_a_policy_to_deny_and_allow(lab: Lab) -> None:
     servers = [lab.hello_pod(node)["status"]["podIP"] for node in ("lab-cp-0", "lab-worker-0")]
     lab.kubectl("run", "client", "--image=busybox:1.37", "--command", "--", "sleep", "1d")
 
@@ -102,3 +73,46 @@ def test_network_policy_denies_and_allows_traffic(lab: Lab, cni: str) -> None:
     wait_for("the policy to deny both", lambda: answers() == 0, 300)
     lab.kubectl("label", "pod", "client", "role=friend")
     wait_for("the policy to allow both", lambda: answers() == 2, 300)
+
+
+def test_the_starter_file_from_the_cache(lab: Lab) -> None:
+    needs(LOCAL_PATH, NETWORK_POLICIES)
+    lab.run("init", "--name", "lab")
+    lab.edit("# image: debian-13 ", f"kubernetes: {{version: {KUBERNETES}}}\nimage: {IMAGE} ")
+    lab.edit("count: 1\n    cpus: 2", "count: 1\n    cpus: 1")
+    lab.up()
+    lab.run("down")
+    assert lab.up()["fromCache"]
+    lab.run("kubeconfig", "--output", "kubeconfig")
+    lab.edit("#   - metrics-server", f"  - manifest: {EXAMPLES}/files/hello.yaml\n  - manifest: {CLAIM}\n#")
+    lab.up()
+    wait_for("a note on the claim", lambda: lab.try_kubectl("logs", "deployment/notes").stdout, 300)
+    expect_a_policy_to_deny_and_allow(lab)
+
+
+def test_flannel_and_the_addons(lab: Lab) -> None:
+    needs(
+        "images/ghcr.io/flannel-io/flannel:*",
+        "images/registry.k8s.io/metrics-server/metrics-server:*",
+        "images/quay.io/metallb/speaker:*",
+        LOCAL_PATH,
+        NETWORK_POLICIES,
+    )
+    metallb = "{name: metallb, addresses: 10.17.3.240/30}"
+    bring_up(lab, "flannel", f"local-path, metrics-server, kube-network-policies, {metallb}, {{manifest: {CLAIM}}}")
+    assert annotations(lab, "flannel.alpha.coreos.com/public-ip") == ["10.17.3.10", "10.17.3.20"]
+    expect_traffic_between_nodes(lab)
+    expect_usage_of_both_nodes(lab)
+    wait_for("the LoadBalancer", lambda: fetch("10.17.3.240", 80).startswith("hello from"), 300)
+    assert lab.plan() == []
+    expect_the_claim_to_outlast_a_reboot(lab)
+    lab.expect_hello("lab-cp-0", "hello.default.svc.cluster.local", "lab-worker-0")
+    expect_a_policy_to_deny_and_allow(lab)
+
+
+def test_calico(lab: Lab) -> None:
+    needs("images/quay.io/calico/node:*")
+    bring_up(lab, "calico")
+    assert annotations(lab, "projectcalico.org/IPv4Address") == ["10.17.3.10/24", "10.17.3.20/24"]
+    expect_traffic_between_nodes(lab)
+    expect_a_policy_to_deny_and_allow(lab)

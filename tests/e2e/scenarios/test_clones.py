@@ -8,20 +8,12 @@ from typing import Any
 
 from harness import libvirt
 from harness.guests import expect_right_clock, fetch, forwarding
+from harness.head_start import bring_up_from_the_cache
 from harness.lab import BUSYBOX, IMAGE, UPSTREAM, Lab
-from harness.programs import EXAMPLES, KUBERNETES, kubernetes_program, run, wait_for
+from harness.programs import KUBERNETES, kubernetes_program, run, wait_for
 from harness.remote import URIS, remote_hypervisors
 from harness.snapshots import as_if_from_a_newer_qemu, repack, running_domains
 
-CLUSTER = f"""
-    name: lab
-    image: {IMAGE}
-    disposable: true
-    kubernetes: {{version: {KUBERNETES}}}
-    networks: [{{name: main, cidr: 10.17.3.0/24, allow: [{{proto: tcp, ports: 30080}}]}}]
-    nodes: [{{role: control-plane, cpus: 1}}, {{role: worker, cpus: 1}}]
-    addons: [{{manifest: {EXAMPLES}/files/hello.yaml}}]
-    """
 NODES = ["lab-cp-0", "lab-worker-0"]
 
 
@@ -175,9 +167,7 @@ def boot_from_the_disks(lab: Lab) -> None:
 
 
 def test_clones(lab: Lab) -> None:
-    lab.write(CLUSTER)
-    lab.up()
-    lab.run("kubeconfig", "--output", "kubeconfig")
+    bring_up_from_the_cache(lab)
     write_object(lab, "saved")
     lab.ssh("cp-0", "sudo touch /run/saved-memory && echo whole > written-last")
     lab.run("snapshot", "save", "clean")
@@ -189,9 +179,9 @@ def test_clones(lab: Lab) -> None:
 
 def test_three_clones_at_once(lab: Lab) -> None:
     """Of one node, since an idle emulated control plane takes half a core, and a test host may have only two."""
-    lab.write(CLUSTER.replace(", {role: worker, cpus: 1}", ""))
-    lab.up()
-    lab.run("kubeconfig", "--output", "kubeconfig")
+    bring_up_from_the_cache(lab)
+    lab.edit(", {role: worker, cpus: 1}", "")
+    lab.up("--yes")
     write_object(lab, "saved")
     lab.kubectl("run", "client", "--image=busybox:1.37", "--command", "--", "sleep", "1d")
     wait_for("the client", lambda: greeting(lab) == f"hello from {NODES[0]}", 300)

@@ -35,6 +35,7 @@ def expect_it_to_work(lab: Lab) -> None:
     assert " 10.17.4." in lab.ssh("cp-0", "ip -4 -brief address")
 
 
+@pytest.mark.cold
 def test_node_and_clone(lab: Lab) -> None:
     cluster = yaml.safe_load(CLUSTER)
     bring_up(lab, cluster)

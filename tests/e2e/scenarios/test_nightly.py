@@ -7,9 +7,11 @@ import json
 import tarfile
 from pathlib import Path
 
+import pytest
+
 from harness import libvirt
 from harness.guests import expect_right_clock
-from harness.lab import IMAGE, UPSTREAM, Lab, kill_at
+from harness.lab import BUSYBOX, IMAGE, Lab, kill_at
 from harness.programs import KUBERNETES, OLDER_CONTAINERD, kubernetes_program, run, wait_for
 
 CLUSTER = f"""
@@ -21,7 +23,6 @@ CLUSTER = f"""
     networks: [{{name: main, cidr: 10.17.3.0/24}}]
     nodes: [{{role: control-plane, cpus: 2}}, {{role: worker, cpus: 1}}]
     """
-BUSYBOX = "docker://busybox:1.37" if UPSTREAM else "docker://127.0.0.1:5000/library/busybox:1.37"
 
 
 def come_up_through_kills(lab: Lab) -> None:
@@ -152,6 +153,7 @@ def run_a_job_that_fails(lab: Lab) -> None:
     check_logs(lab, lab.folder / "lab-logs.tar.gz")
 
 
+@pytest.mark.cold
 def test_nightly(lab: Lab) -> None:
     lab.write(CLUSTER)
     lock = {"version": 1, "files": {"cluster.yaml": {"versions": {"containerd": OLDER_CONTAINERD}}}}

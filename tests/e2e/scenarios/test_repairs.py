@@ -9,8 +9,9 @@ import time
 
 from harness import libvirt
 from harness.guests import expect_right_clock
-from harness.lab import IMAGE, Lab
-from harness.programs import EXAMPLES, KUBERNETES, wait_for
+from harness.head_start import bring_up_from_the_cache
+from harness.lab import Lab
+from harness.programs import wait_for
 
 # Once it is called, it reads with no time limit and says nothing, as a race within bash can leave the agent.
 STUCK_AGENT = """
@@ -124,11 +125,7 @@ def outgrow_the_baked_image(lab: Lab) -> None:
 
 
 def test_repairs(lab: Lab) -> None:
-    nodes = "[{role: control-plane, cpus: 2}, {role: worker, cpus: 1}]"
-    addons = f"[{{manifest: {EXAMPLES}/files/hello.yaml}}]"
-    lab.write(f"name: lab\nimage: {IMAGE}\nkubernetes: {{version: {KUBERNETES}}}\nnodes: {nodes}\naddons: {addons}")
-    lab.up()
-    lab.run("kubeconfig", "--output", "kubeconfig")
+    bring_up_from_the_cache(lab)
     for repair in (
         pause_the_worker,
         reset_the_worker,

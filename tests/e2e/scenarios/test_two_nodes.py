@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import pytest
 import yaml
 
 from harness import libvirt
@@ -31,6 +32,7 @@ def remove_an_add_on_that_changed_the_clusters_own_objects(lab: Lab) -> None:
     assert lab.kubectl(*listing).split() == ["namespace/default", "configmap/coredns"]
 
 
+@pytest.mark.cold
 def test_two_nodes(lab: Lab) -> None:
     lab.write(
         f"""
