@@ -102,9 +102,12 @@ std::vector<TalosService> TalosClient::services() const {
   std::vector<TalosService> services;
   const auto reply = call<machine::ServicesReply>("ServiceList");
   for (const auto& info : reply.services()) {
-    const auto& events = info.events().events();
-    services.push_back(
-        {info.id(), info.state(), info.health().healthy(), events.empty() ? "" : events.rbegin()->msg()});
+    TalosService& service = services.emplace_back(TalosService{info.id(), info.state(), info.health().healthy()});
+    for (const auto& event : info.events().events()) {
+      service.last_event = event.msg();
+      if (event.msg() == "Starting service" || event.msg() == "Health check successful") service.crashes = 0;
+      if (contains(event.msg(), "going to restart")) ++service.crashes;
+    }
   }
   return services;
 }

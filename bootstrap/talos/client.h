@@ -21,6 +21,8 @@ struct TalosService {
   std::string state;
   bool healthy = false;
   std::string last_event;
+  /// Since it was last started or healthy.
+  int crashes = 0;
 };
 
 struct EtcdMember {

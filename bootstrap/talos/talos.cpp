@@ -16,6 +16,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// Talos starts a service again without end. A joining etcd may need a few tries.
+constexpr int most_crashes = 12;
+
 Nodes control_planes_among(Nodes nodes) {
   std::erase_if(nodes, [](const Node& node) { return !node.is_control_plane(); });
   return nodes;
@@ -77,6 +80,8 @@ void Talos::wait_for_service(const Context& context, const Node& node, const std
         // Talos does not start a failed service again, unless it has just been told to.
         failed_at = found->state == "Failed" ? std::optional(failed_at.value_or(Clock::now())) : std::nullopt;
         if (failed_at && since(*failed_at) > 2s * context.deadline.factor) throw Error(found->last_event);
+        if (found->state == "Waiting" && found->crashes >= most_crashes)
+          throw Error(fmt::format("it has crashed {} times in a row", found->crashes));
         return found->state == "Running" && found->healthy ? std::nullopt
                                                            : Pending(found->state + ": " + found->last_event);
       });

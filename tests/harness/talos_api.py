@@ -40,6 +40,7 @@ class TalosCluster:
     bootstrap_refusals: int = 0
     etcd_starts: bool = True
     etcd_failure: str = ""
+    etcd_crashes: int = 0
     release: str = "v1.12.6"
 
     bootstrap_calls: list[str] = field(default_factory=list)
@@ -131,14 +132,16 @@ class TalosApi:
             state, event = ("Running", "Health check successful") if healthy else ("Preparing", "Running pre state")
             if name == "etcd" and self.cluster.etcd_failure:
                 state, event = "Failed", self.cluster.etcd_failure
+            crashes = self.cluster.etcd_crashes * ["Error running Containerd(etcd), going to restart forever"]
+            history = ["Starting service", *(crashes if name == "etcd" else [])]
+            if history[1:] and not healthy:
+                state, event = "Waiting", history.pop()
             now = {"seconds": int(time.time())}
             return {
                 "id": name,
                 "state": state,
                 "health": {"healthy": healthy, "last_change": now},
-                "events": {
-                    "events": [{"msg": "Starting service", "ts": now}, {"msg": event, "state": state, "ts": now}]
-                },
+                "events": {"events": [{"msg": it, "ts": now} for it in (*history, event)]},
             }
 
         etcd = (

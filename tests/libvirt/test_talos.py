@@ -93,6 +93,13 @@ def test_a_service_that_has_failed_for_good_ends_the_wait(lab: Lab) -> None:
         assert f"lab-cp-0: wait for etcd: {failure}" in lab.fails("up")
 
 
+def test_a_service_that_keeps_crashing_ends_the_wait_until_it_is_healthy(lab: Lab) -> None:
+    with talos_stand_in(talos := TalosCluster(etcd_starts=False, etcd_crashes=20)):
+        assert "lab-cp-0: wait for etcd: it has crashed 20 times in a row" in lab.fails("up")
+        talos.etcd_starts = True
+        lab.run("up")
+
+
 def test_a_node_that_misses_its_seed_boots_again(lab: Lab) -> None:
     stuck = '[talos] downloading config {"platform": "nocloud"}'
     (lab.folder / "stuck.img").write_bytes(halting_disk(text=stuck))
