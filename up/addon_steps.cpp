@@ -144,7 +144,7 @@ void Rollout::preload(const Strings& images) const {
   for_each_parallel(cluster.kubernetes_nodes(), [&](const Node& node) {
     const Instance machine = instance(node.name);
     const auto link = link_to({site, machine, deadline, reporter});
-    const StringMap present = link->images(names);
+    const StringMap present = link->may_have_images(names) ? link->images(names) : StringMap();
     for (const auto& entry : archives) {
       if (present.contains(entry.first)) continue;
       context.step(node, "load " + entry.first,

@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2034 # for the scripts that follow
 # What runtime.h says a runtime's script defines.
 service=containerd store=/var/lib/containerd
+image_index=$store/io.containerd.metadata.v1.bolt/meta.db
 
 start_unmanaged() {
   containerd &
@@ -25,12 +26,6 @@ import_archive() {
 list_images() {
   local names=("${@/#/name==\"}")
   ctr --namespace k8s.io images list "${names[@]/%/\"}"
-}
-
-# An ID is the digest of a blob.
-may_have_id() {
-  local blobs=$store/io.containerd.content.v1.content/blobs/sha256
-  [ ! -d $blobs ] || [ -e "$blobs/$1" ]
 }
 
 reads_at_start() { [[ $1 = */containerd/config.toml* || $1 = *logins.* ]]; }

@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2034 # for the scripts that follow
 # What runtime.h says a runtime's script defines.
 service=crio store=/var/lib/containers/storage
+image_index=$store/overlay-images/images.json
 
 start_unmanaged() { :; }
 stop_unmanaged() { :; }
@@ -39,7 +40,5 @@ list_images() {
     esac
   done
 }
-
-may_have_id() { [ -e "$store/overlay-images/$1" ]; }
 
 reads_at_start() { [[ $1 = */crio.conf.d/* || $1 = */registries.conf.d/* ]]; }

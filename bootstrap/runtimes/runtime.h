@@ -16,11 +16,11 @@ class ContainerRuntime {
   /// How the names of its containers' scopes begin.
   virtual std::string scope_prefix() const = 0;
 
-  /// For bash. It sets `service`, and `store` to the folder of its images, and defines:
+  /// For bash. It sets `service`, `store` to the folder of its images, and `image_index` to a file that spells out
+  /// each image's name and ID. It defines:
   ///   start_unmanaged, stop_unmanaged   around imports, where systemd starts nothing
   ///   import_archive FILE|- NAME...     a docker or OCI archive, and the names in the former
   ///   list_images NAME...               lines of a name or an ID, any word, and the digest that it stands for
-  ///   may_have_id HEX                   fails only if no image has that ID
   ///   reads_at_start PATHS              whether a change of these files needs a restart
   virtual std::string_view script() const = 0;
 

@@ -27,8 +27,8 @@ class GuestLink {
   /// The digest that each of these names or IDs stands for, as far as it has them. It may tell of others too.
   virtual StringMap images(const Strings& names) = 0;
 
-  /// False only if it has no image with any of these IDs. It is much quicker than `images`.
-  virtual bool may_have_images(const Strings& /*ids*/) { return true; }
+  /// False only if it has no image with any of these names or IDs. It is much quicker than `images`.
+  virtual bool may_have_images(const Strings& /*names*/) { return true; }
 
   /// From a docker or OCI archive, which may be compressed and has these names. They are on its disk afterwards,
   /// since a test may cut the power next.

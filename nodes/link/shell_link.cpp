@@ -55,10 +55,13 @@ class ShellLink : public GuestLink, LinkEnds {
     return targets_in(ask_runtime("list_images " + shell_command(names), 1min));
   }
 
-  bool may_have_images(const Strings& ids) override {
-    std::string script;
-    for (const auto& id : ids) script += shell_command({"may_have_id", split(id, ':').back()}) + " && exit\n";
-    return tail(ask_runtime(script + "echo none", 1min), 1) != "none";
+  bool may_have_images(const Strings& names) override {
+    if (names.empty()) return false;
+    Strings search{"grep", "-qsaF"};
+    for (const auto& name : names)
+      search.insert(search.end(), {"-e", name.starts_with("sha256:") ? name.substr(7) : name});
+    // Where there is no such file, grep exits with 2.
+    return tail(ask_runtime(shell_command(search) + R"( "$image_index" || echo $?)", 1min), 1) != "1";
   }
 
   void import_images(const Path& archive, const Strings& names, const TransferProgress& progress) override {
