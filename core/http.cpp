@@ -6,6 +6,7 @@
 
 #include <array>
 #include <mutex>
+#include <regex>
 
 #include "core/error.h"
 #include "core/files.h"
@@ -239,8 +240,10 @@ class Transfer {
       throw Error(fmt::format("{}: {}", printable_url(url), curl_easy_strerror(code)),
                   "Write the special characters of the URL's password as %XX, such as %2F for a slash.");
     }
-    const auto message =
-        fmt::format("{}: {}", printable_url(url), reason_[0] != '\0' ? reason_.data() : curl_easy_strerror(code));
+    // A wait reports each new reason, and this would make every refusal a new one.
+    static const std::regex delay(R"( after \d+ ms\b)");
+    const std::string reason = reason_[0] != '\0' ? reason_.data() : curl_easy_strerror(code);
+    const auto message = fmt::format("{}: {}", printable_url(url), std::regex_replace(reason, delay, ""));
     if (code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_URL_MALFORMAT || code == CURLE_TOO_MANY_REDIRECTS)
       throw Error(message);
     throw ConnectionError(message);
