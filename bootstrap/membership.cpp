@@ -58,9 +58,10 @@ Json to_objects(const std::vector<Taint>& taints) {
   return objects;
 }
 
-void wait_for_api(const Context& context, const Guest& control_plane) {
+void wait_for_api(const Context& context, const Guest& control_plane, const std::function<void()>& check) {
   context.step(control_plane, "wait for the Kubernetes API", [&] {
     wait_until("/readyz", context.deadline(5min), [&]() -> Pending {
+      check();
       try {
         context.api.call("GET", "/readyz");
         return {};

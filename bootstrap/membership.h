@@ -8,7 +8,8 @@
 
 namespace k8slab {
 
-void wait_for_api(const Context& context, const Guest& control_plane);
+/// `check` is called before each try, and throws if the API will never come.
+void wait_for_api(const Context& context, const Guest& control_plane, const std::function<void()>& check = [] {});
 
 /// Waits for the node's object, and gives it the file's labels and taints in place of those k8slab gave it before.
 void register_node(const Context& context, const Cluster& cluster, const Node& node);

@@ -17,7 +17,10 @@ namespace {
 using namespace std::chrono_literals;
 
 /// Talos starts a service again without end. A joining etcd may need a few tries.
-constexpr int most_crashes = 12;
+void expect_few_crashes(const TalosService& service) {
+  if (service.state == "Waiting" && service.crashes >= 12)
+    throw Error(fmt::format("{} has crashed {} times in a row", service.id, service.crashes));
+}
 
 Nodes control_planes_among(Nodes nodes) {
   std::erase_if(nodes, [](const Node& node) { return !node.is_control_plane(); });
@@ -68,6 +71,23 @@ void Talos::wait_for_talos(const Context& context, const Node& node) const {
   });
 }
 
+void Talos::add_log(const Context& context, const Node& node, const std::string& service, Error& error) const {
+  try {
+    error.evidence = tail(client(context, node).service_log(service, 20));
+  } catch (const Error& unreadable) {
+    // A service that never started has no log; the console is shown instead.
+    log_debug(unreadable.message);
+  }
+  error.hint = fmt::format(
+      "{}For more, "
+      "`k8slab talosconfig {} --merge`, then `talosctl --nodes {} logs {}`. `k8slab up` tries again, and "
+      "`k8slab up --rebuild {}` makes the node anew.",
+      cluster_.takes_payload()
+          ? ""
+          : "This release of Talos pulls its images itself: check that nodes reach their registries or `mirrors`. ",
+      cluster_.name, node.address().str(), service, node.name);
+}
+
 void Talos::wait_for_service(const Context& context, const Node& node, const std::string& service) const {
   const TalosClient talos = client(context, node);
   context.step(node, "wait for " + service, [&] {
@@ -80,29 +100,33 @@ void Talos::wait_for_service(const Context& context, const Node& node, const std
         // Talos does not start a failed service again, unless it has just been told to.
         failed_at = found->state == "Failed" ? std::optional(failed_at.value_or(Clock::now())) : std::nullopt;
         if (failed_at && since(*failed_at) > 2s * context.deadline.factor) throw Error(found->last_event);
-        if (found->state == "Waiting" && found->crashes >= most_crashes)
-          throw Error(fmt::format("it has crashed {} times in a row", found->crashes));
+        expect_few_crashes(*found);
         return found->state == "Running" && found->healthy ? std::nullopt
                                                            : Pending(found->state + ": " + found->last_event);
       });
     } catch (Error& error) {
-      try {
-        error.evidence = tail(talos.service_log(service, 20));
-      } catch (const Error& unreadable) {
-        // A service that never started has no log; the console is shown instead.
-        log_debug(unreadable.message);
-      }
-      error.hint = fmt::format(
-          "{}For more, "
-          "`k8slab talosconfig {} --merge`, then `talosctl --nodes {} logs {}`. `k8slab up` tries again, and "
-          "`k8slab up --rebuild {}` makes the node anew.",
-          cluster_.takes_payload()
-              ? ""
-              : "This release of Talos pulls its images itself: check that nodes reach their registries or `mirrors`. ",
-          cluster_.name, node.address().str(), service, node.name);
+      add_log(context, node, service, error);
       throw;
     }
   });
+}
+
+/// A kubelet is healthy before it has looked at the node, and only its log tells why a pod does not start.
+void Talos::wait_for_kubernetes(const Context& context, const Node& node) const {
+  const TalosClient talos = client(context, node);
+  auto checked = Clock::now();
+  try {
+    wait_for_api(context, node, [&] {
+      if (since(checked) < 500ms * context.deadline.factor) return;
+      checked = Clock::now();
+      for (const auto& service : talos.services()) {
+        if (service.id == "kubelet") expect_few_crashes(service);
+      }
+    });
+  } catch (Error& error) {
+    add_log(context, node, "kubelet", error);
+    throw;
+  }
 }
 
 void Talos::prepare(const Context& context, const Nodes& nodes) {
@@ -151,7 +175,7 @@ void Talos::join(const Context& context, const Nodes& nodes) {
     for_each_parallel(control_planes, [&](const Node& node) { wait_for_service(context, node, "etcd"); });
     wait_for_etcd_members(context, control_planes);
     for_each_parallel(control_planes, [&](const Node& node) { wait_for_service(context, node, "kubelet"); });
-    wait_for_api(context, control_planes.front());
+    wait_for_kubernetes(context, control_planes.front());
   });
   context.phases.run("join", [&] {
     for_each_parallel(nodes, [&](const Node& node) {

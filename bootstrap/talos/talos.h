@@ -37,7 +37,9 @@ class Talos : public Bootstrapper {
  private:
   TalosClient client(const Context& context, const Node& node, Duration patience = std::chrono::seconds(30)) const;
   void wait_for_talos(const Context& context, const Node& node) const;
+  void add_log(const Context& context, const Node& node, const std::string& service, Error& error) const;
   void wait_for_service(const Context& context, const Node& node, const std::string& service) const;
+  void wait_for_kubernetes(const Context& context, const Node& node) const;
   void bootstrap_once(const Context& context, const Nodes& control_planes) const;
   void wait_for_etcd_members(const Context& context, const Nodes& control_planes) const;
   TalosImages images_of(const Node& node) const;

@@ -41,6 +41,8 @@ class TalosCluster:
     etcd_starts: bool = True
     etcd_failure: str = ""
     etcd_crashes: int = 0
+    kubelet_crashes: int = 0
+    kubernetes_starts: bool = True
     release: str = "v1.12.6"
 
     bootstrap_calls: list[str] = field(default_factory=list)
@@ -128,13 +130,12 @@ class TalosApi:
         return {}
 
     def services(self, _request: Any, _context: Any) -> dict[str, Any]:
-        def service(name: str, healthy: bool) -> dict[str, Any]:
+        def service(name: str, healthy: bool, crashes: int) -> dict[str, Any]:
             state, event = ("Running", "Health check successful") if healthy else ("Preparing", "Running pre state")
             if name == "etcd" and self.cluster.etcd_failure:
                 state, event = "Failed", self.cluster.etcd_failure
-            crashes = self.cluster.etcd_crashes * ["Error running Containerd(etcd), going to restart forever"]
-            history = ["Starting service", *(crashes if name == "etcd" else [])]
-            if history[1:] and not healthy:
+            history = ["Starting service", *crashes * [f"Error running Containerd({name}), going to restart forever"]]
+            if crashes and state != "Running":
                 state, event = "Waiting", history.pop()
             now = {"seconds": int(time.time())}
             return {
@@ -144,10 +145,9 @@ class TalosApi:
                 "events": {"events": [{"msg": it, "ts": now} for it in (*history, event)]},
             }
 
-        etcd = (
-            [service("etcd", bool(self.cluster.founders) and self.cluster.etcd_starts)] if self.is_control_plane else []
-        )
-        return {"services": [*etcd, service("kubelet", True)]}
+        etcd = service("etcd", bool(self.cluster.founders) and self.cluster.etcd_starts, self.cluster.etcd_crashes)
+        kubelet = service("kubelet", not self.cluster.kubelet_crashes, self.cluster.kubelet_crashes)
+        return {"services": [etcd, kubelet] if self.is_control_plane else [kubelet]}
 
     def etcd_members(self, _request: Any, _context: Any) -> dict[str, Any]:
         return {"members": [{"id": number, "hostname": name} for number, name in list(self.cluster.members.items())]}

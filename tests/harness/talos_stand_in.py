@@ -90,7 +90,8 @@ class StandIn:
                 self.apis[domain] = api
                 self.stack.callback(api.stop)
                 self.nodes[api.name] = node_object(api.name)
-        if control_plane and self.cluster.founders and "kubernetes" not in self.serving:
+        is_due = self.cluster.founders and self.cluster.kubernetes_starts
+        if control_plane and is_due and "kubernetes" not in self.serving:
             self.serving.add("kubernetes")
             address = str(urlsplit(control_plane["cluster"]["controlPlane"]["endpoint"]).hostname)
             if self.is_clone:

@@ -95,9 +95,21 @@ def test_a_service_that_has_failed_for_good_ends_the_wait(lab: Lab) -> None:
 
 def test_a_service_that_keeps_crashing_ends_the_wait_until_it_is_healthy(lab: Lab) -> None:
     with talos_stand_in(talos := TalosCluster(etcd_starts=False, etcd_crashes=20)):
-        assert "lab-cp-0: wait for etcd: it has crashed 20 times in a row" in lab.fails("up")
+        assert "lab-cp-0: wait for etcd: etcd has crashed 20 times in a row" in lab.fails("up")
         talos.etcd_starts = True
         lab.run("up")
+
+
+def test_the_wait_for_kubernetes_watches_the_kubelet_and_shows_its_log(lab: Lab) -> None:
+    with talos_stand_in(talos := TalosCluster(kubernetes_starts=False)):
+        with lab.start("up") as up:
+            assert any("wait for the Kubernetes API" in line for line in up.stderr)
+            talos.kubelet_crashes = 20
+            error = up.stderr.read()
+        assert "kubelet has crashed 20 times in a row" in error and "system/kubelet line 80" in error
+        talos.kubelet_crashes = 0
+        error = lab.fails("up", "--timeout", "2s")
+        assert "gave up waiting for /readyz" in error and "system/kubelet line 80" in error
 
 
 def test_a_node_that_misses_its_seed_boots_again(lab: Lab) -> None:
