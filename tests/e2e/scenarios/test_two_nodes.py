@@ -12,7 +12,9 @@ from harness.programs import EXAMPLES, K8SLAB, KUBERNETES, run
 
 
 def requests_so_far() -> int:
-    return 0 if UPSTREAM else Path(os.environ["MIRROR_LOG"]).read_text().count('"GET ')
+    """The mirror has crictl only among its extras, and each new cluster asks again for what it was refused."""
+    lines = [] if UPSTREAM else Path(os.environ["MIRROR_LOG"]).read_text().splitlines()
+    return sum('"GET ' in line and not ("/crictl-" in line and '" 404 ' in line) for line in lines)
 
 
 def remove_an_add_on_that_changed_the_clusters_own_objects(lab: Lab) -> None:
