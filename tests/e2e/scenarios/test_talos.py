@@ -12,7 +12,7 @@ from harness import libvirt
 from harness.extras import needs
 from harness.guests import fetch
 from harness.lab import BUSYBOX, UPSTREAM, Lab
-from harness.programs import EXAMPLES, KUBERNETES, OLDER_KUBERNETES, attempt, run, talosctl, wait_for
+from harness.programs import EXAMPLES, KUBERNETES, OLDER_KUBERNETES, run, talosctl, wait_for
 
 IMAGE = os.environ.get("K8SLAB_TALOS_IMAGE")
 RELEASE = os.environ.get("K8SLAB_TALOS_VERSION", "1.13")
@@ -107,10 +107,10 @@ def clone_the_snapshot(lab: Lab) -> None:
     expect_right_time(lab)
     assert "talos-cp-0" in ask_talos(lab, "etcd", "members")
     lab.expect_hello(NODE, SERVICE, NODE)
-    access_gateway = lab.json("status", "try")["nodes"][0]["address"].rsplit(".", 1)[0] + ".1"
+    address = lab.json("status", "try")["nodes"][0]["addresses"][0]
+    access_gateway = address.rsplit(".", 1)[0] + ".1"
     assert ask_talos(lab, "get", "resolvers", "--output", "jsonpath={.spec.dnsServers[*]}").split() == [access_gateway]
-    url = f"http://{lab.json('status', 'try')['nodes'][0]['address']}:30080/"
-    wait_for("the NodePort", lambda: "hello from" in attempt("curl", "--noproxy", "*", "-m", 10, url).stdout, 300)
+    wait_for("the NodePort", lambda: "hello from" in fetch(address, 30080), 300)
     lab.run("down", "try", "--yes")
 
 
@@ -133,29 +133,33 @@ def install_own_software(lab: Lab) -> None:
 
 
 @needs_an_image
-def test_one_node_on_a_network_with_no_way_out(lab: Lab) -> None:
-    bring_up(lab, f"nodes: [{{role: control-plane}}]\n        {HELLO}", kubernetes=OLDER_KUBERNETES)
-    assert NODE in ask_talos(lab, "etcd", "members")
-    lab.expect_hello(NODE, SERVICE, NODE)
-    assert lab.up()["changes"] == []
-    for part in load_an_image, change_the_configuration, upgrade_kubernetes, return_to_a_snapshot:
-        print(part.__name__)
-        part(lab)
-    lab.run("logs", "--output", "logs.tar.gz")
-    assert "talos-cp-0/services/etcd.log" in run("tar", "-tf", lab.folder / "logs.tar.gz")
-    export_and_import(lab)
-    clone_the_snapshot(lab)
-    lab.run("down", "--yes")
-    assert libvirt.everything() == set()
-
-
-@needs_an_image
-def test_one_node_from_the_cache(lab: Lab) -> None:
+def test_one_node_from_the_cache_a_snapshot_and_an_export(lab: Lab) -> None:
     bring_up(lab, f"cache: true\n        nodes: [{{role: control-plane}}]\n        {HELLO}")
     lab.run("down")
     assert lab.up()["fromCache"]
     expect_right_time(lab)
     lab.expect_hello(NODE, SERVICE, NODE)
+    lab.run("images", "prune")
+    for part in return_to_a_snapshot, export_and_import, clone_the_snapshot:
+        print(part.__name__)
+        part(lab)
+    lab.run("down", "--yes")
+    assert libvirt.everything() == set()
+
+
+@needs_an_image
+def test_one_node_is_changed_on_a_network_with_no_way_out(lab: Lab) -> None:
+    bring_up(lab, f"nodes: [{{role: control-plane}}]\n        {HELLO}", kubernetes=OLDER_KUBERNETES)
+    assert NODE in ask_talos(lab, "etcd", "members")
+    lab.expect_hello(NODE, SERVICE, NODE)
+    assert lab.up()["changes"] == []
+    for part in load_an_image, change_the_configuration, upgrade_kubernetes:
+        print(part.__name__)
+        part(lab)
+    lab.run("logs", "--output", "logs.tar.gz")
+    assert "talos-cp-0/services/etcd.log" in run("tar", "-tf", lab.folder / "logs.tar.gz")
+    lab.run("down", "--yes")
+    assert libvirt.leftovers() == set()
 
 
 @needs_an_image
