@@ -4,7 +4,6 @@
 
 #include "core/tasks.h"
 #include "nodes/watch.h"
-#include "virt/live_devices.h"
 #include "virt/volume_names.h"
 
 namespace k8slab {
@@ -25,12 +24,7 @@ void run_watched(Watched& node, Reporter& reporter, const std::string& action, c
   const std::string way_back =
       "If its kernel is at fault, change `kernel` in the file and run `k8slab up`. Its data stays.";
   const std::string after_panic = has_new_kernel ? way_back : advice_after_panic(node.instance);
-  const auto guard = [&] {
-    node.watch.check(after_panic);
-    if (!node.watch.has_missed_its_seed()) return;
-    reporter.note(name + ": Talos has missed its configuration, as it does now and then, so it boots again");
-    reset_domain(node.instance.connection(), node.instance.domain);
-  };
+  const auto guard = [&] { node.watch.check(reporter, name, after_panic); };
   try {
     run_step(reporter, name, action, [&] { run_guarded(guard, work); });
   } catch (Error& error) {

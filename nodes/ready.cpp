@@ -14,6 +14,7 @@
 #include "kube/waiting.h"
 #include "nodes/link/link.h"
 #include "nodes/watch.h"
+#include "virt/live_devices.h"
 
 namespace k8slab {
 namespace {
@@ -185,9 +186,12 @@ class ReadyWatch {
     const auto panic = last_panic(node);
     if (!panic) return;
     const std::string advice = advice_after_panic(node);
-    if (panic->is_stuck) stand_still(node, panic->description(), advice);
-    if (warn_once(node.guest.name + ": " + panic->description()) && ++panics_[node.domain] > 2)
+    const bool gets_another_boot = panic->is_spurious && !wait_.expects_help;
+    if (panic->is_stuck && !gets_another_boot) stand_still(node, panic->description(), advice);
+    if (!warn_once(node.guest.name + ": " + panic->description())) return;
+    if (++panics_[node.domain] > 2)
       throw Error(node.guest.name + ": its kernel keeps panicking", advice, console_of(node));
+    if (gets_another_boot) reset_domain(node.connection(), node.domain);
   }
 
   /// By node, the boot that its status is of. Each is Ready by that status.

@@ -37,7 +37,8 @@ StringMap lost_workloads(const KubeClient& api, const Journal& journal);
 /// By domain, the present boot of each node whose kubelet has answered. Empty unless all the nodes are Ready just now.
 StringMap ready_boots(const ExistingCluster& cluster, Reporter& reporter);
 
-/// The one meaning of Ready, for every command. It changes nothing, and warns of a node whose kernel has panicked.
+/// The one meaning of Ready, for every command. It warns of a node whose kernel has panicked. It changes nothing, but
+/// that it boots a node again after a spurious panic, unless it expects help.
 void await_ready(const ExistingCluster& cluster, const ReadyWait& wait, Deadlines deadline, Reporter& reporter);
 
 }  // namespace k8slab

@@ -5,11 +5,15 @@
 #include <regex>
 
 #include "core/error.h"
+#include "virt/live_devices.h"
 #include "virt/volume_names.h"
 
 namespace k8slab {
 namespace {
 
+constexpr std::string_view banner = "] Linux version ";
+
+/// Two of Talos's parts read its seed, and one that begins just as the other ends is never told of the disk.
 bool awaits_seed(std::string_view console) {
   const auto start = console.rfind("[talos] downloading config");
   if (start == std::string_view::npos) return false;
@@ -22,6 +26,12 @@ bool awaits_seed(std::string_view console) {
 /// A kernel that is to boot again does not write this line.
 bool is_stuck_in_panic(std::string_view console) {
   return contains(tail(console, 1), "end Kernel panic");
+}
+
+bool met_a_breakpoint_before_init(std::string_view console) {
+  const auto boot = console.rfind(banner);
+  return boot != std::string_view::npos && contains(console.substr(boot), "int3: 0000 [#1]") &&
+         !contains(console.substr(boot), "as init process");
 }
 
 /// The registers, and the trace of the panic itself, would push its cause out of sight.
@@ -42,21 +52,32 @@ GuestWatch::GuestWatch(const Hypervisor& hypervisor, std::string domain, std::st
       volume_(std::move(console_volume)),
       offset_(power == Power::running ? 0 : hypervisor.pool->length(volume_)) {}
 
-void GuestWatch::check(const std::string& hint) {
+void GuestWatch::check(Reporter& reporter, const std::string& subject, const std::string& hint) {
   const auto history = hypervisor_.connection.events().of(domain_);
   if (since(last_read_) >= std::chrono::seconds(2)) console();
-  if (history.has_panicked || ends_in_panic_) throw Error("its kernel panicked", hint);
+  {
+    const std::scoped_lock lock(mutex_);
+    if (const auto cause = false_start()) {
+      reporter.note(fmt::format("{}: {}, so it boots again", subject, *cause));
+      reset_domain(hypervisor_.connection, domain_);
+      if (panic_) ++spurious_panics_;
+      panic_.reset();
+      awaits_seed_since_.reset();
+      text_.clear();
+    }
+    if (history.has_panicked || panic_) throw Error("its kernel panicked", hint);
+  }
   // The event of a start may still be on its way.
   if ((history.is_stopped || history.is_paused) && power_of(hypervisor_.connection, domain_) != Power::running)
     throw Error("the domain stopped running");
 }
 
-bool GuestWatch::has_missed_its_seed() {
-  const std::scoped_lock lock(mutex_);
-  if (!awaits_seed_since_ || last_read_.load() - *awaits_seed_since_ < std::chrono::seconds(15)) return false;
-  awaits_seed_since_.reset();
-  text_.clear();
-  return true;
+std::optional<std::string> GuestWatch::false_start() const {
+  if (panic_ && panic_->is_spurious && spurious_panics_ < 2)
+    return "its kernel met a stale breakpoint, as it does now and then in an older QEMU's emulator";
+  if (awaits_seed_since_ && last_read_.load() - *awaits_seed_since_ >= std::chrono::seconds(15))
+    return "Talos has missed its configuration, as it does now and then";
+  return std::nullopt;
 }
 
 std::string GuestWatch::console() {
@@ -70,7 +91,7 @@ std::string GuestWatch::console() {
   if (length > offset_) text_ += hypervisor_.pool->read(volume_, offset_, length - offset_);
   offset_ = length;
   text_.erase(0, text_.size() - std::min(text_.size(), kept));
-  ends_in_panic_ = is_stuck_in_panic(text_);
+  panic_ = is_stuck_in_panic(text_) ? panic_in(text_) : std::nullopt;
   awaits_seed_since_ = awaits_seed(text_) ? std::optional(awaits_seed_since_.value_or(last_read_)) : std::nullopt;
   return text_;
 }
@@ -82,11 +103,12 @@ std::string Panic::description() const {
 std::optional<Panic> panic_in(std::string_view console) {
   const auto found = console.rfind("Kernel panic - not syncing");
   if (found == std::string_view::npos) return std::nullopt;
-  constexpr std::string_view banner = "] Linux version ";
   const std::string_view since_then = console.substr(found);
   if (since_then.find(banner) != since_then.rfind(banner)) return std::nullopt;
   const auto start = console.rfind('\n', found) + 1;
-  return Panic{tail(console.substr(start, console.find('\n', found) - start), 1), is_stuck_in_panic(console)};
+  const bool is_stuck = is_stuck_in_panic(console);
+  return Panic{tail(console.substr(start, console.find('\n', found) - start), 1), is_stuck,
+               is_stuck && met_a_breakpoint_before_init(console)};
 }
 
 std::optional<Panic> last_panic(const Instance& instance) {

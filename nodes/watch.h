@@ -3,10 +3,24 @@
 #include <atomic>
 #include <mutex>
 
+#include "core/progress.h"
 #include "state/hypervisor.h"
 #include "state/instance.h"
 
 namespace k8slab {
+
+struct Panic {
+  /// The kernel's own line, which has the time since its boot.
+  std::string line;
+  /// The node has not booted again, and will not by itself.
+  bool is_stuck = false;
+  /// It is stuck at a breakpoint, and before init. The emulator of a QEMU before 8.1 can miss that another CPU has
+  /// taken one out, as Linux does whenever it patches its own code. Another boot will most likely work.
+  bool is_spurious = false;
+
+  /// As in "lab-cp-0: ...".
+  std::string description() const;
+};
 
 /// Notices that a guest has died. The domain's events tell most of it. The console tells of a panic in a kernel that
 /// has no driver for QEMU's panic device, or has not loaded it yet.
@@ -15,15 +29,15 @@ class GuestWatch {
   /// What a domain that does not run has on its console is from an earlier boot, and is passed over.
   GuestWatch(const Hypervisor& hypervisor, std::string domain, std::string console_volume, Power power);
 
-  /// Throws, with `hint`, if the kernel has panicked; and if the domain has stopped. Cheap enough for any loop.
-  void check(const std::string& hint = {});
-  /// True once for each boot at which Talos waits without end for its seed. Two of its parts read that, and one that
-  /// begins just as the other ends is never told of the disk. Nothing has been written by then.
-  bool has_missed_its_seed();
+  /// Throws, with `hint`, if the kernel has panicked; and if the domain has stopped. A boot that went wrong by chance,
+  /// before it wrote anything, is begun again with a note on `subject`. Cheap enough for any loop.
+  void check(Reporter& reporter, const std::string& subject, const std::string& hint = {});
   /// The end of the console. Only what is new is read.
   std::string console();
 
  private:
+  std::optional<std::string> false_start() const;
+
   const Hypervisor& hypervisor_;
   std::string domain_;
   std::string volume_;
@@ -31,18 +45,10 @@ class GuestWatch {
   Bytes offset_;
   std::string text_;
   std::optional<Clock::time_point> awaits_seed_since_;
-  std::atomic<bool> ends_in_panic_ = false;
+  /// Only one in which the kernel is stuck.
+  std::optional<Panic> panic_;
+  int spurious_panics_ = 0;
   std::atomic<Clock::time_point> last_read_ = Clock::now();
-};
-
-struct Panic {
-  /// The kernel's own line, which has the time since its boot.
-  std::string line;
-  /// The node has not booted again, and will not by itself.
-  bool is_stuck = false;
-
-  /// As in "lab-cp-0: ...".
-  std::string description() const;
 };
 
 /// The panic that ended a node's present boot or the one before, as far as this console shows one.

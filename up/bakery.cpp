@@ -40,7 +40,7 @@ void Bakery::run_baker(const Hypervisor& hypervisor, const Node& node, const Nod
                               baker_xml(node, volumes, hypervisor.platform, pool.folder()));
   try {
     wait_until("its script to end", deadline(3min), [&] {
-      watch.check();
+      watch.check(reporter, "node image");
       return verdict_in(watch.console());
     });
   } catch (Error& error) {

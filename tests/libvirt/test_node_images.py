@@ -9,7 +9,7 @@ import pytest
 from harness import libvirt
 from harness.lab import Lab, kill_at
 from harness.programs import run
-from harness.small_mirror import SmallMirror, halting_disk
+from harness.small_mirror import SPURIOUS_PANIC, SmallMirror, halting_disk
 from harness.talos_api import TalosCluster
 from harness.talos_stand_in import talos_stand_in
 
@@ -76,6 +76,15 @@ def test_kernel_panic_ends_the_bake_and_the_boot_without_a_deadline(lab: Lab) ->
         assert "slower: node image: bake, once for all clusters: its kernel panicked" in error
         assert "wait for its lease: its kernel panicked" in error and "not syncing: no init" in error
         assert "k8slab up --rebuild lab-cp-0" in error
+
+
+def test_stale_breakpoint_gets_the_baker_and_the_node_two_more_boots(lab: Lab) -> None:
+    (lab.folder / "disk.img").write_bytes(halting_disk(text=SPURIOUS_PANIC))
+    lab.write_small("image: disk.img")
+    error = lab.fails("up")
+    for subject in ("node image", "lab-cp-0"):
+        assert error.count(f"{subject}: its kernel met a stale breakpoint") == 2, error
+    assert "wait for its lease: its kernel panicked" in error
 
 
 def test_panic_that_only_the_panic_device_tells_of_ends_any_wait(lab: Lab) -> None:

@@ -7,8 +7,8 @@ import pytest
 
 from harness import libvirt
 from harness.lab import Lab
-from harness.programs import KUBERNETES
-from harness.small_mirror import SmallMirror
+from harness.programs import KUBERNETES, wait_for
+from harness.small_mirror import CONSOLE_TEXT, SPURIOUS_PANIC, SmallMirror
 from harness.talos_api import TalosCluster
 from harness.talos_stand_in import StandIn, talos_stand_in
 
@@ -84,6 +84,16 @@ def test_panic_is_named_by_every_command_that_looks(lab: Lab, guests: StandIn) -
         assert result.returncode == 0 and "lab-cp-0: its kernel panicked" in result.stdout + result.stderr, command
     with tarfile.open(lab.folder / "lab-logs.tar.gz") as tar:
         assert line.encode() in tar.extractfile("lab/nodes/lab-cp-0/panic.txt").read()
+
+
+def test_start_boots_a_node_again_after_a_stale_breakpoint_and_wait_does_not(lab: Lab, guests: StandIn) -> None:
+    log = libvirt.POOL / "lab-cp-0.console.log"
+    wait_for("the first boot", lambda: CONSOLE_TEXT in log.read_text())
+    with log.open("a") as console:
+        console.write(f"\n{SPURIOUS_PANIC}\n")
+    assert "its kernel panicked" in lab.fails("wait", "--timeout", "0s") and log.read_text().count(CONSOLE_TEXT) == 1
+    lab.run("start")
+    wait_for("the second boot", lambda: log.read_text().count(CONSOLE_TEXT) == 2)
 
 
 def test_restore_is_a_phase_of_up(lab: Lab, guests: StandIn) -> None:
