@@ -7,6 +7,7 @@ from typing import Any
 
 from harness import libvirt
 from harness.guests import expect_right_clock
+from harness.head_start import leave_node_images
 from harness.lab import IMAGE, Lab
 from harness.private_registry import PASSWORD, private_registry
 from harness.programs import EXAMPLES, KUBERNETES, kubernetes_program, run, wait_for
@@ -96,6 +97,7 @@ def resume_a_failure(lab: Lab) -> None:
     assert files["command.log"] == b"secret/mine created\n(secret)\n" and "missing.txt" not in files
     assert b"BOOT_IMAGE" in files["nodes/lab-cp-0/system.txt"] and b"hello" in files["kubernetes/objects/pods.json"]
     assert any(name.startswith("nodes/lab-cp-0/files/etc/cni/net.d/") for name in files)
+    leave_node_images()
     libvirt.clear()
     lab.up("--from", "failed.k8slab")
     lab.run("kubeconfig", "failed", "--output", "kubeconfig")

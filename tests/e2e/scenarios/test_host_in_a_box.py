@@ -12,7 +12,7 @@ from harness import libvirt
 from harness.box import SPARE_DEVICE, URI, Box, booted_box
 from harness.kernels import kernel_files
 from harness.lab import Lab, kill_at
-from harness.programs import KUBERNETES, PROJECT, run, wait_for
+from harness.programs import KUBERNETES, PROJECT, wait_for
 from harness.small_mirror import BAKED_TEXT, SmallMirror, halting_disk, small_mirror, tar_gz
 
 # The boot ROM takes a lease and falls back on the disk, which says that it has baked and halts.
@@ -39,7 +39,7 @@ HARMLESS = {
 
 @pytest.fixture(scope="module")
 def package() -> Path:
-    run("make", "package", cwd=PROJECT)
+    """`tests/e2e/run` has built it."""
     (deb,) = (PROJECT / "build/package").glob("*.deb")
     return deb
 
