@@ -11,7 +11,7 @@
 namespace k8slab {
 namespace {
 
-constexpr std::string_view banner = "] Linux version ";
+constexpr std::string_view panics_end = "end Kernel panic";
 
 /// Two of Talos's parts read its seed, and one that begins just as the other ends is never told of the disk.
 bool awaits_seed(std::string_view console) {
@@ -25,13 +25,15 @@ bool awaits_seed(std::string_view console) {
 
 /// A kernel that is to boot again does not write this line.
 bool is_stuck_in_panic(std::string_view console) {
-  return contains(tail(console, 1), "end Kernel panic");
+  return contains(tail(console, 1), panics_end);
 }
 
-bool met_a_breakpoint_before_init(std::string_view console) {
-  const auto boot = console.rfind(banner);
-  return boot != std::string_view::npos && contains(console.substr(boot), "int3: 0000 [#1]") &&
-         !contains(console.substr(boot), "as init process");
+/// By the oops alone, since that is all that a quiet kernel prints.
+bool met_a_breakpoint_before_any_module(std::string_view console) {
+  const auto start = console.rfind("int3: 0000 [#1]");
+  if (start == std::string_view::npos) return false;
+  const std::string_view oops = console.substr(start);
+  return contains(oops, "Modules linked in:\r") && oops.find(panics_end) == oops.rfind(panics_end);
 }
 
 /// The registers, and the trace of the panic itself, would push its cause out of sight.
@@ -103,12 +105,13 @@ std::string Panic::description() const {
 std::optional<Panic> panic_in(std::string_view console) {
   const auto found = console.rfind("Kernel panic - not syncing");
   if (found == std::string_view::npos) return std::nullopt;
+  constexpr std::string_view banner = "] Linux version ";
   const std::string_view since_then = console.substr(found);
   if (since_then.find(banner) != since_then.rfind(banner)) return std::nullopt;
   const auto start = console.rfind('\n', found) + 1;
   const bool is_stuck = is_stuck_in_panic(console);
   return Panic{tail(console.substr(start, console.find('\n', found) - start), 1), is_stuck,
-               is_stuck && met_a_breakpoint_before_init(console)};
+               is_stuck && met_a_breakpoint_before_any_module(console)};
 }
 
 std::optional<Panic> last_panic(const Instance& instance) {

@@ -14,7 +14,7 @@ struct Panic {
   std::string line;
   /// The node has not booted again, and will not by itself.
   bool is_stuck = false;
-  /// It is stuck at a breakpoint, and before init. The emulator of a QEMU before 8.1 can miss that another CPU has
+  /// It is stuck at a breakpoint, early in its boot. The emulator of a QEMU before 8.1 can miss that another CPU has
   /// taken one out, as Linux does whenever it patches its own code. Another boot will most likely work.
   bool is_spurious = false;
 

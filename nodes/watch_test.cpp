@@ -22,17 +22,16 @@ TEST(Panic, LeavesTheNodeStuckIfNothingFollowsItsLastLine) {
   EXPECT_FALSE(panic_in(boot + panic + end + boot).value().is_stuck);
 }
 
-TEST(Panic, IsSpuriousOnlyAtABreakpointBeforeInit) {
-  const std::string banner = "[    0.000000] Linux version 6.12.0\r\n";
-  const std::string init = "[    1.900000] Run /init as init process\r\n";
+TEST(Panic, IsSpuriousOnlyAtABreakpointBeforeAnyModule) {
   const std::string oops = "[    1.950000] Oops: int3: 0000 [#1] PREEMPT SMP NOPTI\r\n";
-  const std::string end = "[    1.960000] ---[ end Kernel panic - not syncing: Fatal exception in interrupt ]---\r\n";
-  EXPECT_TRUE(panic_in(banner + oops + end).value().is_spurious);
-  EXPECT_TRUE(panic_in(banner + init + banner + oops + end).value().is_spurious);
-  EXPECT_FALSE(panic_in(banner + init + oops + end).value().is_spurious);
-  EXPECT_FALSE(panic_in(banner + oops + end + banner).value().is_spurious);
-  EXPECT_FALSE(panic_in(banner + oops + end + banner + end).value().is_spurious);
-  EXPECT_FALSE(panic_in(oops + end).value().is_spurious) << "its start is out of sight";
+  const std::string early = "[    1.950000] Modules linked in:\r\n";
+  const std::string late = "[    9.950000] Modules linked in: virtio_blk\r\n";
+  const std::string end = "[    9.960000] ---[ end Kernel panic - not syncing: Fatal exception in interrupt ]---\r\n";
+  EXPECT_TRUE(panic_in(oops + early + end).value().is_spurious);
+  EXPECT_TRUE(panic_in(oops + late + end + oops + early + end).value().is_spurious);
+  EXPECT_FALSE(panic_in(oops + late + end).value().is_spurious);
+  EXPECT_FALSE(panic_in(oops + early + end + boot).value().is_spurious);
+  EXPECT_FALSE(panic_in(oops + early + end + early + end).value().is_spurious);
 }
 
 }  // namespace

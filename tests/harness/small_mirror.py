@@ -26,7 +26,7 @@ REGISTRY = "http://127.0.0.1:5000"
 COMPONENTS = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy")
 CONSOLE_TEXT = "this disk only halts"
 BAKED_TEXT = "k8slab-bake: done"
-SPURIOUS_PANIC = "[0] Linux version 6\n[1] Oops: int3: 0000 [#1]\n[1] ---[ end Kernel panic - not syncing: Fatal ]---"
+SPURIOUS_PANIC = "Oops: int3: 0000 [#1]\r\nModules linked in:\r\n---[ end Kernel panic - not syncing: Fatal ]---"
 
 
 def halting_disk(size: int = 1 << 20, text: str = CONSOLE_TEXT, first: bytes = b"") -> bytes:
