@@ -36,6 +36,16 @@ HARMLESS = {
     "virtd_t": {"event_device_t"},
 }
 
+# As on GitHub's Ubuntu: a group alone guards libvirt's socket, and the user is in neither that group nor kvm.
+LIKE_A_RUNNER = """
+useradd --create-home runner
+echo 'runner ALL=(ALL) NOPASSWD:ALL' > /etc/sudoers.d/runner
+echo 'auth_unix_rw = "none"' >> /etc/libvirt/libvirtd.conf
+systemctl restart libvirtd
+chgrp libvirt /run/libvirt/libvirt-sock
+chmod 660 /run/libvirt/libvirt-sock
+"""
+
 
 @pytest.fixture(scope="module")
 def package() -> Path:
@@ -169,6 +179,16 @@ def drive_it_from_outside(lab: Lab) -> None:
     assert leftovers() == set()
 
 
+def open_it_as_the_action_does(box: Box) -> None:
+    box.run("sudo", "sh", "-e", text=LIKE_A_RUNNER)
+    as_runner = ("sudo", "--set-home", "--user", "runner", "env", "--chdir", "/")
+    needs = [("k8slab", "list"), ("test", "-w", "/dev/kvm")]
+    assert all(box.attempt(*as_runner, *need).returncode != 0 for need in needs)
+    box.run(*as_runner, "bash", "-c", (PROJECT / "integrations/action/open-hypervisor").read_text())
+    for need in needs:
+        box.run(*as_runner, *need)
+
+
 def concerns_us(denial: str) -> bool:
     """The policy also denies things to systemd and getty at every boot."""
     source, target = re.findall(r"[st]context=\w+:\w+:(\w+)", denial)
@@ -209,6 +229,8 @@ def test_host_in_a_box(lab: Lab, package: Path, mirror: SmallMirror, security: s
             step()
             print(f"{name}: {time.monotonic() - start:.0f}s")
         assert denials(box) == []
+        if security == "apparmor":
+            open_it_as_the_action_does(box)
 
 
 @pytest.mark.parametrize("security", ["apparmor", "selinux"])
