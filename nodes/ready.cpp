@@ -14,7 +14,7 @@
 #include "kube/waiting.h"
 #include "nodes/link/link.h"
 #include "nodes/watch.h"
-#include "virt/live_devices.h"
+#include "virt/volume_names.h"
 
 namespace k8slab {
 namespace {
@@ -185,13 +185,19 @@ class ReadyWatch {
   void look_for_panic(const Instance& node) {
     const auto panic = last_panic(node);
     if (!panic) return;
+    if (panic->is_spurious && !wait_.expects_help && keep_booting(node)) return;
     const std::string advice = advice_after_panic(node);
-    const bool gets_another_boot = panic->is_spurious && !wait_.expects_help;
-    if (panic->is_stuck && !gets_another_boot) stand_still(node, panic->description(), advice);
-    if (!warn_once(node.guest.name + ": " + panic->description())) return;
-    if (++panics_[node.domain] > 2)
+    if (panic->is_stuck) stand_still(node, panic->description(), advice);
+    if (warn_once(node.guest.name + ": " + panic->description()) && ++panics_[node.domain] > 2)
       throw Error(node.guest.name + ": its kernel keeps panicking", advice, console_of(node));
-    if (gets_another_boot) reset_domain(node.connection(), node.domain);
+  }
+
+  bool keep_booting(const Instance& node) {
+    GuestWatch& watch =
+        watches_.try_emplace(node.domain, *node.hypervisor, node.domain, console_volume(node.domain), Power::running)
+            .first->second;
+    watch.console();
+    return watch.keep_booting(reporter_, node.guest.name);
   }
 
   /// By node, the boot that its status is of. Each is Ready by that status.
@@ -371,6 +377,7 @@ class ReadyWatch {
   std::optional<Clock::time_point> only_pods_missing_since_;
   std::map<std::string, Clock::time_point> unregistered_since_;
   std::map<std::string, int> panics_;
+  std::map<std::string, GuestWatch> watches_;
   std::set<std::string> told_;
 };
 

@@ -56,22 +56,24 @@ GuestWatch::GuestWatch(const Hypervisor& hypervisor, std::string domain, std::st
 
 void GuestWatch::check(Reporter& reporter, const std::string& subject, const std::string& hint) {
   const auto history = hypervisor_.connection.events().of(domain_);
-  if (since(last_read_) >= std::chrono::seconds(2)) console();
-  {
-    const std::scoped_lock lock(mutex_);
-    if (const auto cause = false_start()) {
-      reporter.note(fmt::format("{}: {}, so it boots again", subject, *cause));
-      reset_domain(hypervisor_.connection, domain_);
-      if (panic_) ++spurious_panics_;
-      panic_.reset();
-      awaits_seed_since_.reset();
-      text_.clear();
-    }
-    if (history.has_panicked || panic_) throw Error("its kernel panicked", hint);
-  }
+  if (!keep_booting(reporter, subject) || history.has_panicked) throw Error("its kernel panicked", hint);
   // The event of a start may still be on its way.
   if ((history.is_stopped || history.is_paused) && power_of(hypervisor_.connection, domain_) != Power::running)
     throw Error("the domain stopped running");
+}
+
+bool GuestWatch::keep_booting(Reporter& reporter, const std::string& subject) {
+  if (since(last_read_) >= std::chrono::seconds(2)) console();
+  const std::scoped_lock lock(mutex_);
+  if (const auto cause = false_start()) {
+    reporter.note(fmt::format("{}: {}, so it boots again", subject, *cause));
+    reset_domain(hypervisor_.connection, domain_);
+    if (panic_) ++spurious_panics_;
+    panic_.reset();
+    awaits_seed_since_.reset();
+    text_.clear();
+  }
+  return !panic_;
 }
 
 std::optional<std::string> GuestWatch::false_start() const {
@@ -108,6 +110,9 @@ std::optional<Panic> panic_in(std::string_view console) {
   constexpr std::string_view banner = "] Linux version ";
   const std::string_view since_then = console.substr(found);
   if (since_then.find(banner) != since_then.rfind(banner)) return std::nullopt;
+  // A quiet kernel has no banner, but still tells of its end.
+  const bool has_ended = contains(since_then, "] reboot: Power down") || contains(since_then, "] reboot: Restarting");
+  if (has_ended && !contains(since_then, banner)) return std::nullopt;
   const auto start = console.rfind('\n', found) + 1;
   const bool is_stuck = is_stuck_in_panic(console);
   return Panic{tail(console.substr(start, console.find('\n', found) - start), 1), is_stuck,

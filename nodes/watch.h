@@ -29,9 +29,12 @@ class GuestWatch {
   /// What a domain that does not run has on its console is from an earlier boot, and is passed over.
   GuestWatch(const Hypervisor& hypervisor, std::string domain, std::string console_volume, Power power);
 
-  /// Throws, with `hint`, if the kernel has panicked; and if the domain has stopped. A boot that went wrong by chance,
-  /// before it wrote anything, is begun again with a note on `subject`. Cheap enough for any loop.
+  /// Keeps it booting. Throws, with `hint`, if the kernel has panicked; and if the domain has stopped. Cheap enough for
+  /// any loop.
   void check(Reporter& reporter, const std::string& subject, const std::string& hint = {});
+  /// Begins a boot again that went wrong by chance before it wrote anything, with a note on `subject`. Returns false if
+  /// the kernel stays stuck in a panic.
+  bool keep_booting(Reporter& reporter, const std::string& subject);
   /// The end of the console. Only what is new is read.
   std::string console();
 

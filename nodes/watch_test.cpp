@@ -16,6 +16,15 @@ TEST(Panic, IsToldOfUntilTheBootAfterTheNext) {
   EXPECT_FALSE(panic_in(boot + panic + boot + boot));
 }
 
+TEST(Panic, OfAQuietKernelIsToldOfUntilItIsShutDown) {
+  const std::string quiet_boot = "\r\nlab-cp-0 login: ";
+  EXPECT_TRUE(panic_in("[   60.000000] reboot: Power down\r\n" + quiet_boot + panic + quiet_boot));
+  for (const char* end : {"[   60.000000] reboot: Power down\r\n", "[   60.000000] reboot: Restarting system\r\n"}) {
+    EXPECT_FALSE(panic_in(panic + quiet_boot + end)) << end;
+    EXPECT_TRUE(panic_in(panic + boot + end)) << end;
+  }
+}
+
 TEST(Panic, LeavesTheNodeStuckIfNothingFollowsItsLastLine) {
   const std::string end = "[   90.200000] ---[ end Kernel panic - not syncing: sysrq triggered crash ]---\r\n";
   EXPECT_TRUE(panic_in(boot + panic + end).value().is_stuck);

@@ -92,7 +92,8 @@ def test_start_boots_a_node_again_after_a_stale_breakpoint_and_wait_does_not(lab
     with log.open("a") as console:
         console.write(f"\n{SPURIOUS_PANIC}\n")
     assert "its kernel panicked" in lab.fails("wait", "--timeout", "0s") and log.read_text().count(CONSOLE_TEXT) == 1
-    lab.run("start")
+    started = lab.attempt("start")
+    assert started.returncode == 0 and "lab-cp-0: its kernel met a stale breakpoint" in started.stdout + started.stderr
     wait_for("the second boot", lambda: log.read_text().count(CONSOLE_TEXT) == 2)
 
 
