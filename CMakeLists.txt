@@ -55,6 +55,6 @@ foreach(folder core cluster kube guest virt images kernels cloudinit addons play
 endforeach()
 
 if(BUILD_TESTING)
-  add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)
+  add_subdirectory(tests/fuzz)
 endif()
 include(cmake/Package.cmake)
