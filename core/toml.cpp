@@ -1,12 +1,18 @@
 #include "core/toml.h"
 
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <sstream>
 
 #include "core/error.h"
+
+// toml++ asserts what bad input breaks, before the checks that report it. With NDEBUG it has the compiler assume the same.
+#pragma push_macro("NDEBUG")
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_assert(true)
+#include <toml++/toml.h>
+#pragma pop_macro("NDEBUG")
 
 namespace k8slab {
 namespace {

@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/go_yaml.h"
 #include "core/http.h"
+#include "core/toml.h"
 #include "core/yaml.h"
 #include "images/bundle.h"
 #include "images/checksums.h"
@@ -85,6 +86,7 @@ void parse(char kind, const std::string& text) {
     for (const auto& document : parse_go_yaml(text, "f")) to_go_yaml(go_tree(document, "f"));
   }
   if (kind == 't') parse_as_each_small_thing(text);
+  if (kind == 'r') merged_toml("[a]\nb = [1]", {text});
   if (kind == 'm') split_memory(text);
   if (kind == 'p') grpc_messages(text);
   if (kind == 'd' || kind == 'o')
