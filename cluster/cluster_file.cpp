@@ -140,7 +140,7 @@ bool asks_for_cache(const ClusterFile& file) {
   return root["cache"].boolean(false);
 }
 
-Cluster resolve(const ClusterFile& file, const HostFacts& facts) {
+Cluster resolve(const ClusterFile& file, const HostFacts& facts) try {
   Reading reading;
   const Field root = root_of(file, reading);
   Cluster cluster = read_identity(root, file, reading);
@@ -179,6 +179,10 @@ Cluster resolve(const ClusterFile& file, const HostFacts& facts) {
   cluster.file_digest = sha256(file.text);
   cluster.warnings = std::move(reading.warnings);
   return cluster;
+} catch (const std::filesystem::filesystem_error& failure) {
+  throw UsageError(
+      fmt::format("{}: cannot read {}: {}", file.path.string(), failure.path1().string(), failure.code().message()),
+      "Correct that path in the file, or make it readable.");
 }
 
 }  // namespace k8slab

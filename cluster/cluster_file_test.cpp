@@ -207,6 +207,18 @@ TEST(Variables, AnyValueArrivesWholeAndAnyTextCanBeEscaped) {
   }));
 }
 
+TEST(ClusterFile, APathThatCannotBeReadIsAMistakeInTheFile) {
+  const TemporaryFolder folder;
+  std::filesystem::create_symlink("loop", folder.path() / "loop");
+  for (const std::string key :
+       {"image: ./@", "runtime: {from: @}", "addons: [{manifest: @}]", "addons: [{chart: @}]"}) {
+    for (const std::string& path : {std::string("loop"), std::string(300, 'a')}) {
+      const auto read = [&] { cluster_from("name: lab\n" + replace_all(key, "@", path), folder.path()); };
+      EXPECT_THAT(error_of(read), ::testing::HasSubstr("cannot read " + (folder.path() / path).string())) << key;
+    }
+  }
+}
+
 TEST(Variables, ValuesStayText) {
   EXPECT_EQ(substitute("${a} $${a} $a ${ a }", {{"a", "${b}"}}), "${b} ${a} $a ${b}");
   const Cluster cluster = resolve({.path = "/nonexistent/f",

@@ -7,7 +7,8 @@
 
 #include "core/error.h"
 
-// toml++ asserts what bad input breaks, before the checks that report it. With NDEBUG it has the compiler assume the same.
+// toml++ asserts what bad input breaks, before the checks that report it. With NDEBUG it has the compiler assume the
+// same.
 #pragma push_macro("NDEBUG")
 #undef NDEBUG
 #define TOML_ASSERT(condition) static_assert(true)
